@@ -1,0 +1,1 @@
+"""Causal discovery that makes use of distribution shift."""
