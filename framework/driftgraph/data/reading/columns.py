@@ -1,0 +1,106 @@
+"""Columns of any dtype to numbers, truth values, naive times or text."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from driftgraph.data.reading import numbers
+from driftgraph.data.reading.dates import to_stamps
+from driftgraph.data.reading.options import ReadOptions
+from driftgraph.data.reading.text import read_labels, read_text
+from driftgraph.errors import DataError, SpecError, listing, suggestion
+
+_NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+
+
+def kept_positions(names: list[str], ignore: Collection[str]) -> list[int]:
+    """The positions of the columns that are not ignored, whose names must be unique."""
+    for name in ignore:
+        if name not in names:
+            raise SpecError(f"ignore: there is no column {name!r}. {suggestion(name, names)}")
+    kept = [position for position, name in enumerate(names) if name not in ignore]
+    if len(set(names)) < len(names):
+        counts = Counter(names[position] for position in kept)
+        if repeated := [name for name, count in counts.items() if count > 1]:
+            raise DataError(f"More than one column is named {listing(repeated)}. Give each column its own name.")
+    return kept
+
+
+def numbered_names(count: int) -> list[str]:
+    return [f"X{i + 1}" for i in range(count)]
+
+
+def clean_columns(
+    frame: pd.DataFrame, options: ReadOptions, labels: Collection[str], mark: str | None = None, place: str = "row"
+) -> pd.DataFrame:
+    """Clean `frame` in place. Messages call a row by `place` and its index; `mark` is the file's decimal mark."""
+    if frame.empty:
+        raise DataError(f"The table has no {'rows' if len(frame.columns) else 'columns'}.")
+    dtypes = frame.dtypes.tolist()
+    plain = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "biufM"}
+    codes = _numeric_codes(options.missing)
+    pending = [i for i, dtype in enumerate(dtypes) if codes or dtype not in plain]
+    if pending:
+        frame.index = frame.index.rename(place)
+        columns = [frame.iloc[:, i] for i in pending]
+        mark = mark or numbers.sole_mark(_first_texts(column for column in columns if column.name not in labels))
+        cleaned = {column.name: _clean(column, options, column.name in labels, mark, codes) for column in columns}
+        if len(cleaned) < len(dtypes):
+            cleaned = {name: cleaned[name] if name in cleaned else frame[name].to_numpy() for name in frame.columns}
+        return pd.DataFrame(cleaned)
+    frame.index = pd.RangeIndex(len(frame))
+    return frame
+
+
+def _first_texts(columns: Iterable[pd.Series]) -> list[str]:
+    heads = (column.iloc[:50].tolist() for column in columns if column.dtype.kind in "OU")
+    return [cell.strip() for head in heads for cell in head if isinstance(cell, str)]
+
+
+def _numeric_codes(missing: tuple[str, ...]) -> list[float]:
+    return [code for code in numbers.parse_numbers(missing, ".")[0].tolist() if code == code] if missing else []
+
+
+def _clean(column: pd.Series, options: ReadOptions, is_label: bool, mark: str | None, codes: list[float]) -> np.ndarray:
+    values = _values(column, options, is_label, mark)
+    if values.dtype.kind in "iuf" and (coded := np.isin(values, codes)).any():
+        return np.where(coded, np.nan, values)
+    return values
+
+
+def _values(column: pd.Series, options: ReadOptions, is_label: bool, mark: str | None) -> np.ndarray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        # The dtype is a declaration too. Numeric categories become text, or they would pass for amounts.
+        if column.cat.categories.dtype.kind in "Mb":
+            return _values(column.astype(object), options, is_label, mark)
+        return read_labels(column, options, keep_text=True)
+    kind = infer_dtype(column) if column.dtype == object else ""
+    if isinstance(column.dtype, pd.PeriodDtype) or kind == "period":
+        return pd.PeriodIndex(column).to_timestamp().to_numpy()
+    if column.dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
+        return to_stamps(column)
+    if column.dtype.kind == "m" or kind in ("timedelta", "timedelta64"):
+        return pd.to_timedelta(column).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
+    if column.dtype.kind in "biuf" or kind in (*_NUMERIC_OBJECTS, "boolean"):
+        if column.dtype.kind == "f" or column.hasnans:
+            return column.to_numpy(dtype=float, na_value=np.nan)
+        values = np.array(column.tolist()) if kind else column.to_numpy()
+        return values.astype(float) if values.dtype == object else values
+    if kind != "string" and not isinstance(column.dtype, pd.StringDtype):
+        column = pd.Series([_scalar(cell, column.name) for cell in column], column.index, object, column.name)
+    return read_labels(column, options) if is_label else read_text(column, options, mark)
+
+
+def _scalar(cell: object, name: object) -> object:
+    """A cell of a mixed column as text or a plain number."""
+    if isinstance(cell, complex | bytes | list | tuple | set | dict | np.ndarray):
+        raise DataError(f"Column {name!r} holds {type(cell).__name__} values. Convert it, or list it under ignore.")
+    if isinstance(cell, bool | np.bool_):
+        return str(cell)  # or True would be counted as 1
+    if isinstance(cell, float | np.floating | Decimal):
+        return int(cell) if float(cell).is_integer() else float(cell)
+    return int(cell) if isinstance(cell, np.integer) else cell

@@ -1,0 +1,183 @@
+"""Where the table lies in a text file or a sheet: its header, and the lines and columns that are not data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from driftgraph.data.reading.columns import clean_columns, kept_positions, numbered_names
+from driftgraph.data.reading.dates import is_date
+from driftgraph.data.reading.numbers import is_missing_word, is_number
+from driftgraph.data.reading.options import ReadOptions
+from driftgraph.data.reading.text import whole_as_integers
+from driftgraph.errors import DataError
+
+Rows = dict[int, list[str]]  # the stripped cells of the lines that are not blank, by line number from 1
+
+_NOTE = re.compile(r"#.*|[^\d\s].*[ :].*", re.DOTALL)
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|mean|average)\s*:?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]  # one for each cell of a line; "" where the header has none
+    header: int  # the last line before the data
+    has_row_names: bool = False  # R leaves their cell out of the header
+
+
+def filled_rows(rows: Iterable[Iterable[object]], skip: Collection[int]) -> Rows:
+    stripped = ([str(cell).strip() for cell in row] for row in rows)
+    return {line: cells for line, cells in enumerate(stripped, 1) if any(cells) and line not in skip}
+
+
+def usual_width(rows: Rows) -> tuple[int, int]:
+    """The commonest number of cells above one, and how many lines have it."""
+    widths = Counter(len(cells) for cells in reversed(rows.values()) if len(cells) > 1)
+    return widths.most_common(1)[0] if widths.total() > 1 else (max(widths, default=1), 0)
+
+
+def find_layout(rows: Rows, header: int | None) -> Layout:
+    """`rows` are the first lines, and `header` is the user's word on where the names are."""
+    if not rows:
+        raise DataError("The file is empty.")
+    width, _ = usual_width(rows)
+    if header == 0:
+        return Layout(numbered_names(width), 0)
+    if header and header not in rows:
+        raise DataError(f"read.header names line {header}, which is blank or past the end.")
+    line = header or _first_full_line(rows, width)
+    names, body = rows[line], [cells for number, cells in rows.items() if number > line][:30]
+    if not header and _looks_like_data(names, body):
+        if not _cannot_be_names(names) or any(not rows[above][0].startswith("#") for above in rows if above < line):
+            raise DataError(
+                f"Line {line} could be column names or data. Set read.header to the line of the names, or 0 for none."
+            )
+        return Layout(numbered_names(width), line - 1)
+    names = [re.sub(r"^Unnamed: 0$|^# ", "", names[0]), *names[1:]]
+    if len(names) == width - 1 and any(cells[-1] for cells in body if len(cells) == width):
+        return Layout(["", *names], line, has_row_names=True)
+    while len(names) > width and not names[-1]:
+        names.pop()
+    return Layout(names + [""] * (width - len(names)), line)
+
+
+def _first_full_line(rows: Rows, width: int) -> int:
+    """Titles fill few of the columns that the lines at the end use."""
+    full = [cells for cells in rows.values() if len(cells) == width]
+    used = [i for i in range(width) if any(cells[i] for cells in full[len(full) // 2 :])]
+    for line, cells in rows.items():
+        filled = sum(map(bool, cells))
+        fits = len(used) - 1 <= len(cells) <= width or (len(cells) > width and not any(cells[width:]))
+        if fits and (filled > len(used) / 2 or (filled == len(used) - 1 and not cells[used[0] % len(cells)])):
+            return line
+    return next(iter(rows))
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
+    """Whether no column of numbers or dates has a word above it."""
+    if len(names) > 2 and [name for name in names if name] == [str(i) for i in range(sum(map(bool, names)))]:
+        return False  # pandas' default names
+    columns = zip(names, *(cells for cells in body if len(cells) == len(names)), strict=False)
+    tops = (name for name, *cells in columns if any(map(_is_value, cells)))
+    return any(map(_is_value, names)) and all(_is_value(name) or is_missing_word(name) for name in tops)
+
+
+def _cannot_be_names(cells: list[str]) -> bool:
+    """Years, doses and wavelengths can name columns, but those are distinct, and whole or in order."""
+    values = pd.to_numeric(pd.Series(cells), errors="coerce").dropna()
+    in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    return not values.is_unique or (not in_order and not all(value.is_integer() for value in values.astype(float)))
+
+
+def is_note(cell: object) -> bool:
+    """Whether a cell that is alone on a closing line is a remark, such as "Source: ..."."""
+    return isinstance(cell, str) and bool(_NOTE.fullmatch(cell.strip()))
+
+
+def finish_table(
+    body: pd.DataFrame,
+    layout: Layout,
+    options: ReadOptions,
+    labels: Collection[str],
+    ignore: Collection[str],
+    mark: str | None,
+    place: str,
+) -> pd.DataFrame:
+    """`body` has all that follows the header, indexed by line, with columns 0, 1, ... and NaN in empty cells."""
+    body = _data_lines(body, layout.names)
+    names = {i: name or _name_for_unnamed(body[i], layout) for i, name in enumerate(layout.names)}
+    named = [i for i, name in names.items() if name]
+    kept = [named[i] for i in kept_positions([names[i] for i in named], ignore)]
+    frame = body[kept].set_axis([names[i] for i in kept], axis=1)
+    _refuse_labelled_total(body[[i for i in named if names[i] not in labels and body[i].dtype.kind == "O"]], place)
+    frame = clean_columns(frame, options, labels, mark, place)
+    _refuse_sums(frame, f"{place} {body.index[-1]}")
+    # A blank line, or a sheet's one kind of number, has turned integers into floats.
+    columns = {name: frame[name].to_numpy() for name, dtype in frame.dtypes.items() if dtype == np.float64}
+    for name, values in columns.items():
+        if (integers := whole_as_integers(values)) is not values:
+            frame[name] = integers
+    return frame
+
+
+def _data_lines(body: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Without blank lines, repeats of the header and closing notes."""
+    filled = body.notna().to_numpy()
+    counts = filled.sum(axis=1)
+    keep = counts > 0
+    if all(body[i].dtype.kind == "O" for i, name in enumerate(names) if name):
+        keep &= ~np.all([body[i].astype(str).str.strip() == name for i, name in enumerate(names) if name], axis=0)
+    for row in np.flatnonzero(keep)[::-1] if len(names) > 1 else ():
+        column = body[filled[row].argmax()]
+        if counts[row] > 1 or not is_note(column.iloc[row]) or (column == column.iloc[row]).sum() > 1:
+            break
+        keep[row] = False
+    return body if keep.all() else body[keep]
+
+
+def _name_for_unnamed(column: pd.Series, layout: Layout) -> str:
+    """Nothing for an empty column or row numbers, and "index" for other row names, such as dates."""
+    if column.isna().all():
+        return ""
+    if column.name == 0:
+        values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        if column.is_unique and whole_as_integers(values) is not values:
+            return ""
+        if np.isnan(values).all() and (column.is_unique or not layout.has_row_names):
+            return "index"
+    if layout.has_row_names:
+        raise DataError(f"Line {layout.header} has one name fewer than the lines below have cells. Name each column.")
+    raise DataError(
+        f"Column {column.name + 1} has no name on line {layout.header}, but line {column.first_valid_index()} has "
+        "a cell in it. Name the column, or set read.header to the line of the names."
+    )
+
+
+def _refuse_labelled_total(texts: pd.DataFrame, place: str) -> None:
+    for _, column in texts.items():
+        for line, cell in column.iloc[-3:].items():
+            if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) and (column == cell).sum() == 1:
+                raise DataError(
+                    f"The cell {cell!r} on {place} {line} marks a summary. Leave it out with read.skip = [{line}], "
+                    "or declare its column categorical under types if it is data."
+                )
+
+
+def _refuse_sums(frame: pd.DataFrame, place: str) -> None:
+    """A closing line of totals with no label would be one huge outlier."""
+    matches = 0
+    for name in frame.select_dtypes("number"):
+        above, last = frame[name].to_numpy(dtype=float)[:-1], frame[name].iloc[-1]
+        if np.isfinite(last):
+            if not np.isclose(above[np.isfinite(above)].sum(), last, rtol=1e-4, atol=0):
+                return
+            matches += np.count_nonzero(above) >= 4 and last != 0
+    if matches > 1:
+        raise DataError(f"The numbers on {place} are the totals of their columns. Leave it out with read.skip.")

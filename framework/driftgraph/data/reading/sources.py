@@ -1,0 +1,129 @@
+"""Each kind of source, to its reader."""
+
+import csv
+import os
+import zlib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftgraph.data.reading import limits
+from driftgraph.data.reading.columns import clean_columns, kept_positions, numbered_names
+from driftgraph.data.reading.delimited import read_delimited
+from driftgraph.data.reading.options import ReadOptions
+from driftgraph.data.reading.workbooks import read_workbook
+from driftgraph.errors import DataError
+
+_DEFAULTS = ReadOptions()
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_UNREAD = (".json", ".jsonl", ".zip", ".bz2", ".xz", ".pkl", ".pickle", ".npy", ".npz", ".feather", ".dta", ".sav")
+_FORMATS = "CSV, TSV, Parquet or xlsx"
+
+
+def read_frame(
+    source: object, options: ReadOptions = _DEFAULTS, *, labels: Collection[str] = (), ignore: Collection[str] = ()
+) -> pd.DataFrame:
+    """A local file, a pandas or polars frame, a mapping of columns or an array, as a clean frame.
+
+    The result has a RangeIndex and unique names, and each column is numeric, bool, naive datetime64 or text. It may
+    share memory with `source`, which is never changed. Columns in `labels` are kept as they are spelled, and those
+    in `ignore` are dropped unread.
+    """
+    if isinstance(source, str | os.PathLike):
+        return _read_file(os.fspath(source), options, labels, ignore)
+    frame = _as_pandas(source)
+    limits.check_shape(*frame.shape)
+    frame = _with_index_as_columns(frame)
+    given = frame.columns.tolist()
+    names = [name if type(name) is str else _as_name(name) for name in given]
+    kept = kept_positions(names, ignore)
+    frame = frame.copy(deep=False) if len(kept) == len(names) else frame.iloc[:, kept]
+    if names != given:
+        frame.columns = [names[position] for position in kept]
+    frame.index = pd.RangeIndex(len(frame))
+    return clean_columns(frame, options, labels)
+
+
+def _read_file(name: str, options: ReadOptions, labels: Collection[str], ignore: Collection[str]) -> pd.DataFrame:
+    if "://" in name:
+        raise DataError(f"{name} is a URL, and only local files are read. Download it first.")
+    path = Path(name).expanduser()
+    suffix = path.suffix.lower()
+    try:
+        if not path.is_file():
+            raise DataError(f"This is not a file; give a {_FORMATS} file." if path.exists() else "No such file.")
+        if suffix in _UNREAD:
+            raise DataError(f"{suffix} files are not read. Save the table as {_FORMATS}, or pass a DataFrame.")
+        limits.check_bytes(path.stat().st_size, limits.MAX_FILE_BYTES)
+        if suffix in _PARQUET:
+            return read_frame(_read_parquet(path), options, labels=labels, ignore=ignore)
+        return (read_workbook if suffix in _WORKBOOKS else read_delimited)(path, options, labels, ignore)
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+    except (OSError, EOFError, zlib.error, csv.Error) as error:
+        raise DataError(f"{name} cannot be read: {error}.") from error
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        from pyarrow import ArrowException, parquet
+    except ImportError:
+        raise DataError('Parquet needs pyarrow: pip install "driftgraph[parquet]"') from None
+    try:
+        with path.open("rb") as stream, parquet.ParquetFile(stream) as file:
+            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+            return file.read().to_pandas()
+    except ArrowException as error:
+        raise DataError(f"The file cannot be read as Parquet ({error}).") from error
+
+
+def _as_pandas(source: Any) -> pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return source
+    if type(source).__module__.startswith("polars.") and hasattr(source, "lazy"):
+        table = source.lazy().collect()
+        limits.check_shape(*table.shape)
+        return pd.DataFrame({column.name: _from_polars(column) for column in table})
+    if isinstance(source, np.ndarray):
+        if source.dtype.names:
+            return pd.DataFrame(source)
+        if source.ndim != 2:
+            raise DataError(f"An array must be rows x columns, but this one has shape {source.shape}.")
+        limits.check_shape(*source.shape)
+        return pd.DataFrame(source, columns=numbered_names(source.shape[1]), copy=False)
+    if isinstance(source, Mapping):
+        try:
+            return pd.DataFrame(dict(source))
+        except (ValueError, TypeError) as error:
+            raise DataError(f"A mapping must hold one-dimensional columns of one length: {error}.") from error
+    raise DataError(f"Give a path, a DataFrame, a mapping of columns or an array, not a {type(source).__name__}.")
+
+
+def _from_polars(column: Any) -> Any:
+    """Through numpy or lists, because polars' own `to_pandas` needs pyarrow."""
+    kind = column.dtype.base_type().__name__
+    if kind in ("Categorical", "Enum"):
+        return pd.Categorical(column.to_list())
+    if column.dtype.is_nested() or kind in ("Decimal", "Int128", "Null"):
+        return pd.Series(column.to_list(), dtype=object)
+    return column.to_numpy()
+
+
+def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Index levels with a name, or with dates, are data. One that repeats a column is not needed twice."""
+    index, levels = frame.index, []
+    for position, name in enumerate(index.names):
+        level = index.get_level_values(position)
+        if name is None and (level.dtype.kind == "M" or level.inferred_type in ("period", "date")):
+            name = "index"
+        if name is not None and not (name in frame.columns and np.array_equal(frame[name], level)):
+            levels.append(pd.Series(level, name=name))
+    return pd.concat([*levels, frame.reset_index(drop=True)], axis=1) if levels else frame
+
+
+def _as_name(label: object) -> str:
+    return "_".join(str(part) for part in label if part != "") if isinstance(label, tuple) else str(label)

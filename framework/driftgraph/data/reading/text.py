@@ -1,0 +1,129 @@
+"""A column of text to what it spells: numbers, dates, truth values or labels."""
+
+import re
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from driftgraph.data.reading import dates, numbers
+from driftgraph.data.reading.options import ReadOptions
+from driftgraph.errors import DataError
+
+_CLOCK = re.compile(r"\d+:[0-5]\d:[0-5]\d(\.\d+)?|[0-2]\d:[0-5]\d")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column by its distinct values, so that each is parsed once."""
+
+    column: pd.Series  # its index names each row for messages
+    codes: np.ndarray  # for each row, a position in `texts`, or -1 where the cell is missing
+    texts: list[str]
+    native: np.ndarray  # for each of `texts`, the number that it already was, or NaN
+
+    @classmethod
+    def of(cls, column: pd.Series, missing: tuple[str, ...]) -> "Cells":
+        codes, distinct = pd.factorize(column)
+        values = distinct.tolist()
+        native = np.array([value if type(value) in (int, float) else np.nan for value in values], dtype=float)
+        texts = [str(value).strip() for value in values]
+        blank = numbers.MISSING_ANYWHERE.union(missing)
+        return cls(column, codes, texts, native).without([text in blank for text in texts])
+
+    def without(self, dropped: list[bool]) -> "Cells":
+        kept = np.flatnonzero(~np.array(dropped, dtype=bool))
+        position = np.full(len(self.texts) + 1, -1)
+        position[kept] = np.arange(len(kept))
+        return Cells(self.column, position[self.codes], [self.texts[i] for i in kept.tolist()], self.native[kept])
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """One value for each of `texts` to one for each row."""
+        return pd.api.extensions.take(values, self.codes, allow_fill=True)
+
+    def mostly(self, chosen: np.ndarray) -> bool:
+        """Whether the chosen texts fill half of the rows, or are most of the distinct ones."""
+        return bool(chosen.mean() > 0.5 or chosen[self.codes[self.codes >= 0]].mean() >= 0.5)
+
+    def refuse(self, faulty: np.ndarray, fault: str) -> NoReturn:
+        first, index = int(faulty.argmax()), self.column.index
+        place = f"{index.name} {index[(self.codes == first).argmax()]}"
+        raise DataError(f"Column {self.column.name!r}, {place}: {self.texts[first][:80]!r} {fault}")
+
+
+def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -> np.ndarray:
+    """`table_mark` is the decimal mark that the other columns show."""
+    if not (options.date_format or options.missing) and (stamps := dates.plain_iso(column)) is not None:
+        return stamps
+    words = Cells.of(column, options.missing)
+    cells = words.without([numbers.is_missing_word(text) for text in words.texts])
+    if not cells.texts:
+        return _as_labels(words) if len(words.texts) > 1 else np.full(len(column), np.nan)
+    if {text.lower() for text in cells.texts} <= {"true", "false"}:
+        truth = np.array([text.lower() == "true" for text in cells.texts])
+        return cells.spread(truth if (cells.codes >= 0).all() else truth.astype(float))
+    if all(map(_CLOCK.fullmatch, cells.texts)):
+        spans = pd.to_timedelta([text + ":00" * (text.count(":") == 1) for text in cells.texts])
+        return cells.spread(spans.total_seconds().to_numpy())
+    if options.date_format and (cells.mostly(~np.isnat(stamps := dates.to_stamps(cells.texts, options.date_format)))):
+        if np.isnat(stamps).any():
+            cells.refuse(np.isnat(stamps), f"does not fit read.date_format. {_ways_out(cells)}")
+        return cells.spread(stamps)
+    if cells.mostly(np.array([numbers.is_number(text) for text in cells.texts])):
+        return whole_as_integers(cells.spread(_as_numbers(cells, options.decimal, table_mark)))
+    if cells.mostly(np.array([dates.is_date(text) for text in cells.texts])):
+        return cells.spread(_as_dates(cells))
+    return _as_labels(words)
+
+
+def read_labels(column: pd.Series, options: ReadOptions, *, keep_text: bool = False) -> np.ndarray:
+    """Labels keep their spelling, so "01" is not "1". Only plain integers become numbers, as in a frame."""
+    words = Cells.of(column, options.missing)
+    cells = words.without([text == "NA" for text in words.texts])
+    if not keep_text and all(map(_PLAIN_INTEGER.fullmatch, cells.texts)):
+        return whole_as_integers(cells.spread(np.array(cells.texts, dtype=float)))
+    return _as_labels(words)
+
+
+def whole_as_integers(values: np.ndarray) -> np.ndarray:
+    whole = all(((np.abs(part) <= 2**53) & (part == np.trunc(part))).all() for part in (values[:8], values))
+    return values.astype(np.int64) if whole else values
+
+
+def _as_labels(cells: Cells) -> np.ndarray:
+    return cells.spread(np.array(cells.texts, dtype=object))
+
+
+def _as_numbers(cells: Cells, mark: str | None, table_mark: str | None) -> np.ndarray:
+    written = np.isnan(cells.native)
+    texts = [text if is_text else "0" for text, is_text in zip(cells.texts, written, strict=True)]
+    if not mark:
+        shown = numbers.decimal_marks(texts[:1000]) or numbers.decimal_marks(texts)
+        mark = max(shown, key=shown.__getitem__, default=table_mark)
+    values, odd_unit = numbers.parse_numbers(texts, mark or ".")
+    if np.isnan(values).any():
+        cells.refuse(np.isnan(values), f"is not a number like the rest. {_ways_out(cells)}")
+    if odd_unit.any():
+        cells.refuse(odd_unit, "is not in the same unit as the rest. Write the whole column in one unit.")
+    if not mark and (differs := values != numbers.parse_numbers(texts, ",")[0]).any():
+        cells.refuse(differs, 'could have a decimal mark or a thousands separator. Set read.decimal to "." or ",".')
+    return np.where(written, values, cells.native)
+
+
+def _as_dates(cells: Cells) -> np.ndarray:
+    readings = dates.date_readings(cells.texts)
+    first, *others = readings.values()
+    if np.isnat(first).any():
+        cells.refuse(np.isnat(first), f"is not a full, valid date. Set read.date_format if it is. {_ways_out(cells)}")
+    for other in others:
+        if (differs := first != other).any():
+            formats = " or ".join(f'"{dates.format_of(cells.texts[differs.argmax()], order)}"' for order in readings)
+            cells.refuse(differs, f"is ambiguous: which part is the day? Set read.date_format to {formats}.")
+    return first
+
+
+def _ways_out(cells: Cells) -> str:
+    skip = "" if cells.column.index.name == "row" else " leave the line out with read.skip,"
+    return f"Correct it, list it in read.missing,{skip} or declare the column categorical under types."
