@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class DriftgraphError(Exception):
@@ -38,3 +40,13 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     quoted = [repr(name) for name in names]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """Import an optional dependency, or say in one line how to get it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise DriftgraphError(
+            f"This needs {module}, from driftgraph's extra {extra!r}: run `pip install '.[{extra}]'` in its checkout."
+        ) from None

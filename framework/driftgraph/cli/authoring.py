@@ -1,0 +1,5 @@
+"""Commands for plugin authors."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that simulate tables and compare variants."""
+
+import typer
+
+commands = typer.Typer()

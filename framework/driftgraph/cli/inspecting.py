@@ -1,0 +1,47 @@
+"""The commands that describe specs and plugins."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def validate(spec: Annotated[Path, typer.Argument(help="A TOML, YAML or JSON file.")]) -> None:
+    """Check a spec, and its data, without running the search."""
+    from driftgraph.engine import build_study, load_table
+    from driftgraph.plugin import Progress
+    from driftgraph.spec import read_spec
+
+    table, resolved = load_table(read_spec(spec))
+    build_study(table, resolved, Progress())
+    typer.echo("\n".join([f"{spec} is valid: {len(table.variables)} variables, {table.rows:,} rows.", *table.warnings]))
+
+
+@commands.command()
+def schema() -> None:
+    """Print the JSON Schema of a spec, with every installed plugin's options."""
+    from driftgraph.spec import json_schema
+
+    typer.echo(json.dumps(json_schema(), indent=2))
+
+
+@commands.command()
+def plugins() -> None:
+    """List the installed plugins, and any that failed to load."""
+    from driftgraph.plugin import KINDS, registry
+
+    for kind in KINDS:
+        typer.echo(kind)
+        for entry in registry().entries(kind):
+            summary = (inspect.getdoc(entry.plugin) or "").partition("\n")[0]
+            origin = "" if entry.package == "driftgraph" else f" [{entry.package} {entry.version}]"
+            typer.echo(f"  {entry.plugin.name:20}{summary}{origin}")
+    for name, fault in registry().broken.items():
+        typer.echo(f"broken: {name} ({fault})")

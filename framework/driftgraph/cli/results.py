@@ -1,0 +1,5 @@
+"""Commands that read a saved result."""
+
+import typer
+
+commands = typer.Typer()

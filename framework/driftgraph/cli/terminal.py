@@ -1,0 +1,43 @@
+"""Progress on a terminal, and silence elsewhere."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.console
+import rich.progress
+
+from driftgraph.plugin import Progress
+
+
+class Bar(Progress):
+    def __init__(self, display: rich.progress.Progress) -> None:
+        self._display = display
+        self._task = display.add_task("Reading the table", total=None)
+
+    def start(self, task: str, total: int | None = None) -> None:
+        self._display.remove_task(self._task)
+        self._task = self._display.add_task(task, total=total)
+
+    def advance(self, steps: int = 1) -> None:
+        self._display.advance(self._task, steps)
+
+    def say(self, message: str) -> None:
+        self._display.console.print(message, markup=False, highlight=False)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield Progress()
+        return
+    columns = (
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TextColumn("{task.completed:,.0f}"),
+        rich.progress.TimeElapsedColumn(),
+    )
+    with rich.progress.Progress(*columns, console=rich.console.Console(stderr=True), transient=True) as display:
+        yield Bar(display)

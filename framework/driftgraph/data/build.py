@@ -1,0 +1,162 @@
+"""A clean data frame -> the typed table, with the checks that come before any search."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from driftgraph.data.context import Context
+from driftgraph.data.kinds import DeclaredKind, is_identifier, number_kind, time_column
+from driftgraph.data.redundancy import identical_columns, refuse_exact_relations
+from driftgraph.data.table import GOLDEN_RATIO, Node, Table
+from driftgraph.errors import DataError, SpecError, listing, suggestion
+from driftgraph.numerics.arrays import Floats, Ints, run_starts
+
+FEWEST_ROWS = 20
+MOST_LEVELS = 500
+FEWEST_ROWS_PER_LEVEL = 2
+
+
+def build_table(
+    frame: pd.DataFrame, context: Sequence[str] = (), types: Mapping[str, DeclaredKind] | None = None
+) -> Table:
+    """Type and check the columns of a frame from `read_frame`, and put its rows in canonical order."""
+    declared, warnings = types or {}, []
+    _check_names(frame, context, declared)
+    if context and (unplaced := np.any([frame[name].isna() for name in context], axis=0)).any():
+        warnings.append(f"{unplaced.sum()} rows have no value in {listing(context)} and were left out.")
+        frame = frame[~unplaced]
+    if len(frame) < FEWEST_ROWS:
+        raise DataError(f"The table has {len(frame)} usable rows; at least {FEWEST_ROWS} rows are needed.")
+    placing = _context(frame, context, declared) if context else None
+    if context and placing is None:
+        warnings.append(f"The context {listing(context)} has one value only, so nothing changes.")
+
+    nodes, values = _columns(frame, sorted(set(frame.columns) - set(context)), declared, warnings)
+    order = _canonical_order(values, placing)
+    values, placing = values.take(order, axis=1), placing and placing.take(order)
+    if placing and (fixed := _fixed_by_context(values, placing)):
+        warnings += [_set_aside(nodes[index].name, f"is determined by {listing(context)}") for index in fixed]
+        nodes, values = [n for i, n in enumerate(nodes) if i not in fixed], np.delete(values, fixed, axis=0)
+    if not nodes:
+        raise DataError(" ".join(["No column is left to search.", *warnings[:5]]))
+    warnings += identical_columns(nodes, values)
+    if placing:
+        nodes, values = [*nodes, Node(" / ".join(context), "context")], np.vstack([values, placing.cell])
+    table = Table(tuple(nodes), values, placing, warnings=tuple(warnings))
+    refuse_exact_relations(table)
+    return table
+
+
+def _check_names(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> None:
+    for field, names in (("context", context), ("types", declared)):
+        for name in names:
+            if name not in frame.columns:
+                raise SpecError(f"{field}: there is no column {name!r}. {suggestion(name, frame.columns)}")
+    for name, kind in declared.items():
+        if kind in ("time", "domain") and name not in context:
+            raise SpecError(f"types.{name}: only a context column can be a {kind!r}. Add it to `context`.")
+
+
+def _context(frame: pd.DataFrame, columns: Sequence[str], declared: Mapping[str, DeclaredKind]) -> Context | None:
+    time = time_column(frame, columns, declared)
+    stamps, stamp = np.zeros(1), np.zeros(len(frame), dtype=int)
+    if time is not None:
+        stamps, stamp = np.unique(frame[time].to_numpy(), return_inverse=True)
+        if stamps.dtype.kind == "f":
+            _refuse_infinite([time], stamps[None])
+            stamps = stamps if np.any(stamps % 1) or np.abs(stamps).max() > 2**53 else stamps.astype(int)
+    domain, domains = np.zeros(len(frame), dtype=int), pd.Index([""])
+    if groups := [name for name in columns if name != time]:
+        parts = [frame[name].astype(str) if frame[name].dtype.kind == "M" else frame[name] for name in groups]
+        domain, domains = (parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)).factorize(sort=True)
+        if len(domains) > min(MOST_LEVELS, len(frame) / FEWEST_ROWS_PER_LEVEL):
+            raise DataError(
+                f"The context {listing(groups)} has {len(domains)} domains in {len(frame)} rows. The limit is "
+                f"{MOST_LEVELS} domains, with several rows in each. If it is a time, give it as dates or numbers."
+            )
+    labels = tuple(" / ".join(map(str, label)) if isinstance(label, tuple) else label for label in domains.tolist())
+    context = Context(tuple(columns), domain, labels, stamp, stamps)
+    return context if context.has_time or context.has_domains else None
+
+
+def _columns(
+    frame: pd.DataFrame, names: list[str], declared: Mapping[str, DeclaredKind], warnings: list[str]
+) -> tuple[list[Node], Floats]:
+    """The nodes and values of the columns that can be searched. The others get a warning."""
+    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+    numbers = [name for name in names if dtypes[name].kind in "iufb" and declared.get(name) != "categorical"]
+    block = np.ascontiguousarray(frame[numbers].to_numpy(dtype=float).T)
+    _refuse_infinite(numbers, block)
+    ordered = np.sort(block, axis=1)
+    present = block.shape[1] - np.count_nonzero(np.isnan(ordered), axis=1)
+    distinct = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) + (present > 0)
+    place = {name: index for index, name in enumerate(numbers)}
+
+    nodes, values = [], []
+    for name in names:
+        if name in place:
+            index = place[name]
+            column, count, levels = block[index], int(present[index]), int(distinct[index])
+            node = Node(name, declared.get(name) or number_kind(count, levels))  # type: ignore[arg-type]
+            numbering = levels == count and is_identifier(name, ordered[index, :count])
+        elif declared.get(name, "categorical") != "categorical":
+            raise DataError(f"Column {name!r} is declared {declared[name]}, but does not hold numbers.")
+        elif dtypes[name].kind == "M" and name not in declared:
+            warnings.append(_set_aside(name, "holds dates") + " To use it, name it as the context.")
+            continue
+        else:
+            codes, labels = (frame[name].astype(str) if dtypes[name].kind == "M" else frame[name]).factorize(sort=True)
+            column, count, levels = np.where(codes < 0, np.nan, codes), int((codes >= 0).sum()), len(labels)
+            node, numbering = Node(name, "categorical", labels=tuple(labels.tolist())), levels > count / 2
+        if count < FEWEST_ROWS:
+            warnings.append(_set_aside(name, f"has only {count} values"))
+        elif levels < 2:
+            warnings.append(_set_aside(name, "is constant"))
+        elif numbering and name not in declared:
+            warnings.append(_set_aside(name, "looks like an identifier") + " To keep it, give its type under `types`.")
+        elif node.kind != "continuous" and levels > MOST_LEVELS:
+            raise DataError(f"Column {name!r} has {levels} categories; the limit is {MOST_LEVELS}. Merge or ignore it.")
+        else:
+            nodes.append(node)
+            values.append(column)
+    return nodes, np.array(values).reshape(len(nodes), len(frame))
+
+
+def _set_aside(name: str, reason: str) -> str:
+    return f"Column {name!r} {reason} and was set aside."
+
+
+def _refuse_infinite(names: list[str], block: Floats) -> None:
+    # Squares and their sums must fit in a float too.
+    low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+    if (infinite := np.flatnonzero((low < -1e150) | (high > 1e150))).size:
+        raise DataError(
+            f"There are infinite values in {listing(names[index] for index in infinite)}. "
+            "Replace them with numbers, or leave those cells empty."
+        )
+
+
+def _canonical_order(values: Floats, context: Context | None) -> Ints:
+    """By domain, time and then a mixture of the row's values that does not depend on their units."""
+    place = None if context is None else context.domain * len(context.stamps) + context.stamp
+    if place is not None and np.all(np.diff(place) > 0):
+        return np.arange(len(place))
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    weights = np.sqrt(2 + np.arange(len(values)) * GOLDEN_RATIO) / (high - low)
+    mixture = np.einsum("i,ij->j", weights, np.fmax(values - low[:, None], (low - high)[:, None] / np.pi))
+    return np.argsort(mixture) if place is None else np.lexsort([mixture, place])
+
+
+def _fixed_by_context(values: Floats, context: Context) -> list[int]:
+    """Columns that never vary within a domain, or within a stamp that rows share. No test can tell them from C."""
+    fixed = np.zeros(len(values), dtype=bool)
+    for groups in (context.domain, context.stamp):
+        if 0 < groups.max() < len(groups) / 2:
+            order = np.argsort(groups, kind="stable")
+            grouped, starts = values[:, order], run_starts(groups[order])
+            varies = np.fmax.reduceat(grouped, starts, axis=1) > np.fmin.reduceat(grouped, starts, axis=1)
+            fixed |= ~varies.any(axis=1)
+    return list(np.flatnonzero(fixed).tolist())

@@ -1,0 +1,48 @@
+"""Features of the context: what a mechanism that changes with it can be a function of."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from driftgraph.data.context import Context
+from driftgraph.numerics.arrays import Floats, indicators, orthonormal, row_products, run_starts
+from driftgraph.numerics.bases import cosines, drift_size, in_order, steps
+
+ROWS_PER_BREAK = 40
+ROWS_PER_FEATURE = 12
+
+
+def time_features(context: Context, waves: int, breaks: int) -> Floats:
+    """(features, rows): the slowest cosines, then steps at the clearest breaks. Uncorrelated, of unit variance."""
+    waves = min(waves, len(context.stamps) - 1)
+    features = np.vstack([cosines(context.position, waves), steps(context.stamp, context.breaks[:breaks])])
+    return in_order(features.astype(float)).astype(np.float32) if len(features) else features
+
+
+def drift_features(context: Context) -> Floats:
+    """(features, rows): all the ways in which a level may move over time, in a panel partly domain by domain."""
+    rows, stamps, domains = len(context.stamp), len(context.stamps), len(context.domains)
+    if not context.has_time:
+        return np.empty((0, rows), dtype=np.float32)
+    # Where many rows share each stamp, each stamp can have a level of its own.
+    waves = stamps - 1 if stamps <= min(rows / 8, 120) else drift_size(min(rows, 4 * stamps))
+    shared = time_features(context, waves, rows // ROWS_PER_BREAK)
+    if not context.has_domains:
+        return shared
+    own = min(drift_size(rows // domains), stamps - 1, min(rows // ROWS_PER_FEATURE, 240) // domains)
+    apart = row_products(shared[:own], indicators(context.domain, domains).astype(np.float32))
+    return np.vstack([shared[own:], apart * np.float32(domains**0.5)])
+
+
+def within_domains(features: Floats, domain: np.ndarray) -> Floats:
+    """(features, rows) less each domain's mean. The rows must be sorted by domain."""
+    starts = run_starts(domain)
+    sizes = np.diff(starts, append=len(domain))
+    means = np.add.reduceat(features, starts, axis=1) / sizes.astype(features.dtype)
+    return features - np.repeat(means, sizes, axis=1)
+
+
+def context_basis(context: Context) -> Floats:
+    """An orthonormal, centred basis of the domains and the drift."""
+    features = np.vstack([indicators(context.domain, len(context.domains)), drift_features(context)])
+    return orthonormal(features - features.mean(axis=1, keepdims=True), 1e-6)

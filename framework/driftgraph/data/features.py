@@ -1,0 +1,113 @@
+"""Explicit low-rank kernel features of a table's nodes, for regression without any rows x rows matrix."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from driftgraph.data.drift import drift_features, time_features
+from driftgraph.data.table import Table
+from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise
+from driftgraph.numerics.bases import in_order, kernel_features
+from driftgraph.numerics.entropy import entropy_deficit
+
+BUDGET_BYTES = 256 * 2**20
+HEAVY_TAILS = 8.0  # the kurtosis past which a few raw values would steer a regression
+
+Value = TypeVar("Value")
+
+
+class Scales(NamedTuple):
+    """A continuous node on the two scales on which its mechanism might be additive."""
+
+    both: Floats  # (2, rows), each of unit variance: normal scores, and the raw values
+    stretch: float  # the mean log slope of the scores against the raw values, which makes their likelihoods comparable
+
+
+class Features:
+    """Features are (count, rows) in single precision, centred, and zero in missing cells. They are made when needed."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._bytes = 0
+
+    def kept(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """`make()`, remembered until the memory budget pushes it out."""
+        if (found := self._kept.get(key)) is not None:
+            return found[0]
+        value = make()
+        size = sum(getattr(part, "nbytes", 0) for part in (value if isinstance(value, tuple) else (value,)))
+        with _LOCK:
+            if key not in self._kept:
+                self._kept[key], self._bytes = (value, size), self._bytes + size
+            while self._bytes > BUDGET_BYTES:
+                self._bytes -= self._kept.popitem(last=False)[1][1]
+        return value
+
+    def scales(self, node: int) -> Scales:
+        def make() -> Scales:
+            raw = standardise(self.table.values[node])
+            both = np.nan_to_num(np.array([self.table.scores(node), raw], dtype=np.float32))
+            return Scales(both, float(entropy_deficit(raw[~np.isnan(raw)])))
+
+        return self.kept(("scales", node), make)
+
+    def of(self, node: int) -> Floats:
+        """Uncorrelated functions of one node, smoothest first. For the context, those by which a gain may vary."""
+        return self.kept(("of", node), lambda: self._make(node))
+
+    def drift(self) -> Floats:
+        """The functions of time by which a level may vary."""
+        context = self.table.context
+        assert context
+        return self.kept("drift", lambda: drift_features(context))
+
+    def _make(self, node: int) -> Floats:
+        table, kind = self.table, self.table.nodes[node].kind
+        if kind == "context":
+            return self._gains()
+        if kind == "season":
+            return table.numeric(node).astype(np.float32)
+        present = ~np.isnan(table.values[node])
+        if kind == "categorical":
+            features = table.numeric(node)
+            features = features[np.argsort(-features.sum(axis=1), kind="stable")]
+        else:
+            scores, raw = self.scales(node).both
+            first, last = (raw, scores) if np.mean((raw * raw) ** 2) < HEAVY_TAILS else (scores, raw)
+            curves = kernel_features(scores, int(np.clip(round(1.35 * np.log(table.rows) - 3.5), 2, 10)))
+            features = np.vstack([first, curves[:2], last, curves[2:]], dtype=float)
+        if present.all():
+            return in_order(features).astype(np.float32)
+        ordered = in_order(features[:, present]) if present.any() else features[:0, present]
+        filled = np.zeros((len(ordered), table.rows), dtype=np.float32)
+        filled[:, present] = ordered
+        return filled
+
+    def _gains(self) -> Floats:
+        table, context = self.table, self.table.context
+        assert context
+        size = int(np.clip(0.25 * table.rows**0.5, 2, 20))
+        time = time_features(context, size, size // 2)
+        if not context.has_domains:
+            return time
+        members = indicators(context.domain, len(context.domains)).astype(np.float32)
+        members = members[members.any(axis=1)]
+        members /= np.sqrt(members.mean(axis=1, keepdims=True))
+        # The contrasts between domains along which the variables differ most come first, whatever the labels.
+        scores = np.nan_to_num(np.array([table.scores(variable) for variable in table.variables], dtype=np.float32))
+        moments = np.vstack([scores, kernel_features(scores, 3).reshape(-1, table.rows)])
+        moments = (moments - moments.mean(axis=1, keepdims=True)) @ members.T
+        contrasts = np.linalg.svd(moments, full_matrices=False)[2][: min(len(members) - 1, max(2 * size, 12))] @ members
+        if not context.has_time:
+            return contrasts
+        mixed = row_products(contrasts[:3], time[:2])
+        return np.vstack([contrasts[:2], time[:3], contrasts[2:size], time[3:], mixed])
+
+
+_LOCK = Lock()

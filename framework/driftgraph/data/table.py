@@ -1,0 +1,165 @@
+"""The typed table that every plugin reads."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from driftgraph.data.context import Context, Label
+from driftgraph.errors import SpecError, suggestion
+from driftgraph.numerics.arrays import Bools, Floats, Ints, indicators, normal_scores, standardise
+
+ColumnKind = Literal["continuous", "discrete", "categorical"]
+NodeKind = Literal[ColumnKind, "context", "season"]
+
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True)
+class Node:
+    """A column at a lag, the context, or the seasons."""
+
+    name: str
+    kind: NodeKind
+    lag: int = 0
+    labels: tuple[Label, ...] = ()  # a categorical column's value k stands for labels[k]
+
+    def __str__(self) -> str:
+        return f"{self.name}[t-{self.lag}]" if self.lag else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Nodes are integers that index `nodes`: the variables by name, then lagged nodes, the seasons and the context.
+
+    Rows are in a canonical order, so nothing computed from a table depends on how the user's file was sorted.
+    """
+
+    nodes: tuple[Node, ...]
+    values: Floats  # (nodes, rows) in the user's units; NaN is a missing cell
+    context: Context | None = None
+    past: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> lagged nodes that may cause it
+    seasons: Floats | None = None  # (features, rows): a sine and a cosine for each cycle found
+    cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return int(self.values.shape[1])
+
+    @cached_property
+    def variables(self) -> range:
+        """The nodes of the user's own columns, without lags or context."""
+        return range(sum(node.lag == 0 and node.kind not in ("context", "season") for node in self.nodes))
+
+    @property
+    def context_node(self) -> int | None:
+        """One node stands for all the context columns."""
+        return None if self.context is None else len(self.nodes) - 1
+
+    @cached_property
+    def exogenous(self) -> tuple[int, ...]:
+        """The seasons and the context, where they exist. They are never effects, so it is safe to condition on them."""
+        return tuple(index for index, node in enumerate(self.nodes) if node.kind in ("context", "season"))
+
+    @cached_property
+    def incomplete(self) -> Bools:
+        """Which nodes have a missing cell."""
+        return np.isnan(self.values.sum(axis=1))
+
+    @cached_property
+    def correlation(self) -> Floats:
+        """Pearson's correlations between the nodes, with each missing cell at its column's mean."""
+        scaled = standardise(self.values)
+        scaled[self.incomplete] = np.nan_to_num(scaled[self.incomplete])
+        return scaled @ scaled.T / self.rows
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of every name, type, cell and context value."""
+        digest = hashlib.sha256(repr(self.nodes).encode())
+        digest.update(np.ascontiguousarray(self.values).data)
+        if context := self.context:
+            digest.update(repr(context.domains).encode() + context.stamps.tobytes())
+            digest.update(context.domain.tobytes() + context.stamp.tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        context = dict.fromkeys(self.context.columns, len(self.nodes) - 1) if self.context else {}
+        return {str(node): index for index, node in reversed(list(enumerate(self.nodes)))} | context
+
+    def index(self, name: str) -> int:
+        """The node of this name. Every context column names the one context node."""
+        if name not in self._indices:
+            raise SpecError(f"There is no column {name!r} in the search. {suggestion(name, self._indices)}")
+        return self._indices[name]
+
+    def names(self, nodes: Iterable[int]) -> list[str]:
+        return [str(self.nodes[node]) for node in nodes]
+
+    @cached_property
+    def _scores(self) -> dict[int, Floats]:
+        return {}
+
+    def scores(self, node: int) -> Floats:
+        """The node's values mapped by rank onto a standard normal. Categories are ranked by how common they are."""
+        if node not in self._scores:
+            values = self.values[node]
+            if self.nodes[node].kind == "categorical":
+                members = self.numeric(node)
+                # Ties go by the rows that a category has, never by its label.
+                values = (members @ (1 + np.arange(self.rows) / self.rows**2)) @ members + 0 * values
+            self._scores[node] = normal_scores(values)
+        return self._scores[node]
+
+    def numeric(self, node: int) -> Floats:
+        """(features, rows): the values of an ordered node, or indicators of a categorical one."""
+        kind, values = self.nodes[node].kind, self.values[node]
+        if kind == "context" and self.context:
+            return self.context.numeric()
+        if kind == "season" and self.seasons is not None:
+            return self.seasons
+        if kind == "categorical":
+            return indicators(np.nan_to_num(values, nan=-1).astype(int), len(self.nodes[node].labels))
+        return values[None]
+
+    def complete(self, nodes: Iterable[int]) -> Bools:
+        """The rows in which none of these nodes is missing."""
+        return ~np.isnan(self.values[[node for node in nodes if self.incomplete[node]]]).any(axis=0)
+
+    def arrays(self, *groups: Iterable[int]) -> list[Floats]:
+        """For each group of nodes a (rows, features) matrix, on the rows where all the groups are complete."""
+        members = [tuple(group) for group in groups]
+        rows = self.complete(node for group in members for node in group)
+        return [np.vstack([np.empty((0, self.rows)), *map(self.numeric, group)])[:, rows].T for group in members]
+
+    def take(self, rows: Ints) -> Table:
+        """These rows, which must ascend. Lagged nodes keep their values."""
+        return replace(
+            self,
+            values=self.values[:, rows],
+            context=self.context and self.context.take(rows),
+            seasons=None if self.seasons is None else self.seasons[:, rows],
+        )
+
+    @cached_property
+    def _thinned(self) -> dict[int, Table]:
+        return {}
+
+    def thinned(self, most: int) -> Table:
+        """About `most` rows, spread evenly over every domain and all of time, whatever the domains are called."""
+        if self.rows <= most:
+            return self
+        if most not in self._thinned:
+            place = np.arange(self.rows)
+            if self.context:
+                place -= np.searchsorted(self.context.domain, self.context.domain)
+            # Multiples of the golden ratio are evenly spread, yet in step with no season.
+            self._thinned[most] = self.take(np.flatnonzero(place * GOLDEN_RATIO % 1 < most / self.rows))
+        return self._thinned[most]

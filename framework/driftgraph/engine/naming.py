@@ -1,0 +1,69 @@
+"""A discovery about numbered nodes -> the parts of the findings, by column name."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from driftgraph.graph import unordered
+from driftgraph.plugin import Pattern, Study, Witness
+
+
+def by_name(study: Study, pattern: Pattern) -> dict[str, Any]:
+    table, graph, witnesses = study.table, pattern.graph, pattern.skeleton.witnesses
+    names, context = table.names(range(len(table.nodes))), table.context_node
+
+    def evidence(witness: Witness | None) -> dict[str, Any]:
+        if witness is None or (p_value := _number(witness.p_value)) is None:
+            return {}
+        given = [names[node] for node in witness.given]
+        return {"p_value": p_value, "strength": _number(witness.effect), "given": given, "rows": witness.rows}
+
+    edges = []
+    for source, target in sorted(graph.arrows | graph.lines, key=lambda e: (table.nodes[e[0]].lag, e)):
+        if source != context:
+            node, pair = table.nodes[source], unordered(source, target)
+            edge = {"source": node.name, "target": names[target], "lag": node.lag, **evidence(witnesses.get(pair))}
+            edge["directed"] = (source, target) in graph.arrows
+            if reason := pattern.reasons.get((source, target)):
+                edge |= {"oriented_by": reason.rule, "confidence": reason.confidence, "score": _number(reason.score)}
+            elif pair in pattern.doubts:
+                edge["doubt"] = pattern.doubts[pair].reason
+            edges.append(edge)
+    missing = np.isnan(table.values).sum(axis=1).tolist()
+    return {
+        "variables": [{"name": names[v], "kind": table.nodes[v].kind, "missing": missing[v]} for v in table.variables],
+        "context": table.context and {"columns": table.context.columns, "kind": table.context.kind},
+        "rows": table.rows,
+        "edges": edges,
+        "conflicts": [
+            {"nodes": (names[a], names[b]), "reason": doubt.reason}
+            for (a, b), doubt in sorted(pattern.doubts.items())
+            if doubt.conflict
+        ],
+        "changing": [] if context is None else table.names(sorted(graph.children[context])),
+        "change_tests": {names[v]: evidence(witness) for (v, other), witness in witnesses.items() if other == context},
+        "seasons": table.cycles,
+        "separating_sets": [
+            {"nodes": (names[a], names[b]), **evidence(witness)}
+            for (a, b), witness in witnesses.items()
+            if b != context and b not in graph.neighbours[a]
+        ],
+        "first_tests": {"given": table.names(pattern.skeleton.base), "p_values": _first_p_values(pattern)},
+    }
+
+
+def _number(value: float | None) -> float | None:
+    """JSON has no NaN or infinity."""
+    return value if value is not None and value - value == 0 else None
+
+
+def _first_p_values(pattern: Pattern) -> list[float | None]:
+    if (matrix := pattern.skeleton.first_p_values) is None:
+        return []
+    p_values = matrix[~np.tri(len(matrix), dtype=bool)].astype(float).round(6)
+    listed: list[float | None] = p_values.tolist()
+    for place in np.flatnonzero(np.isnan(p_values)):
+        listed[place] = None
+    return listed

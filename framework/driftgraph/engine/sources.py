@@ -1,0 +1,57 @@
+"""A spec's `data` -> a frame."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftgraph.data.reading import read_frame
+from driftgraph.errors import SpecError
+from driftgraph.simulate import Simulation
+from driftgraph.spec import BuiltIn, Spec
+
+
+def load_frame(spec: Spec, data: Any = None) -> tuple[pd.DataFrame, Spec]:
+    """The clean frame of `data`, or else of the spec's own source; and the spec, with that source's usual context."""
+    source, context = spec.data if data is None else data, None
+    if source is None:
+        raise SpecError("data: name a file, a built-in data set or a simulation.")
+    if isinstance(source, Simulation):
+        world = source.draw()
+        source, context = world.frame, world.context
+    elif isinstance(source, BuiltIn):
+        source, context = {"macro": (_macro, "quarter"), "nile": (_nile, "year")}[source.builtin]
+        source = source()
+    if context and not spec.context and context not in spec.ignore:
+        spec = spec.model_copy(update={"context": (context,)})
+    labels = [name for name, kind in spec.types.items() if kind in ("categorical", "domain")]
+    return read_frame(source, spec.read, labels=labels, ignore=spec.ignore), spec
+
+
+def _shipped(name: str) -> pd.DataFrame:
+    """Read statsmodels' file directly: importing its `datasets` takes longer than the whole demo."""
+    package = find_spec("statsmodels")
+    assert package and package.origin  # noqa: PT018
+    return pd.read_csv(Path(package.origin).parent / "datasets" / name / f"{name}.csv")
+
+
+def _macro() -> pd.DataFrame:
+    """US quarterly series, 1959 to 2009 (Federal Reserve Bank of St. Louis and the Bureau of Labor Statistics).
+
+    Levels become annual growth rates in percent, and rates become quarterly changes, so that none has a unit root.
+    """
+    raw = _shipped("macrodata")
+    growth = {"realgdp": "gdp", "realcons": "consumption", "realinv": "investment", "realdpi": "income", "m1": "money"}
+    frame = 400 * np.log(raw[list(growth)]).diff().rename(columns=growth)
+    frame = frame.assign(inflation=raw.infl, unemployment=raw.unemp.diff(), interest=raw.tbilrate.diff())
+    frame["quarter"] = pd.to_datetime({"year": raw.year, "month": 3 * raw.quarter - 2, "day": 1})
+    return frame.iloc[1:]
+
+
+def _nile() -> pd.DataFrame:
+    """The yearly flow at Aswan, 1871 to 1970 (Cobb 1978)."""
+    return _shipped("nile")

@@ -1,0 +1,6 @@
+"""An immutable mixed graph, and background knowledge. Public for plugin authors."""
+
+from driftgraph.graph.knowledge import Knowledge
+from driftgraph.graph.mixed import Mark, MixedGraph, Pair, Triple, unordered
+
+__all__ = ["Knowledge", "Mark", "MixedGraph", "Pair", "Triple", "unordered"]

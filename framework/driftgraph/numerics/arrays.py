@@ -1,0 +1,69 @@
+"""Array types, and the small transforms that everything else shares."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def standardise(values: Floats) -> Floats:
+    """Zero mean and unit variance along the last axis. Missing cells stay missing; a constant becomes zero."""
+    mean = np.nanmean if np.isnan(values.sum()) else np.mean
+    centred = values - mean(values, axis=-1, keepdims=True)
+    spread = np.sqrt(mean(centred * centred, axis=-1, keepdims=True))
+    centred /= np.where(spread > 0, spread, 1)
+    return centred
+
+
+@lru_cache(maxsize=8)
+def normal_quantiles(count: int) -> Floats:
+    """The standard normal's quantiles at (rank + 1/2) / count."""
+    from scipy.special import ndtri
+
+    return ndtri((np.arange(count) + 0.5) / count)
+
+
+def normal_scores(values: Floats) -> Floats:
+    """One column mapped by rank onto a standard normal. Ties share their mean score; missing cells stay missing."""
+    count = int(np.count_nonzero(~np.isnan(values)))
+    order = np.argsort(values)[:count]
+    ordered, quantiles = values[order], normal_quantiles(count)
+    starts = run_starts(ordered)
+    if len(starts) < count:
+        sizes = np.diff(starts, append=count)
+        quantiles = np.repeat(np.add.reduceat(quantiles, starts) / sizes, sizes)
+    scores = np.full(len(values), np.nan)
+    scores[order] = quantiles / (quantiles.std() or 1)
+    return scores
+
+
+def run_starts(ordered: NDArray[Any]) -> Ints:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(ordered)])
+
+
+def indicators(codes: Ints, levels: int) -> Floats:
+    """(levels, rows): one where the row has that level."""
+    return (codes == np.arange(levels)[:, None]).astype(float)
+
+
+def row_products(left: Floats, right: Floats) -> Floats:
+    """(a, rows) and (b, rows) -> (a * b, rows): every feature of one times every feature of the other."""
+    return (left[:, None, :] * right[None, :, :]).reshape(-1, left.shape[-1])
+
+
+def orthonormal(features: Floats, tolerance: float = 1e-8) -> Floats:
+    """(features, rows) -> an orthonormal basis of their span, strongest direction first."""
+    energy, directions = np.linalg.eigh(features @ features.T)
+    keep = np.flatnonzero(energy > tolerance * energy.max(initial=0))[::-1]
+    return (directions[:, keep] / np.sqrt(energy[keep])).T @ features
+
+
+def project_out(features: Floats, basis: Floats) -> Floats:
+    """What is left of (features, rows) after regression on an orthonormal basis."""
+    return features - (features @ basis.T) @ basis

@@ -1,0 +1,126 @@
+"""The framework's side of a CI test: it asks each query once, and trusts no answer unchecked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from time import perf_counter
+
+import numpy as np
+
+from driftgraph.errors import PluginError
+from driftgraph.numerics.arrays import Floats, Ints, run_starts
+from driftgraph.plugin.answer_store import AnswerStore
+from driftgraph.plugin.base import blamed_on
+from driftgraph.plugin.ci_test import Answer, Answers, CITest, Queries, Query
+from driftgraph.plugin.progress import Progress
+
+NOBODY = -1  # pads a conditioning set
+LONG_SECONDS = 30
+
+# Answers pieces of a batch, in order. It may do so elsewhere.
+Dispatch = Callable[[CITest, list[Queries]], Iterable[Answers]]
+
+
+def in_this_thread(test: CITest, pieces: list[Queries]) -> Iterable[Answers]:
+    return map(test.test_batch, pieces)
+
+
+def padded(sets: Iterable[Iterable[int]]) -> Ints:
+    """Conditioning sets of any sizes as one matrix."""
+    rows = [list(members) for members in sets]
+    width = max(map(len, rows), default=0)
+    return np.array([row + [NOBODY] * (width - len(row)) for row in rows], dtype=int).reshape(len(rows), width)
+
+
+class Tester:
+    """Algorithms put all their queries here."""
+
+    __test__ = False  # pytest would collect it by its name
+
+    def __init__(self, test: CITest, progress: Progress | None = None, dispatch: Dispatch = in_this_thread) -> None:
+        self.test = test
+        self.store = AnswerStore()
+        self.computed = self.untestable = self.largest_set = 0
+        self._progress, self._dispatch = progress or Progress(), dispatch
+        self._about_sets: dict[Query, Answer] = {}
+        self._said_long = False
+        # A set's key is the sum of its members' keys; the last one, zero, is NOBODY's.
+        nodes = len(test.table.nodes)
+        self._keys = np.append(np.random.default_rng(0).integers(-(2**63), 2**63, nodes), 0)
+
+    def ask(self, x: Ints, y: Ints, given: Ints) -> Answers:
+        """Answer many queries. Each row of `given` holds distinct nodes in any order, padded with NOBODY."""
+        x, y = np.minimum(x, y), np.maximum(x, y)
+        keys = x.astype(np.int64) * len(self._keys) + y
+        for members in given.T:
+            keys += self._keys[members]
+        back: Ints | slice = slice(None)
+        if np.any(keys[1:] <= keys[:-1]):
+            # In the order of their keys, the queries that share a conditioning set lie together.
+            order = np.argsort(keys)
+            keys = keys[order]
+            starts = run_starts(keys)
+            back = np.empty(len(keys), dtype=int)
+            back[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+            first = order[starts]
+            keys, x, y, given = keys[starts], x[first], y[first], given[first]
+        known, answers = self.store.get(keys)
+        given = np.sort(given, axis=1) if given.shape[1] > 1 else given
+        sizes = np.where(known, -1, np.count_nonzero(given != NOBODY, axis=1))
+        for size in np.flatnonzero(np.bincount(sizes + 1)[1:]).tolist():
+            new: Ints | slice = np.flatnonzero(sizes == size) if np.any(sizes != size) else slice(None)
+            answers[:, new] = self._compute(Queries(x[new], y[new], given[new, given.shape[1] - size :]), keys[new])
+        return Answers(*(column[back] for column in answers))
+
+    def answer(self, query: Query) -> Answer:
+        """Answer one query, whose X and Y may be sets. A test without sets is asked about each pair (Bonferroni)."""
+        x, y, given = (tuple(sorted(set(nodes))) for nodes in query)
+        if len(x) == len(y) == 1 or not self.test.capabilities.sets:
+            xs, ys = np.repeat(x, len(y)), np.tile(y, len(x))
+            answers = self.ask(xs, ys, padded([given] * len(xs)))
+            least = answers.at(int(np.argmin(answers.p_value)))  # NaN wins: one untestable pair settles nothing
+            return least._replace(p_value=float(np.minimum(least.p_value * len(xs), 1)))
+        query = Query(min(x, y), max(x, y), given)
+        if query not in self._about_sets:
+            with blamed_on(self.test):
+                answers = Answers.of([self.test.test(query)])
+            self._about_sets[query] = Answers(*self._validated(answers, 1, len(given))).at(0)
+        return self._about_sets[query]
+
+    def _compute(self, queries: Queries, keys: Ints) -> Floats:
+        """Work in pieces, so that progress shows and an interruption loses little."""
+        size = self.test.piece_size  # fixed, so that answers are the same however the pieces are spread
+        spans = [slice(start, min(start + size, len(queries))) for start in range(0, len(queries), size)]
+        answers, began, done = np.empty((4, len(queries))), perf_counter(), 0
+        try:
+            with blamed_on(self.test):
+                pieces = self._dispatch(self.test, [queries[span] for span in spans])
+                for span, piece in zip(spans, pieces, strict=True):
+                    answers[:, span] = self._validated(piece, span.stop - span.start, queries.given.shape[1])
+                    done = span.stop
+                    self._progress.advance(span.stop - span.start)
+                    self._say_if_long(perf_counter() - began, done, len(queries))
+        finally:
+            self.store.put(keys[:done], answers[:, :done])
+        return answers
+
+    def _say_if_long(self, seconds: float, done: int, total: int) -> None:
+        if not self._said_long and seconds > 1 and (left := seconds * (total - done) / done) > LONG_SECONDS:
+            self._said_long = True
+            self._progress.say(
+                f"This will be a long run: the current {total:,} tests alone need about {left / 60:.1f} more minutes."
+            )
+
+    def _validated(self, answers: Answers, count: int, size: int) -> Floats:
+        values = np.array(answers, dtype=float)
+        if values.shape != (4, count):
+            raise PluginError(f"The test {self.test.name!r} did not give one answer for each of {count} queries.")
+        if (wrong := (values[0] < 0) | (values[0] > 1)).any():
+            raise PluginError(f"The test {self.test.name!r} gave the p-value {values[0, wrong][0]}, outside [0, 1].")
+        if np.any(values[2] < 0) or not np.all(values[3] >= 0):
+            raise PluginError(f"The test {self.test.name!r} gave a negative effect size, or no count of rows.")
+        untestable = int(np.count_nonzero(np.isnan(values[0])))
+        self.computed += count
+        self.untestable += untestable
+        self.largest_set = max(self.largest_set, size if untestable < count else 0)
+        return values

@@ -1,0 +1,8 @@
+"""The steps that constraint-based algorithms share. Public for plugin authors."""
+
+from driftgraph.search.adjacency import AdjacencySearch
+from driftgraph.search.meek import meek_arrows
+from driftgraph.search.orient import apply_proposals, orient, start_pattern
+from driftgraph.search.triples import mark_triples
+
+__all__ = ["AdjacencySearch", "apply_proposals", "mark_triples", "meek_arrows", "orient", "start_pattern"]

@@ -1,0 +1,177 @@
+"""The search for a separating set for each pair, on whole arrays of edges at a time."""
+
+from __future__ import annotations
+
+from itertools import count
+from math import comb
+
+import numpy as np
+
+from driftgraph.graph import MixedGraph, Pair, unordered
+from driftgraph.numerics.arrays import Floats, Ints, run_starts
+from driftgraph.plugin import NOBODY, Answers, Skeleton, Study, Witness
+from driftgraph.search.subsets import by_promise, grouped, ranked_subsets, union, without
+
+MOST_QUERIES_A_ROUND = 2_000_000
+
+
+class AdjacencySearch:
+    """Starts from the complete graph and deletes edges. The order of the columns never matters (as in PC-stable).
+
+    Edge e joins the variable `a[e]` to `b[e]`: a later variable, a lagged node or the context. With `exogenous`,
+    every set also holds the context, the seasons and the lagged causes of both ends; without, those are ignored.
+    """
+
+    def __init__(self, study: Study, exogenous: bool) -> None:
+        table, knowledge = study.table, study.knowledge
+        self.study, self._variables = study, len(table.variables)
+        self._base = table.exogenous if exogenous else ()
+        self._past = table.past if exogenous else {}
+        outer = [(v, lagged) for v, causes in self._past.items() for lagged in causes]
+        # A lagged cause that the user has ruled out gets no edge, but it still confounds.
+        self._held = [(v, lagged) for v, lagged in outer if not knowledge.allows(lagged, v)]
+        if exogenous and table.context_node is not None:
+            outer += [(v, table.context_node) for v in table.variables]
+        outer_ends = np.array([e for e in outer if knowledge.allows(e[1], e[0])], dtype=int).reshape(-1, 2).T
+        inner_ends = np.triu_indices(self._variables, 1)
+        self.a, self.b = (np.concatenate(ends) for ends in zip(inner_ends, outer_ends, strict=True))
+        self.alive = np.ones(len(self.a), dtype=bool)
+        self._test_all_pairs()
+
+    def search_subsets(self, size: int, most_sets: int | None = None) -> bool:
+        """Try each end's neighbours, `size` at a time, most promising first. False if no end has that many."""
+        edges, ends, others, candidates = self._sides(size)
+        if not len(edges):
+            return False
+        self.study.progress.start(f"Testing {len(np.unique(edges)):,} edges given {size} neighbours")
+        # A separator lies between the two ends, so it depends on both.
+        promise = np.minimum(self._marginal[ends[:, None], candidates], self._marginal[others[:, None], candidates])
+        candidates, fixed = by_promise(candidates, promise), self.fixed_sets(self.a[edges], self.b[edges])
+        counts, start = np.count_nonzero(candidates != NOBODY, axis=1), 0
+        while (sides := np.flatnonzero(self.alive[edges])).size:
+            last = min(comb(int(counts[sides].max()), size), most_sets or np.inf)
+            if start >= last:
+                break
+            stop = int(min(last, 4 * start + 1, start + MOST_QUERIES_A_ROUND // len(sides) + 1))
+            subsets = ranked_subsets(size, start, stop)
+            side, subset = np.nonzero(subsets[:, -1] < counts[sides, None])
+            side = sides[side]
+            self._test(edges[side], np.hstack([fixed[side], candidates[side[:, None], subsets[subset]]]))
+            start = stop
+        return True
+
+    def search_all_subsets(self, most_size: int | None = None, most_sets: int | None = None) -> bool:
+        """Sets of one, two and more, until no end has enough neighbours. False if `most_size` cut that short."""
+        for size in count(1):
+            if most_size is not None and size > most_size:
+                return not len(self._sides(size)[0])
+            if not self.search_subsets(size, most_sets):
+                break
+        return True
+
+    def screen(self, size: int) -> bool:
+        """Try one set for each end: its `size` strongest neighbours. False if no end has that many.
+
+        This thins a dense graph with few tests, which share their sets.
+        """
+        edges, ends, _, candidates = self._sides(size)
+        if not len(edges):
+            return False
+        self.study.progress.start(f"Screening {len(np.unique(edges)):,} edges given {size} neighbours")
+        strength = self._matrix(np.nan_to_num(self._answers[2]))
+        strongest = by_promise(candidates, strength[ends[:, None], candidates])[:, :size]
+        self._test(edges, np.hstack([self.fixed_sets(self.a[edges], self.b[edges]), strongest]))
+        return True
+
+    def fixed_sets(self, a: Ints, b: Ints) -> Ints:
+        """What every test of these pairs conditions on."""
+        base = np.broadcast_to(np.array(self._base, dtype=int), (len(a), len(self._base)))
+        if not self._past:
+            return without(base, b)
+        lagged = self.alive & (self.b >= self._variables) & (self.b != self.study.table.context_node)
+        children, causes = np.hstack([[self.a[lagged], self.b[lagged]], np.reshape(self._held, (-1, 2)).T]).astype(int)
+        past = grouped(children, causes, len(self.study.table.nodes))
+        return without(union(base, past[a], past[b]), b)
+
+    def skeleton(self) -> Skeleton:
+        pairs = list(zip(self.a.tolist(), self.b.tolist(), strict=True))
+        edges = [pair for pair, alive in zip(pairs, self.alive.tolist(), strict=True) if alive]
+        graph = MixedGraph(
+            len(self.study.table.nodes),
+            arrows=frozenset((b, a) for a, b in edges if b >= self._variables),
+            lines=frozenset((a, b) for a, b in edges if b < self._variables),
+        )
+        given = np.sort(self._given, axis=1)
+        skips = np.count_nonzero(given == NOBODY, axis=1).tolist()
+        p_values, _, effects, rows = self._answers.tolist()
+        witnesses = {
+            pair: Witness(tuple(members[skip:]), p_value, effect, int(used))
+            for pair, members, skip, p_value, effect, used in zip(
+                pairs, given.tolist(), skips, p_values, effects, rows, strict=True
+            )
+        }
+        return Skeleton(graph, witnesses, self._base, self._first_p_values)
+
+    def _test_all_pairs(self) -> None:
+        """The first round, after which only the edges with something to record are kept."""
+        self.study.progress.start("Testing all pairs", len(self.a))
+        self._given = self.fixed_sets(self.a, self.b)
+        self._answers = np.array(self.study.tester.ask(self.a, self.b, self._given))
+        p_values, effects = self._answers[0], self._answers[2]
+        # A test with no effect size is ranked by its p-values.
+        self._marginal = self._matrix(np.where(np.isnan(effects), np.nan_to_num(1 - p_values), effects))
+        self._first_p_values = self._matrix(p_values)[: self._variables, : self._variables]
+        knowledge = self.study.knowledge
+        self._required = self._among({unordered(*arrow) for arrow in knowledge.required})
+        excluded = self._among(knowledge.excluded())
+        self.alive = (~(p_values > self.study.alpha) | self._required) & ~excluded
+        keep = self.alive | (self.b >= self._variables)
+        if self._past:
+            keep |= (np.count_nonzero(self._given != NOBODY, axis=1) > len(self._base)) & ~excluded
+        kept = np.flatnonzero(keep)
+        self.a, self.b, self.alive, self._required = self.a[kept], self.b[kept], self.alive[kept], self._required[kept]
+        self._given, self._answers = self._given[kept], self._answers[:, kept]
+
+    def _among(self, pairs: set[Pair]) -> np.ndarray:
+        size = len(self.study.table.nodes)
+        return np.isin(self.a * size + self.b, [a * size + b for a, b in pairs]) if pairs else np.zeros_like(self.alive)
+
+    def _matrix(self, values: Floats) -> Floats:
+        matrix = np.zeros((len(self.study.table.nodes),) * 2, dtype=np.float32)
+        matrix[self.a, self.b] = values
+        return matrix + matrix.T
+
+    def _sides(self, size: int) -> tuple[Ints, Ints, Ints, Ints]:
+        """Each edge once for each end with `size` other neighbours: the edge, that end, the other end, the neighbours."""
+        inner = np.flatnonzero(self.alive & (self.b < self._variables))
+        a, b = self.a[inner], self.b[inner]
+        neighbours = grouped(np.concatenate([b, a]), np.concatenate([a, b]), self._variables)
+        degrees = np.count_nonzero(neighbours != NOBODY, axis=1)
+        open_edges = np.flatnonzero(self.alive & ~self._required)
+        flipped = open_edges[self.b[open_edges] < self._variables]
+        edges = np.concatenate([open_edges, flipped])
+        ends = np.concatenate([self.a[open_edges], self.b[flipped]])
+        others = np.concatenate([self.b[open_edges], self.a[flipped]])
+        enough = degrees[ends] - (others < self._variables) >= size
+        return edges[enough], ends[enough], others[enough], without(neighbours[ends[enough]], others[enough])
+
+    def _test(self, edges: Ints, given: Ints) -> None:
+        """Keep each edge's largest p-value so far, and delete the edge where that exceeds alpha."""
+        answers: Answers = self.study.tester.ask(self.a[edges], self.b[edges], given)
+        # Strong dependences all have p-values of zero; their effect sizes still rank them.
+        closeness, record = self._closeness(answers[0], answers[2]), self._closeness(*self._answers[[0, 2]])
+        closer = np.flatnonzero(closeness > record[edges])
+        closer = closer[np.lexsort([-closeness[closer], edges[closer]])]
+        best = closer[run_starts(edges[closer])]
+        if (extra := given.shape[1] - self._given.shape[1]) > 0:
+            self._given = np.hstack([self._given, np.full((len(self._given), extra), NOBODY)])
+        improved = edges[best]
+        self._given[improved] = NOBODY
+        self._given[improved, : given.shape[1]] = given[best]
+        self._answers[:, improved] = [column[best] for column in answers]
+        self.alive[improved[answers.p_value[best] > self.study.alpha]] = False
+
+    def _closeness(self, p_values: Floats, effects: Floats) -> Floats:
+        decisive = min(self.study.alpha, 1e-6)
+        closeness = np.where((p_values > decisive) | np.isnan(effects), p_values, -effects)
+        return np.where(np.isnan(p_values), -np.inf, closeness)

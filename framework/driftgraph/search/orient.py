@@ -1,0 +1,86 @@
+"""The one place where arrows are drawn. It guards knowledge, acyclicity and the context."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from driftgraph.errors import PluginError
+from driftgraph.graph import MixedGraph, Pair, unordered
+from driftgraph.plugin import Doubt, Pattern, Proposal, Skeleton, Study, blamed_on
+
+
+def orient(study: Study, skeleton: Skeleton) -> Pattern:
+    """Apply the study's strategies in turn."""
+    pattern = start_pattern(study, skeleton)
+    for strategy in study.strategies:
+        study.progress.start(f"Orienting by {strategy.name}")
+        while lines := len(pattern.graph.lines):
+            with blamed_on(strategy):
+                proposals = list(strategy.propose(study, pattern))
+                pattern = apply_proposals(study, pattern, proposals)
+            if not strategy.repeats or len(pattern.graph.lines) == lines:
+                break
+    return pattern
+
+
+def start_pattern(study: Study, skeleton: Skeleton) -> Pattern:
+    """The skeleton with the arrows that time, the context and the user's knowledge settle."""
+    graph, knowledge = skeleton.graph, study.knowledge
+    reasons = {
+        (source, target): Proposal(source, target, 1.0, "time" if study.table.nodes[source].lag else "context")
+        for source, target in graph.arrows
+    }
+    required = [Proposal(*arrow, 1.0, "knowledge") for arrow in knowledge.required]
+    forced = [
+        Proposal(a, b, 1.0, "knowledge")
+        for line in graph.lines
+        for a, b in (line, line[::-1])
+        if not knowledge.allows(b, a)
+    ]
+    # Required arrows go first, so that a cycle among the forced ones cannot cost one of them.
+    return apply_proposals(study, apply_proposals(study, Pattern(skeleton, graph, reasons), required), forced)
+
+
+def apply_proposals(study: Study, pattern: Pattern, proposals: Iterable[Proposal | Doubt]) -> Pattern:
+    """Draw the proposed arrows, whatever their order. Those that oppose each other or close a cycle stay lines."""
+    graph, doubts = pattern.graph, dict(pattern.doubts)
+    chosen: dict[Pair, Proposal] = {}
+
+    def is_open(a: int, b: int) -> bool:
+        line = unordered(a, b)
+        return line in graph.lines and not (line in doubts and doubts[line].conflict)
+
+    def doubt(item: Doubt) -> None:
+        if is_open(item.a, item.b):
+            doubts[unordered(item.a, item.b)] = item
+
+    for item in proposals:
+        if isinstance(item, Doubt):
+            doubt(item)
+        elif not 0 <= item.confidence <= 1:
+            raise PluginError(
+                f"The orientation rule {item.rule!r} gave the confidence {item.confidence}, not in [0, 1]."
+            )
+        elif (arrow := (item.source, item.target)) not in chosen or item[2:4] > chosen[arrow][2:4]:
+            chosen[arrow] = item
+    chosen = {arrow: item for arrow, item in chosen.items() if study.knowledge.allows(*arrow)}
+    for (a, b), item in chosen.items():
+        if a < b and (b, a) in chosen:
+            rules = " and ".join(sorted({item.rule, chosen[b, a].rule}))
+            doubt(Doubt(a, b, f"the tests point both ways (by {rules})", conflict=True))
+    chosen = {arrow: item for arrow, item in chosen.items() if is_open(*arrow)}
+    for item in _closing_cycles(study, graph, dict(chosen)):
+        doubt(Doubt(item.source, item.target, f"the arrow from {item.rule} would close a cycle", conflict=True))
+        del chosen[item.source, item.target]
+    graph = graph.oriented(chosen) if chosen else graph
+    doubts = {line: item for line, item in doubts.items() if line in graph.lines}
+    return Pattern(pattern.skeleton, graph, {**pattern.reasons, **chosen}, doubts)
+
+
+def _closing_cycles(study: Study, graph: MixedGraph, new: dict[Pair, Proposal]) -> Iterator[Proposal]:
+    """In each cycle the least confident new arrows, until none is left."""
+    while new and (cycles := study.backend.cycles(graph.size, [*graph.arrows, *new])):
+        for cycle in cycles:
+            inside = [item for item in new.values() if item.source in cycle and item.target in cycle]
+            least = min(item.confidence for item in inside)
+            yield from (new.pop((item.source, item.target)) for item in inside if item.confidence == least)
