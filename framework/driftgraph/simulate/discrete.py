@@ -76,11 +76,13 @@ class DiscreteModel:
             raise SpecError(f"A variable is named twice among {listing(wanted)}.")
         axis = {name: i for i, name in enumerate(self._with_ancestors(wanted))}
         check_cells(prod(self.levels[name] for name in axis), f"The joint table behind {listing(wanted)}")
-        joint = np.ones(())
+        joint: np.ndarray = np.ones(())
         for name, i in axis.items():
             family = [axis[v] for v in (*self.parents[name], name)]
-            joint = np.einsum(joint, list(range(i)), self.conditional(name), family, list(range(i + 1)))
-        return np.einsum(joint, list(axis.values()), [axis[name] for name in wanted])
+            absent = tuple(j for j in range(i) if j not in family)
+            joint = joint[..., None] * np.expand_dims(self.conditional(name).transpose(np.argsort(family)), absent)
+        marginal = np.moveaxis(joint, [axis[name] for name in wanted], range(len(wanted)))
+        return marginal.sum(axis=tuple(range(len(wanted), len(axis))))
 
     def edge_strength(self, parent: str, child: str) -> float:
         """e(parent -> child): the largest L1 change in P(child | parents) that this parent alone can make."""

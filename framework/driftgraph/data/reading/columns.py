@@ -62,7 +62,8 @@ def _first_texts(columns: Iterable[pd.Series]) -> list[str]:
 
 
 def _numeric_codes(missing: tuple[str, ...]) -> list[float]:
-    return [code for code in numbers.parse_numbers(missing, ".")[0].tolist() if code == code] if missing else []
+    readings = ([numbers.parse_numbers([word], mark)[0][0] for mark in ".,"] for word in missing)
+    return [code for point, comma in readings if not np.isnan(code := comma if np.isnan(point) else point)]
 
 
 def _clean(column: pd.Series, options: ReadOptions, is_label: bool, mark: str | None, codes: list[float]) -> np.ndarray:

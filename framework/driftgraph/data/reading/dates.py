@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date, timedelta
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +21,7 @@ _SPELLINGS = [
         r"(?P<y>[12]\d{3})[-/m年](?P<m>\d\d?)月?",
         r"(?P<m>\d\d?)[-/](?P<y>[12]\d{3})",
         r"(?P<y>\d{4})[-/: ]?q(?P<q>[1-4])",
+        r"(?P<y>[12]\d{3})-?w(?P<w>0[1-9]|[1-4]\d|5[0-3])",
         r"q(?P<q>[1-4])[-/ ]?(?P<y>\d{4})",
         rf"(?P<m>{_MONTH}){_GAP}(?P<y>\d{{4}})",
         rf"(?P<y>\d{{4}}){_GAP}(?P<m>{_MONTH})(?:{_GAP}{_DAY})?",
@@ -35,12 +37,16 @@ _STAMP = re.compile(
     r" ?(?:z|utc|gmt)?(?P<zone>[+-]\d\d(?::?\d\d)?|[a-z]{3,4})?)?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_YEAR_LAST = re.compile(r"( \d\d:\d\d:\d\d(?: [a-z]{3})?)( \d{4})$")  # "Mon Jan  6 10:00:00 2020"
+_FIRST_YEAR = 1950  # of the hundred that two digits can stand for
 _ORDERS = ("dmy", "mdy", "ymd")
 
 
 def to_stamps(values: Sequence[object] | pd.Series, spelling: str = "ISO8601") -> np.ndarray:
     """Naive times, in UTC where a zone is given, and NaT for whatever is not one."""
     stamps = pd.to_datetime(pd.Series(values), format=spelling, errors="coerce", utc=True)
+    if "%y" in spelling:  # strptime's own century starts later
+        stamps = stamps.mask(stamps.dt.year >= _FIRST_YEAR + 100, stamps - pd.DateOffset(years=100))
     return stamps.dt.tz_convert(None).to_numpy()
 
 
@@ -68,12 +74,13 @@ def date_readings(cells: Sequence[str]) -> dict[str, np.ndarray]:
 
 
 def _respelled(cell: str, order: str) -> str:
-    if not (match := _STAMP.fullmatch(cell.lower())) or not (date := _iso_date(match["date"], order)):
+    match = _STAMP.fullmatch(_YEAR_LAST.sub(r"\2\1", cell.lower()))
+    if not match or not (day := _iso_date(match["date"], order)):
         return ""
     if not match["hour"]:
-        return date
+        return day
     hour = int(match["hour"]) % 12 + 12 * (match["half"] == "pm") if match["half"] else int(match["hour"])
-    return f"{date}T{hour:02}{match['rest'].replace(',', '.')}{match['zone'] or ''}"
+    return f"{day}T{hour:02}{match['rest'].replace(',', '.')}{match['zone'] or ''}"
 
 
 @lru_cache(maxsize=1024)  # the stamps of one day share their date
@@ -84,7 +91,10 @@ def _iso_date(text: str, order: str) -> str:
         parts = match.groupdict("1")
     else:
         return "unreadable" if _YEAR_OR_DAY.fullmatch(text) else ""
-    year = parts["y"] if len(parts["y"]) != 2 else ("19" if parts["y"] >= "69" else "20") + parts["y"]
+    year = parts["y"] if len(parts["y"]) != 2 else str(_FIRST_YEAR + (int(parts["y"]) - _FIRST_YEAR) % 100)
+    if "w" in parts:
+        monday = date.fromisocalendar(int(year), 1, 1) + timedelta(weeks=int(parts["w"]) - 1)
+        return monday.isoformat()
     month = 3 * int(parts["q"]) - 2 if "q" in parts else _MONTHS.get(parts["m"]) or int(parts["m"])
     return f"{year}-{month:02}-{int(parts.get('d', 1)):02}"
 

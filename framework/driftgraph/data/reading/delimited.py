@@ -10,9 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
 from driftgraph.data.reading import limits, numbers
+from driftgraph.data.reading.dates import to_stamps
 from driftgraph.data.reading.layout import Layout, Rows, filled_rows, find_layout, finish_table, is_note, usual_width
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.errors import DataError
@@ -20,7 +22,6 @@ from driftgraph.errors import DataError
 _SEPARATORS = "\t;|, "  # the earlier wins a tie: commas and blanks also occur inside cells
 _DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NO_MARK = "\x01"  # as the decimal mark, it leaves all but integers as text
-_EXACT_BELOW = 2**23  # characters; rounding the last bit of each float correctly takes three times as long
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,19 @@ class _TextFile:
         with self.open() as stream:
             return [*islice(stream, (self.options.header or 0) + 40), *stream.readlines(2**15)]
 
-    def measure(self, columns: int, header: int) -> int:
-        """The number of characters, from one quick pass that stops at a limit or at binary data."""
-        size = lines = 0
+    def check(self, columns: int, header: int) -> None:
+        """One quick pass, which stops at a limit or at binary data."""
+        size, lines, is_wide = 0, 0, b"\0" in "a".encode(self.options.encoding)
         with self.open() as stream:
-            while block := stream.read(2**18):
-                if "\0" in block:
+            while block := stream.buffer.read(2**18):
+                if b"\0" in block and not is_wide:
                     raise UnicodeError
-                size, lines = size + len(block), lines + block.count("\n")
+                size, lines = (
+                    size + len(block),
+                    lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))),
+                )
                 limits.check_bytes(size, limits.MAX_FILE_BYTES)
                 limits.check_shape(lines - header, columns)
-        return size
 
 
 def read_delimited(path: Path, options: ReadOptions, labels: Collection[str], ignore: Collection[str]) -> pd.DataFrame:
@@ -56,16 +59,15 @@ def read_delimited(path: Path, options: ReadOptions, labels: Collection[str], ig
     try:
         separator, rows = _split_first_lines(file.first_lines(), options)
         layout = find_layout(rows, options.header)
-        size = file.measure(len(layout.names), layout.header)
-        sample = [cells for line, cells in rows.items() if line > layout.header][: 5 + 2000 // len(layout.names)]
-        amounts = [i for i, name in enumerate(layout.names) if name not in labels and name not in ignore]
-        columns = {i: [cells[i] for cells in sample if i < len(cells)] for i in amounts}
-        marks = numbers.decimal_marks(cell for cells in columns.values() for cell in cells)
-        mark = options.decimal or (next(iter(marks)) if len(marks) == 1 else None)
-        # Between commas, a bare 1.234 is a decimal by the format's own convention.
-        decimal = mark or ("." if separator == "," and not marks else _NO_MARK)
-        numeric = {i for i, cells in columns.items() if all(map(_is_amount, cells)) and not _is_dated(cells, options)}
-        body = _read_body(file, separator, layout, numeric, decimal, exact=size < _EXACT_BELOW)
+        file.check(len(layout.names), layout.header)
+        sample = [cells for line, cells in rows.items() if line > layout.header][: 3 + 500 // len(layout.names)]
+        unlabelled = [i for i, name in enumerate(layout.names) if name not in labels]
+        columns = {i: [cells[i] for cells in sample if i < len(cells)] for i in unlabelled}
+        numeric = {i for i, cells in columns.items() if _holds_numbers(cells, options)}
+        amounts = [cell for i in numeric for cell in columns[i]]
+        mark = options.decimal or numbers.sole_mark(amounts) or _conventional_mark(amounts, separator)
+        verbatim = set(range(len(layout.names))) - (numeric if options.date_format else set(columns))
+        body = _read_body(file, separator, layout, numeric, verbatim, mark)
     except UnicodeError:
         raise DataError(
             f"The file is not {options.encoding} text. Save it as UTF-8, or set read.encoding: "
@@ -74,13 +76,17 @@ def read_delimited(path: Path, options: ReadOptions, labels: Collection[str], ig
     return finish_table(body, layout, options, labels, ignore, mark, "line")
 
 
-def _is_amount(cell: str) -> bool:
-    return numbers.is_number(cell) or numbers.is_missing_word(cell)
+def _holds_numbers(cells: list[str], options: ReadOptions) -> bool:
+    """Judged from a column's first cells. The user's format may make dates of numbers such as 20200131."""
+    values = [cell for cell in cells if not numbers.is_missing_word(cell) and cell not in options.missing]
+    if not values or (options.date_format and pd.notna(to_stamps(values, options.date_format)).all()):
+        return False
+    return all(map(numbers.is_number, values))
 
 
-def _is_dated(cells: list[str], options: ReadOptions) -> bool:
-    """Whether the user's format makes dates of what would pass for numbers, such as 20200131."""
-    return bool(options.date_format) and pd.to_datetime(cells, format=options.date_format, errors="coerce").notna().any()
+def _conventional_mark(amounts: list[str], separator: str) -> str | None:
+    """Between commas, a bare 1.234 is a decimal by the format's own convention."""
+    return "." if separator == "," and {".", ","}.intersection("".join(amounts)) == {"."} else None
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -96,11 +102,12 @@ def _split_first_lines(lines: list[str], options: ReadOptions) -> tuple[str, Row
     candidates = options.separator or (declared[1] if declared else _SEPARATORS)
     splits = {separator: filled_rows(_records(lines, separator), skip) for separator in candidates}
 
-    def score(separator: str) -> int:
+    def score(separator: str) -> float:
         rows = splits[separator]
         if separator == " ":  # blanks are the last resort, for lines that show no other separator
             rows = {line: cells for line, cells in rows.items() if not any(map(_shows_separator, cells))}
-        return usual_width(rows)[1]
+        width, lines = usual_width(rows)
+        return lines or (width > 1) / 2
 
     separator = max([c for c in candidates if c != " "] or " ", key=score)
     if " " in splits and score(separator) < len(splits[" "]) and score(" ") > score(separator):
@@ -119,9 +126,9 @@ def _shows_separator(cell: str) -> bool:
 
 
 def _read_body(
-    file: _TextFile, separator: str, layout: Layout, numeric: set[int], decimal: str, *, exact: bool
+    file: _TextFile, separator: str, layout: Layout, numeric: set[int], verbatim: set[int], mark: str | None
 ) -> pd.DataFrame:
-    """The columns in `numeric` as numbers if they hold nothing else, and the others as text."""
+    """Each column as numbers or as its text. Only in the `numeric` ones may a word such as "None" mean missing."""
     width, skip = len(layout.names), {line for line in file.options.skip if line > layout.header}
     words = numbers.MISSING_AMONG_VALUES
     missing = [*numbers.MISSING_ANYWHERE, *words, *map(str.upper, words), *map(str.title, words)]
@@ -146,12 +153,14 @@ def _read_body(
 
     try:
         body = parse(
-            dtype={i: str for i in range(width) if i not in numeric},
-            na_values=missing if len(numeric) == width else {i: missing if i in numeric else [""] for i in range(width)},
-            decimal=decimal,
-            float_precision="round_trip" if exact else None,
+            dtype=dict.fromkeys(verbatim, str),
+            na_values=missing
+            if len(numeric) == width
+            else {i: missing if i in numeric else [""] for i in range(width)},
+            decimal=mark or _NO_MARK,
         )
-        if surprises := [i for i, dtype in enumerate(body.dtypes) if i in numeric and dtype.kind not in "iuf"]:
+        others = (i for i, dtype in enumerate(body.dtypes) if dtype.kind not in "biuf")
+        if surprises := [i for i in others if i in numeric or pd.api.types.infer_dtype(body[i]) != "string"]:
             body[surprises] = parse(dtype=str, na_values=[""], usecols=surprises)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         _check_widths(file, separator, layout)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from driftgraph.data.reading import limits
 from driftgraph.data.reading.columns import clean_columns, kept_positions, numbered_names
 from driftgraph.data.reading.dates import is_date
 from driftgraph.data.reading.numbers import is_missing_word, is_number
@@ -17,7 +18,7 @@ from driftgraph.errors import DataError
 
 Rows = dict[int, list[str]]  # the stripped cells of the lines that are not blank, by line number from 1
 
-_NOTE = re.compile(r"#.*|[^\d\s].*[ :].*", re.DOTALL)
+_NOTE = re.compile(r"[#*].*|[^\d\s].*(:.*| \S+ \S.*)", re.DOTALL)
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|mean|average)\s*:?", re.IGNORECASE)
 
 
@@ -68,10 +69,13 @@ def _first_full_line(rows: Rows, width: int) -> int:
     """Titles fill few of the columns that the lines at the end use."""
     full = [cells for cells in rows.values() if len(cells) == width]
     used = [i for i in range(width) if any(cells[i] for cells in full[len(full) // 2 :])]
-    for line, cells in rows.items():
+    has_values = bool(full) and any(map(_is_value, full[-1]))
+    for (line, cells), below in zip(rows.items(), [*list(rows.values())[1:], []], strict=True):
         filled = sum(map(bool, cells))
-        fits = len(used) - 1 <= len(cells) <= width or (len(cells) > width and not any(cells[width:]))
-        if fits and (filled > len(used) / 2 or (filled == len(used) - 1 and not cells[used[0] % len(cells)])):
+        # A line of another width is the header, and no title with commas in it, only if data follow at once.
+        fits = len(cells) == width or (len(below) == width and any(map(_is_value, below)) == has_values)
+        over_row_names = filled == len(used) - 1 and not cells[used[0] % len(cells)]
+        if fits and (filled > len(used) / 2 or over_row_names):
             return line
     return next(iter(rows))
 
@@ -81,12 +85,12 @@ def _is_value(cell: str) -> bool:
 
 
 def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
-    """Whether no column of numbers or dates has a word above it."""
+    """Whether most columns of numbers or dates have no word above them."""
     if len(names) > 2 and [name for name in names if name] == [str(i) for i in range(sum(map(bool, names)))]:
         return False  # pandas' default names
     columns = zip(names, *(cells for cells in body if len(cells) == len(names)), strict=False)
-    tops = (name for name, *cells in columns if any(map(_is_value, cells)))
-    return any(map(_is_value, names)) and all(_is_value(name) or is_missing_word(name) for name in tops)
+    tops = [name for name, *cells in columns if any(map(_is_value, cells)) and not is_missing_word(name)]
+    return sum(map(_is_value, tops)) > len(tops) / 2
 
 
 def _cannot_be_names(cells: list[str]) -> bool:
@@ -111,19 +115,20 @@ def finish_table(
     place: str,
 ) -> pd.DataFrame:
     """`body` has all that follows the header, indexed by line, with columns 0, 1, ... and NaN in empty cells."""
-    body = _data_lines(body, layout.names)
+    limits.check_shape(*body.shape)
+    # The parser leaves each column in a block of its own. A copy joins them, which speeds up a wide table.
+    body, dtypes = _data_lines(body.copy(), layout.names), body.dtypes.tolist()
     names = {i: name or _name_for_unnamed(body[i], layout) for i, name in enumerate(layout.names)}
     named = [i for i, name in names.items() if name]
     kept = [named[i] for i in kept_positions([names[i] for i in named], ignore)]
     frame = body[kept].set_axis([names[i] for i in kept], axis=1)
-    _refuse_labelled_total(body[[i for i in named if names[i] not in labels and body[i].dtype.kind == "O"]], place)
+    _refuse_labelled_total(body[[i for i in named if dtypes[i].kind == "O"]], place)
     frame = clean_columns(frame, options, labels, mark, place)
     _refuse_sums(frame, f"{place} {body.index[-1]}")
     # A blank line, or a sheet's one kind of number, has turned integers into floats.
-    columns = {name: frame[name].to_numpy() for name, dtype in frame.dtypes.items() if dtype == np.float64}
-    for name, values in columns.items():
-        if (integers := whole_as_integers(values)) is not values:
-            frame[name] = integers
+    floats = frame.head(8).select_dtypes("float")
+    for name in floats.columns[(floats.to_numpy() == np.trunc(floats.to_numpy())).all(axis=0)]:
+        frame[name] = whole_as_integers(frame[name].to_numpy())
     return frame
 
 
@@ -143,13 +148,14 @@ def _data_lines(body: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 
 def _name_for_unnamed(column: pd.Series, layout: Layout) -> str:
-    """Nothing for an empty column or row numbers, and "index" for other row names, such as dates."""
+    """Nothing for an empty column or row numbers, and "index" for other row names, such as dates or years."""
     if column.isna().all():
         return ""
     if column.name == 0:
         values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-        if column.is_unique and whole_as_integers(values) is not values:
-            return ""
+        counts_rows = column.is_unique or (np.diff(values) == 1).mean() > 0.5  # joined frames count up again
+        if counts_rows and whole_as_integers(values) is not values:
+            return "index" if values.min() >= 1500 and values.max() <= 2200 else ""
         if np.isnan(values).all() and (column.is_unique or not layout.has_row_names):
             return "index"
     if layout.has_row_names:
@@ -166,7 +172,7 @@ def _refuse_labelled_total(texts: pd.DataFrame, place: str) -> None:
             if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) and (column == cell).sum() == 1:
                 raise DataError(
                     f"The cell {cell!r} on {place} {line} marks a summary. Leave it out with read.skip = [{line}], "
-                    "or declare its column categorical under types if it is data."
+                    "or rename it if it is data."
                 )
 
 
@@ -174,10 +180,11 @@ def _refuse_sums(frame: pd.DataFrame, place: str) -> None:
     """A closing line of totals with no label would be one huge outlier."""
     matches = 0
     for name in frame.select_dtypes("number"):
-        above, last = frame[name].to_numpy(dtype=float)[:-1], frame[name].iloc[-1]
+        above, last = frame[name].to_numpy(dtype=float)[:-1], float(frame[name].iloc[-1])
         if np.isfinite(last):
-            if not np.isclose(above[np.isfinite(above)].sum(), last, rtol=1e-4, atol=0):
-                return
-            matches += np.count_nonzero(above) >= 4 and last != 0
+            with np.errstate(over="ignore"):
+                if not np.isclose(above[np.isfinite(above)].sum(), last, rtol=1e-4, atol=0):
+                    return
+            matches += bool(last and np.count_nonzero(above) >= 4)
     if matches > 1:
         raise DataError(f"The numbers on {place} are the totals of their columns. Leave it out with read.skip.")

@@ -38,7 +38,7 @@ def is_missing_word(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell) or _INFINITY.fullmatch(cell))
 
 
 def decimal_marks(cells: Iterable[str]) -> Counter[str]:

@@ -18,9 +18,9 @@ from driftgraph.data.reading.workbooks import read_workbook
 from driftgraph.errors import DataError
 
 _DEFAULTS = ReadOptions()
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _PARQUET = (".parquet", ".pq")
-_UNREAD = (".json", ".jsonl", ".zip", ".bz2", ".xz", ".pkl", ".pickle", ".npy", ".npz", ".feather", ".dta", ".sav")
+_UNREAD = (".json", ".ods", ".zip", ".bz2", ".xz", ".pkl", ".pickle", ".npy", ".npz", ".feather", ".dta", ".sav")
 _FORMATS = "CSV, TSV, Parquet or xlsx"
 
 

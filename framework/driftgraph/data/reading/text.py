@@ -55,8 +55,8 @@ class Cells:
 
 def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -> np.ndarray:
     """`table_mark` is the decimal mark that the other columns show."""
-    if not (options.date_format or options.missing) and (stamps := dates.plain_iso(column)) is not None:
-        return stamps
+    if not (options.date_format or options.missing) and (iso := dates.plain_iso(column)) is not None:
+        return iso
     words = Cells.of(column, options.missing)
     cells = words.without([numbers.is_missing_word(text) for text in words.texts])
     if not cells.texts:
@@ -67,7 +67,7 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -
     if all(map(_CLOCK.fullmatch, cells.texts)):
         spans = pd.to_timedelta([text + ":00" * (text.count(":") == 1) for text in cells.texts])
         return cells.spread(spans.total_seconds().to_numpy())
-    if options.date_format and (cells.mostly(~np.isnat(stamps := dates.to_stamps(cells.texts, options.date_format)))):
+    if options.date_format and cells.mostly(~np.isnat(stamps := dates.to_stamps(cells.texts, options.date_format))):
         if np.isnat(stamps).any():
             cells.refuse(np.isnat(stamps), f"does not fit read.date_format. {_ways_out(cells)}")
         return cells.spread(stamps)
@@ -88,7 +88,7 @@ def read_labels(column: pd.Series, options: ReadOptions, *, keep_text: bool = Fa
 
 
 def whole_as_integers(values: np.ndarray) -> np.ndarray:
-    whole = all(((np.abs(part) <= 2**53) & (part == np.trunc(part))).all() for part in (values[:8], values))
+    whole = ((np.abs(values) <= 2**53) & (values == np.trunc(values))).all()
     return values.astype(np.int64) if whole else values
 
 
@@ -125,5 +125,5 @@ def _as_dates(cells: Cells) -> np.ndarray:
 
 
 def _ways_out(cells: Cells) -> str:
-    skip = "" if cells.column.index.name == "row" else " leave the line out with read.skip,"
+    skip = "" if cells.column.index.name == "row" else " leave its row out with read.skip,"
     return f"Correct it, list it in read.missing,{skip} or declare the column categorical under types."

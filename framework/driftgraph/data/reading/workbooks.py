@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel workbooks."""
 
 import re
 import zipfile
@@ -26,6 +26,9 @@ def read_workbook(path: Path, options: ReadOptions, labels: Collection[str], ign
     first = ([_as_shown(cell) for cell in row] for row in rows[: (options.header or 0) + 200])
     layout = find_layout(filled_rows(first, options.skip), options.header)
     body = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object).iloc[layout.header :]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if layout.header <= top < len(rows) and left < body.shape[1]:  # a cell merged down holds for each of its rows
+            body.loc[top + 1 : bottom + 1, left] = rows[top][left]
     body = body.mask(body == "").drop(index=list(options.skip), errors="ignore")
     return finish_table(body, layout, options, labels, ignore, None, "sheet row")
 
@@ -55,8 +58,8 @@ def _chosen_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
     if name is not None:
         if name not in (names := [sheet.name for sheet in sheets]):
             raise SpecError(f"read.sheet: the workbook has no sheet {name!r}. {suggestion(name, names)}")
-        return book.get_sheet_by_name(name)
-    visible = (book.get_sheet_by_name(sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    visible = (_chosen_sheet(book, sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
     filled = [sheet for sheet in visible if sheet.height]
     tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1] or filled
     if len(tables) > 1:
