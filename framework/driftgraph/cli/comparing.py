@@ -1,5 +1,81 @@
 """Commands that simulate tables and compare variants."""
 
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from driftgraph.errors import SpecError
+
 commands = typer.Typer()
+
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace different files in that folder.")]
+
+
+@commands.command()
+def compare(
+    spec: Annotated[Path, typer.Argument(help="A comparison in TOML, YAML or JSON.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The folder to write. Default: results/ and the spec's name.")
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(help="How many seeds, in place of the spec's.")] = None,
+    workers: Annotated[int | None, typer.Option(help="How many local processes. Default: one per core.")] = None,
+    cluster: Annotated[str | None, typer.Option(help="The address of your own Dask scheduler.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run variants x data sets x seeds. After an interruption, the same command goes on where it stopped."""
+    from driftgraph.api.comparing import run_comparison
+    from driftgraph.cli.terminal import progress_bar
+
+    out = out or Path("results") / spec.stem
+    given = {"seeds": seeds, "workers": workers, "cluster": cluster}
+    # Asking for local workers overrules the spec's cluster.
+    overrides = {k: v for k, v in given.items() if v is not None or (k == "cluster" and workers is not None)}
+    try:
+        with progress_bar() as progress:
+            result = run_comparison(spec, out, overwrite=overwrite, progress=progress, **overrides)
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. Finished runs are kept in {out}; the same command goes on from there.", err=True)
+        raise typer.Exit(130) from None
+    typer.echo(f"{result}\n\nSaved in {out}: runs.csv, summary.csv and report.html")
+    if not (result.runs["status"] == "ok").any():
+        raise typer.Exit(1)
+
+
+@commands.command()
+def simulate(
+    design: Annotated[str, typer.Argument(help="paper, random, linear, discrete or unit.")] = "paper",
+    rows: Annotated[int | None, typer.Option(help="The number of rows.")] = None,
+    variables: Annotated[int | None, typer.Option(help="The number of variables.")] = None,
+    change: Annotated[str | None, typer.Option(help="smooth, sudden, domains or none.")] = None,
+    seed: Annotated[int, typer.Option(help="The seed of the graph and the rows.")] = 0,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="Any other field of a simulation.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write. Default: results/ and the design.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a simulated table with its true graph and driving forces."""
+    from driftgraph.engine.files import check_writable, refuse_to_overwrite, write_files
+    from driftgraph.report.comparison_worlds import WORLD_FILES, world_files
+    from driftgraph.simulate import Simulation
+    from driftgraph.spec import parse
+
+    given = {"simulate": design, "rows": rows, "variables": variables, "change": change, "seed": seed}
+    for setting in settings or ():
+        field, equals, value = setting.partition("=")
+        if not equals:
+            raise SpecError(f"--set takes FIELD=VALUE, such as degree=3, not {setting!r}.")
+        given[field.strip()] = value.strip()
+    simulation = parse(Simulation, {field: value for field, value in given.items() if value is not None})
+    out = out or Path("results") / f"simulated-{simulation.simulate}"
+    check_writable(out)
+    if not overwrite:
+        refuse_to_overwrite(out, WORLD_FILES)
+    world = simulation.draw()
+    write_files(out, world_files(simulation, world), overwrite)
+    context = f", with the context {world.context!r}" if world.context else ""
+    typer.echo(f"{len(world.frame):,} rows of {simulation.variables} variables{context}.")
+    typer.echo(f"Saved in {out}: {', '.join(WORLD_FILES)}")

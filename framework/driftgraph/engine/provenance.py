@@ -51,6 +51,13 @@ class Provenance:
         return self._packages[package, module]
 
 
+def installed_code(spec: Spec) -> dict[str, str]:
+    """What another machine must have too: driftgraph's version, and the source of other packages' plugins."""
+    foreign = [entry for entry in plugins_of(spec) if entry.package not in ("driftgraph", IN_PROCESS)]
+    sources = {entry.package: source_digest(entry.plugin.__module__) for entry in foreign}
+    return {"driftgraph": version("driftgraph"), **sources}
+
+
 def source_digest(module: str) -> str:
     """A hash of all the code in the top-level package of a module that is loaded."""
     top, digest = sys.modules.get(module.partition(".")[0]), hashlib.sha256()

@@ -1,0 +1,1 @@
+"""Grids of runs, their metrics, and resampling."""

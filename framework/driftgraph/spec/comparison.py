@@ -1,0 +1,149 @@
+"""The fields of a comparison: variants x data sets x seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Discriminator, Field, Tag, field_validator
+
+from driftgraph.data import DeclaredKind
+from driftgraph.errors import listing
+from driftgraph.plugin import Frozen
+from driftgraph.spec.faults import parse
+from driftgraph.spec.loading import beside, read_document
+from driftgraph.spec.models import Name, Names, Spec
+from driftgraph.spec.resources import Resources
+from driftgraph.spec.schema import json_schema
+
+MOST_RUNS = 100_000
+NOT_FOR_VARIANTS = ("data", "cluster", "stability")
+
+
+def _dotted(grid: Any) -> Any:
+    """TOML reads the key `test.width` as a table within a table."""
+    if not isinstance(grid, dict):
+        return grid
+    flat: dict[str, Any] = {}
+    for key, value in grid.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": values for inner, values in _dotted(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if twice := [value for value in values[:1000] if values.count(value) > 1]:
+        raise ValueError(f"{twice[0]!r} is there twice.")
+    return values
+
+
+Grid = Annotated[
+    dict[str, Annotated[tuple[Any, ...], Field(min_length=1), AfterValidator(_distinct)]], BeforeValidator(_dotted)
+]
+Truth = Annotated[
+    Annotated[Path, Tag("<file>")] | Annotated[tuple[tuple[Name, Name], ...], Tag("<pairs>")],
+    Discriminator(lambda value: "<file>" if isinstance(value, str | Path) else "<pairs>"),
+]
+Label = Annotated[Name, Field(min_length=1)]
+
+
+class Dataset(Frozen):
+    """A table with its truth, or a grid of simulations."""
+
+    name: Label | None = Field(None, description="Default: the file's name, or the design's.")
+    data: Any = Field(description="As in a run: a file, a built-in data set, or a simulation without its seed.")
+    grid: Grid = Field({}, description="Fields of the simulation, each with a list of values.")
+    truth: Truth | None = Field(None, description="The true [cause, effect] pairs, or a CSV file with those columns.")
+    changing: Names | None = Field(None, description="The variables whose mechanisms truly change.")
+    context: Names = Field((), description="As in a run.")
+    ignore: Names = Field((), description="As in a run.")
+    types: dict[Name, DeclaredKind] = Field({}, description="As in a run.")
+    read: dict[str, Any] = Field({}, description="As in a run.")
+    knowledge: dict[str, Any] = Field({}, description="As in a run.")
+    test: Any = Field(None, description="The CI test that suits this table, for variants that name none.")
+
+
+class Variant(Frozen):
+    """A way to analyse a table: any fields of a run's spec, and these."""
+
+    model_config = ConfigDict(extra="allow")
+    name: Label | None = Field(None, description="Default: the values of its fields.")
+    grid: Grid = Field({}, description="Fields, each with a list of values. `test.OPTION` names a plugin's option.")
+    datasets: Names = Field((), description="The names of the data sets to run on. Default: all.")
+    marginal_change_points: bool = Field(
+        False, description="Score Bayesian change points of each changing variable's own series, not the run's."
+    )
+
+
+class Comparison(Resources):
+    """Every variant on every data set, once for each seed."""
+
+    datasets: tuple[Dataset, ...] = Field(min_length=1, description="What to run on.")
+    variants: tuple[Variant, ...] = Field(min_length=1, description="What to compare.")
+    common: dict[str, Any] = Field({}, description="Fields of a run's spec that hold unless a variant sets them.")
+    seeds: Annotated[tuple[Annotated[int, Field(ge=0)], ...], AfterValidator(_distinct)] = Field(
+        10,
+        min_length=1,
+        validate_default=True,
+        description="How many seeds, from 0, or a list of them. Each seeds both the simulation and the run.",
+    )
+    baseline: str | None = Field(None, description="The variant against which others are paired. Default: the first.")
+    time_limit: float | None = Field(None, gt=0, description="The seconds after which a run is stopped.")
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _counted(cls, seeds: Any) -> Any:
+        if type(seeds) is int and not 1 <= seeds <= MOST_RUNS:
+            raise ValueError(f"give a count from 1 to {MOST_RUNS:,}, or a list.")
+        return tuple(range(seeds)) if type(seeds) is int else seeds
+
+    @field_validator("datasets")
+    @classmethod
+    def _truth_has_one_source(cls, datasets: tuple[Dataset, ...]) -> tuple[Dataset, ...]:
+        for dataset in datasets:
+            simulated = isinstance(dataset.data, dict) and "builtin" not in dataset.data
+            if dataset.grid and not simulated:
+                raise ValueError("only a simulation can have a grid.")
+            if simulated and (given := [f for f in ("truth", "changing") if getattr(dataset, f) is not None]):
+                raise ValueError(f"a simulation knows its truth; remove {listing(given)}.")
+            if simulated and "seed" in (*dataset.data, *dataset.grid):
+                raise ValueError("a simulation takes its seed from `seeds`; remove its own.")
+        return datasets
+
+
+def is_comparison(document: Mapping[str, Any]) -> bool:
+    """Whether a document from `read_document` is meant as a comparison, and not as one run."""
+    return "variants" in document or "datasets" in document
+
+
+def read_comparison(source: Path | Mapping[str, Any], **overrides: Any) -> Comparison:
+    """A comparison with absolute paths. Those in a file are relative to it."""
+    place, fields = (source, read_document(source)) if isinstance(source, Path) else (Path("spec"), dict(source))
+    comparison = parse(Comparison, fields | overrides)
+
+    def located(dataset: Dataset) -> Dataset:
+        paths = {field: getattr(dataset, field) for field in ("data", "truth")}
+        return dataset.model_copy(
+            update={field: beside(place, str(path)) for field, path in paths.items() if isinstance(path, str | Path)}
+        )
+
+    return comparison.model_copy(update={"datasets": tuple(map(located, comparison.datasets))})
+
+
+def comparison_schema() -> dict[str, Any]:
+    """The JSON Schema of a comparison. Fields that it hands on to runs get their schema from the run's."""
+    run, schema = json_schema(Spec), json_schema(Comparison)
+    definitions = schema["$defs"] = schema["$defs"] | run["$defs"]
+    method = {name: field for name, field in run["properties"].items() if name not in NOT_FOR_VARIANTS}
+    schema["properties"]["common"] |= {"properties": method, "additionalProperties": False}
+    seeds = schema["properties"]["seeds"]
+    seeds["type"] = ["integer", "array"]
+    variant, dataset = definitions["Variant"], definitions["Dataset"]
+    variant |= {"properties": method | variant["properties"], "additionalProperties": False}
+    dataset["properties"] |= {name: field for name, field in run["properties"].items() if name in Dataset.model_fields}
+    for model in (variant, dataset):
+        model["properties"]["grid"]["additionalProperties"] = {"type": ["array", "object"]}
+    return schema

@@ -1,0 +1,1 @@
+"""Other libraries as driftgraph algorithms. Each is imported only when it runs."""
