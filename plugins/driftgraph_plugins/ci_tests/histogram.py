@@ -1,0 +1,13 @@
+"""The plug-in estimate of epsilon (Wang and Spirtes, section 3.1) as a test."""
+
+from __future__ import annotations
+
+from driftgraph.numerics.counting import Counts
+from driftgraph_plugins.ci_tests.counting_binned import BinnedTest
+
+
+class Histogram(BinnedTest):
+    """The L1 distance of a histogram from conditional independence, calibrated by local permutation."""
+
+    name = "histogram"
+    statistic = staticmethod(Counts.epsilon)

@@ -1,0 +1,13 @@
+"""The test of Neykov, Balakrishnan and Wasserman (2021), with the double binning of Kim and others (2022)."""
+
+from __future__ import annotations
+
+from driftgraph.numerics.counting import Counts
+from driftgraph_plugins.ci_tests.counting_binned import BinnedTest
+
+
+class MinimaxL1(BinnedTest):
+    """A U-statistic within bins of Z, calibrated by local permutation. For any columns and any smooth dependence."""
+
+    name = "minimax-l1"
+    statistic = staticmethod(Counts.minimax)
