@@ -23,6 +23,15 @@ def compact(codes: Ints) -> Ints:
     return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
 
 
+def level_codes(values: Floats) -> Ints:
+    """The distinct values numbered from zero upward. Whole numbers in a short range need no sort."""
+    if len(values) and is_dense(np.ptp(values), len(values)):
+        shifted = values - values.min()
+        if np.array_equal(whole := shifted.astype(int), shifted):
+            return compact(whole)
+    return np.unique(values, return_inverse=True)[1]
+
+
 def joint_codes(columns: Iterable[Ints], rows: int) -> Ints:
     """One compact code for each combination that occurs, in lexicographic order."""
     joint: Ints = np.zeros(rows, dtype=int)

@@ -11,6 +11,7 @@ from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.numerics.binning import is_dense, joint_codes, owners
 
 FEWEST_FOR_U = 4  # U is a mean over the sets of four rows in a stratum
+ROWS_A_FREEDOM = 5  # with fewer, a test misses all but the strongest dependence
 
 
 @dataclass(frozen=True, eq=False)

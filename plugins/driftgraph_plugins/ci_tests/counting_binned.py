@@ -11,14 +11,13 @@ from pydantic import Field
 
 from driftgraph.numerics.arrays import Floats, Ints, indicators, normal_scores, orthonormal
 from driftgraph.numerics.binning import centred_within, joint_codes, quantile_codes, split_cells
-from driftgraph.numerics.counting import FEWEST_FOR_U, Counts, Crosstab
+from driftgraph.numerics.counting import FEWEST_FOR_U, ROWS_A_FREEDOM, Counts, Crosstab
 from driftgraph.numerics.counting_null import Coded, permutation_test
 from driftgraph.plugin import Answer, CITest, Options, Query
 from driftgraph_plugins.ci_tests.counting_columns import Columns, columns_of
 
 MOST_DRAWS = 1023
 FINE_CELL_ROWS = 10  # at most, unless they are tied
-ROWS_A_FREEDOM = 5  # with fewer, a test misses all but the strongest dependence
 FEWEST_ROWS = 16
 MOST_CELLS_TO_FILL = 64
 MOST_LEVELS_TO_FIT = 8
@@ -61,7 +60,7 @@ class BinnedTest(CITest):
         return Answer(*permutation_test(coded, self.statistic, self.options.permutations, self.rng(query)), count)
 
     def _binned(self, x: Columns, y: Columns, given: Columns, rows: int) -> Coded:
-        """Z is cut first. X and Y are then ranked within its strata, so that both vary however closely they follow Z."""
+        """Z is cut first. X and Y are ranked within its strata, so both vary however closely they follow Z."""
         strata = cells = joint_codes(given.discrete, rows)
         bins = [self.options.bins or _default_bins(side, rows) for side in (x, y)]
         if axes := len(given.continuous):

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from driftgraph.data import Table
 from driftgraph.numerics.arrays import Bools, Floats, Ints
-from driftgraph.numerics.binning import compact, is_dense
+from driftgraph.numerics.binning import compact, level_codes
 
 
 class Columns(NamedTuple):
@@ -32,12 +30,3 @@ def columns_of(table: Table, nodes: Iterable[int], rows: Bools | slice) -> Colum
         else:
             columns.discrete.append(level_codes(table.values[node, rows]))
     return columns
-
-
-def level_codes(values: Floats) -> Ints:
-    """The distinct values numbered from zero upward. Whole numbers in a short range need no sort."""
-    if len(values) and is_dense(np.ptp(values), len(values)):
-        shifted = values - values.min()
-        if np.array_equal(whole := shifted.astype(int), shifted):
-            return compact(whole)
-    return np.unique(values, return_inverse=True)[1]
