@@ -12,7 +12,7 @@ import numpy as np
 from driftgraph.data.drift import drift_features, time_features
 from driftgraph.data.table import Table
 from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise
-from driftgraph.numerics.bases import in_order, kernel_features
+from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import entropy_deficit
 
 BUDGET_BYTES = 256 * 2**20
@@ -57,6 +57,19 @@ class Features:
 
         return self.kept(("scales", node), make)
 
+    def logged(self, node: int) -> tuple[Floats, float] | None:
+        """A skewed node on a log scale, with the mean log slope of that against its raw values. Otherwise None."""
+
+        def make() -> tuple[Floats, float] | None:
+            present = ~np.isnan(self.table.values[node])
+            if (found := unskewed(standardise(self.table.values[node][present]))) is None:
+                return None
+            values = np.zeros(self.table.rows, dtype=np.float32)
+            values[present] = found[0]
+            return values, found[1]
+
+        return self.kept(("logged", node), make)
+
     def of(self, node: int) -> Floats:
         """Uncorrelated functions of one node, smoothest first. For the context, those by which a gain may vary."""
         return self.kept(("of", node), lambda: self._make(node))
@@ -79,9 +92,12 @@ class Features:
             features = features[np.argsort(-features.sum(axis=1), kind="stable")]
         else:
             scores, raw = self.scales(node).both
-            first, last = (raw, scores) if np.mean((raw * raw) ** 2) < HEAVY_TAILS else (scores, raw)
+            scales = [raw, scores]
+            if np.mean((raw * raw) ** 2) > HEAVY_TAILS:
+                logged = self.logged(node)
+                scales = [scores, raw] if logged is None else [logged[0], scores, raw]
             curves = kernel_features(scores, int(np.clip(round(1.35 * np.log(table.rows) - 3.5), 2, 10)))
-            features = np.vstack([first, curves[:2], last, curves[2:]], dtype=float)
+            features = np.vstack([scales[0], curves[:2], *scales[1:], curves[2:]], dtype=float)
         if present.all():
             return in_order(features).astype(np.float32)
         ordered = in_order(features[:, present]) if present.any() else features[:0, present]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from driftgraph.data.table import Node, Table
 from driftgraph.errors import DataError, listing
-from driftgraph.numerics.arrays import Floats, Ints, standardise
+from driftgraph.numerics.arrays import Floats, Ints
 
 UNEXPLAINED = 1e-9  # a share of the variance that only rounding can leave
 SPARE_ROWS = 10  # with fewer rows than this beyond the columns, a fit can be exact by chance
@@ -44,8 +44,12 @@ def refuse_exact_relations(table: Table) -> None:
         rows = table.complete(group)
         if rows.sum() < len(group) + SPARE_ROWS:
             continue
-        scaled = standardise(table.values[group][:, rows])
-        related = group[_unexplained(scaled @ scaled.T / rows.sum() + np.diag(~scaled.any(axis=1))) < UNEXPLAINED]
+        values = table.values[group][:, rows]
+        whole = len(group) == len(numbers) and rows.all()
+        exact = _unexplained(table.correlation[group][:, group] if whole else _correlation(values)) < UNEXPLAINED
+        if exact.any():  # a few huge rows can hold all the variance, so look again with every row counting alike
+            exact &= _unexplained(_correlation(values, even=True)) < UNEXPLAINED
+        related = group[exact]
         if any(table.nodes[v].kind == "continuous" for v in related):
             relation = "are copies of each other, up to units" if len(related) == 2 else "are tied by an exact sum"
             raise DataError(
@@ -68,6 +72,18 @@ def _suspects(table: Table, numbers: Ints) -> Iterator[Ints]:
         yield group
         if table.incomplete[group].any():  # fewer columns leave more complete rows
             yield group[np.argsort(_unexplained(correlation[np.ix_(group, group)]))[:4]]
+
+
+def _correlation(values: Floats, even: bool = False) -> Floats:
+    weights = np.ones(values.shape[1])
+    if even:
+        values = values - np.median(values, axis=1, keepdims=True)
+        usual = np.array([np.median(np.abs(row[row != 0])) if row.any() else 1 for row in values])
+        weights /= 1 + np.abs(values / usual[:, None]).max(axis=0)
+    centred = (values - np.average(values, axis=1, weights=weights**2, keepdims=True)) * weights
+    lengths = np.linalg.norm(centred, axis=1)
+    centred /= np.where(lengths > 0, lengths, 1)[:, None]
+    return centred @ centred.T + np.diag(lengths == 0)
 
 
 def _unexplained(correlation: Floats) -> Floats:

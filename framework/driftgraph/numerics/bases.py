@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.arrays import Floats, Ints, standardise
 
 # Under a standard normal, the eigenfunctions of a Gaussian kernel of width 1.2 are polynomials times this envelope
 # (Rasmussen and Williams 2006, section 4.3.1).
 ENVELOPE = 0.236
+SKEWED = 2.0
 
 
 def kernel_features(scores: Floats, count: int) -> Floats:
@@ -22,6 +23,20 @@ def kernel_features(scores: Floats, count: int) -> Floats:
             ((k - 1) / k) ** 0.5 * features[k - 2] if k > 1 else 0
         )
     return features
+
+
+def unskewed(values: Floats) -> tuple[Floats, float] | None:
+    """Standardised, skewed values on the shifted log scale that makes them likeliest Gaussian (Box and Cox 1964).
+
+    Also gives the mean log slope of the map. None if they are not skewed.
+    """
+    if abs(skew := float(np.mean(values * values * values))) < SKEWED:
+        return None
+    values = values * np.sign(skew)
+    values -= values.min()
+    logs = np.log(values + np.maximum(np.quantile(values, [0.003, 0.03, 0.2, 0.6]), 1e-9)[:, None])
+    slopes = -logs.mean(axis=1) - np.log(logs.std(axis=1))
+    return np.sign(skew) * standardise(logs[slopes.argmax()]), float(slopes.max())
 
 
 def in_order(features: Floats, tolerance: float = 1e-4) -> Floats:

@@ -23,6 +23,12 @@ def entropy_deficit(values: Floats) -> Floats:
     return reference - np.log(np.maximum(spacings, 0.02 * shares)) @ shares
 
 
+def clear_deficit(values: Floats) -> float:
+    """The deficit of one sample of unit variance, less what chance would give a Gaussian one. Mostly zero for that."""
+    cells = len(_grid(max(len(values), 8))[1])
+    return max(float(entropy_deficit(values)) - (cells / 2 + 2 * (cells / 2) ** 0.5) / len(values), 0.0)
+
+
 @lru_cache(maxsize=64)
 def _grid(count: int) -> tuple[np.ndarray, Floats, float]:
     angles = np.linspace(0, np.pi, int(min(count**0.5 / 1.2, 60)) + 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import comb
 from typing import ClassVar
 
 from driftgraph.data import Table
@@ -55,10 +56,10 @@ class Algorithm(Plugin, ABC):
     def default_alpha(self, table: Table) -> float:
         """The level of each test where the spec gives none.
 
-        True edges grow with the number of variables and pairs with its square, so a level in proportion to
-        1 / variables holds the share of false edges steady. More rows afford a stricter level too.
+        About one pair in the whole table may pass for dependent by chance. More rows afford a stricter level.
         """
-        return min(0.05, 0.12 / len(table.variables)) * min(1.0, max(2000 / table.rows, 0.05))
+        pairs = max(comb(len(table.variables), 2), 1)
+        return min(0.05, 1.25 / pairs) * min(1.0, max(700 / table.rows, 0.02))
 
     def check(self, table: Table) -> None:
         """Refuse, before any work, a table that is too large or of the wrong sort."""

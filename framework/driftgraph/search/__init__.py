@@ -3,6 +3,16 @@
 from driftgraph.search.adjacency import AdjacencySearch
 from driftgraph.search.meek import meek_arrows
 from driftgraph.search.orient import apply_proposals, orient, start_pattern
+from driftgraph.search.recheck import recheck_changes, restore_edges
 from driftgraph.search.triples import mark_triples
 
-__all__ = ["AdjacencySearch", "apply_proposals", "mark_triples", "meek_arrows", "orient", "start_pattern"]
+__all__ = [
+    "AdjacencySearch",
+    "apply_proposals",
+    "mark_triples",
+    "meek_arrows",
+    "orient",
+    "recheck_changes",
+    "restore_edges",
+    "start_pattern",
+]

@@ -69,19 +69,18 @@ class AdjacencySearch:
                 break
         return True
 
-    def screen(self, size: int) -> bool:
-        """Try one set for each end: its `size` strongest neighbours. False if no end has that many.
+    def screen(self, size: int, fewest_neighbours: int) -> None:
+        """Try one set for each end with many neighbours: the `size` strongest of them.
 
         This thins a dense graph with few tests, which share their sets.
         """
-        edges, ends, _, candidates = self._sides(size)
+        edges, ends, _, candidates = self._sides(fewest_neighbours)
         if not len(edges):
-            return False
+            return
         self.study.progress.start(f"Screening {len(np.unique(edges)):,} edges given {size} neighbours")
         strength = self._matrix(np.nan_to_num(self._answers[2]))
         strongest = by_promise(candidates, strength[ends[:, None], candidates])[:, :size]
         self._test(edges, np.hstack([self.fixed_sets(self.a[edges], self.b[edges]), strongest]))
-        return True
 
     def fixed_sets(self, a: Ints, b: Ints) -> Ints:
         """What every test of these pairs conditions on."""

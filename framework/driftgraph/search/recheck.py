@@ -1,0 +1,85 @@
+"""The second pass: hold the search's verdicts against the parents that were found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from driftgraph.graph import MixedGraph, Pair
+from driftgraph.plugin import Pattern, Proposal, Skeleton, Study, Witness, padded
+
+STRICTNESS = 20  # the parents were chosen on the same rows, and may be wrong
+
+
+def restore_edges(study: Study, pattern: Pattern) -> Skeleton | None:
+    """The skeleton with the edges back that the Markov condition demands, or None if there are none.
+
+    Among many large sets, one that holds near-copies of an end can hide a true edge. Two variables without an edge
+    are independent given the parents and undirected neighbours of one of them, so a pair that is not gets it back.
+    """
+    graph, skeleton, variables = pattern.graph, pattern.skeleton, study.table.variables
+    excluded = study.knowledge.excluded()
+    around = [{*skeleton.base, *graph.parents[v], *graph.undirected[v]} for v in variables]
+    separators = {}
+    for (a, b), witness in skeleton.witnesses.items():
+        if b in variables and b not in graph.neighbours[a] and (a, b) not in excluded:
+            members = {node for node in witness.given if node in variables}
+            if len(members) > 1 or not (members <= around[a] or members <= around[b]):
+                # The end with more parents goes first: they most often clear the pair.
+                separators[a, b] = (*sorted((around[a], around[b]), key=len, reverse=True), set(witness.given))
+    suspects: dict[Pair, Witness | None] = dict.fromkeys(separators)
+    # The union comes last: with the separator in it, it guards against a parent that was taken for a child.
+    for parts in ((0,), (1,), (0, 1, 2)):
+        sets = [set().union(*(separators[pair][part] for part in parts)) for pair in suspects]
+        suspects = {
+            pair: max(witness, suspects[pair] or witness, key=lambda each: each.p_value)
+            for pair, witness in _tested(study, list(suspects), sets).items()
+            if witness.p_value < study.alpha / STRICTNESS
+        }
+    if not suspects:
+        return None
+    whole = MixedGraph(graph.size, skeleton.graph.arrows, skeleton.graph.lines.union(suspects))
+    restored = {pair: witness for pair, witness in suspects.items() if witness}
+    return replace(skeleton, graph=whole, witnesses={**skeleton.witnesses, **restored})
+
+
+def recheck_changes(study: Study, pattern: Pattern) -> Pattern:
+    """Test each variable against the context given its parents, which is what "its mechanism changes" means.
+
+    A sign that flips leaves a variable independent of the context on its own, so the search takes it for stable.
+    And where a variable has many neighbours, the search may never have tried its parents.
+    """
+    table, graph, context = study.table, pattern.graph, study.table.context_node
+    if context is None:
+        return pattern
+    changing, knowledge = graph.children[context], study.knowledge
+    pairs = [
+        (v, context)
+        for v in table.variables
+        if knowledge.allows(context, v) and (context, v) not in knowledge.required
+        # A neighbour that changes might be a child, and a child in the set would fake a change.
+        if v in changing or not graph.undirected[v] & changing
+    ]
+    sets = [{*graph.parents[v], *graph.undirected[v], *table.exogenous} - {context} for v, _ in pairs]
+    overturned = {
+        (v, context): witness
+        for (v, _), witness in _tested(study, pairs, sets).items()
+        if (witness.p_value > study.alpha if v in changing else witness.p_value < study.alpha / STRICTNESS)
+    }
+    arrows = graph.arrows ^ {(context, v) for v, _ in overturned}
+    reasons = {arrow: pattern.reasons.get(arrow, Proposal(*arrow, 1.0, "context")) for arrow in arrows}
+    skeleton = replace(pattern.skeleton, witnesses={**pattern.skeleton.witnesses, **overturned})
+    return Pattern(skeleton, MixedGraph(graph.size, arrows, graph.lines), reasons, pattern.doubts)
+
+
+def _tested(study: Study, pairs: Sequence[Pair], sets: Sequence[set[int]]) -> dict[Pair, Witness]:
+    if not pairs:
+        return {}
+    x, y = np.array(pairs).T
+    p_values, _, effects, rows = study.tester.ask(x, y, padded(sets))
+    return {
+        pair: Witness(tuple(sorted(given)), float(p_value), float(effect), int(used))
+        for pair, given, p_value, effect, used in zip(pairs, sets, p_values, effects, rows, strict=True)
+    }

@@ -1,0 +1,92 @@
+"""Arrows from the graph under which the data are most probable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import exp
+from typing import Any
+
+from pydantic import Field
+
+from driftgraph.graph import Pair
+from driftgraph.plugin import Doubt, Options, Orientation, Pattern, Proposal, Study
+from driftgraph_plugins.orientation.best_dag import BestDag, LocalScore, Parents
+from driftgraph_plugins.orientation.mechanism_model import MechanismModel
+
+NATS_PER_LOG_ODDS = 3.0  # the model is never exactly right, so its odds are not taken at face value
+MISFIT_THAT_HALVES = 50.0  # nats
+ROWS_PER_DOMAIN = 40
+
+
+class EvidenceOptions(Options):
+    margin: float = Field(6.0, gt=0, description="The nats by which an arrow must beat its reverse to be drawn.")
+    most_rows: int = Field(2000, ge=100, description="Longer tables are thinned evenly to about this many rows.")
+
+
+class Evidence(Orientation):
+    """The orientation with the highest marginal likelihood, under nonlinear mechanisms that may vary with the context."""
+
+    name = "evidence"
+    Options = EvidenceOptions
+
+    def __init__(self, options: Any = None) -> None:
+        super().__init__(options)
+        self._model: tuple[object, MechanismModel] | None = None
+
+    def propose(self, study: Study, pattern: Pattern) -> Iterator[Proposal | Doubt]:
+        """The score is the arrow's margin over the best graph that reverses it, discounted where the model misfits."""
+        likelihood = self.likelihood(study, pattern)
+        lines = [line for line in pattern.graph.lines if all(map(likelihood.model.has_density, line))]
+        dag = best_dag(study, pattern, lines, likelihood.score)
+        for arrow, rival in dag.optimise().items():
+            yield self.verdict(arrow, likelihood.margin(dag, arrow, rival), self.name, rival)
+
+    def likelihood(self, study: Study, pattern: Pattern) -> Likelihood:
+        table = study.table
+        if self._model is None or self._model[0] is not table:
+            domains = len(table.context.domains) if table.context else 0
+            self._model = table, MechanismModel(table.thinned(max(self.options.most_rows, ROWS_PER_DOMAIN * domains)))
+        return Likelihood(self._model[1], pattern)
+
+    def verdict(self, arrow: Pair, margin: float, rule: str, rival: Parents) -> Proposal | Doubt:
+        if not rival:  # the reverse would close a cycle with arrows that were drawn before
+            return Proposal(*arrow, 1.0, "meek", 2)
+        if margin < self.options.margin:
+            return Doubt(*arrow, "the data fit both directions about equally well")
+        return Proposal(*arrow, 1 / (1 + exp(-margin / NATS_PER_LOG_ODDS)), rule, margin)
+
+
+class Likelihood:
+    """The model's score of each node, for the orientations of one pattern."""
+
+    def __init__(self, model: MechanismModel, pattern: Pattern) -> None:
+        self.model = model
+        self._shared: dict[BestDag, dict[int, float]] = {}
+        self._variables = [v for v in model.table.variables if model.has_density(v)]
+        # A neighbour with no density cannot be scored as a child. It counts as a parent either way, so that the
+        # likelihood has no say about that edge.
+        self._always = {v: frozenset(pattern.graph.undirected[v].difference(self._variables)) for v in self._variables}
+
+    def score(self, node: int, parents: frozenset[int]) -> float:
+        return self.model.fit(node, self._causes(node, parents)).log_evidence if node in self._always else 0.0
+
+    def margin(self, dag: BestDag, arrow: Pair, rival: Parents) -> float:
+        """The arrow's lead over its rival, shrunk by signs that the model is wrong about the nodes that differ."""
+        ends = [end for end in arrow if end in self._always]
+        misfit = sum(self.model.misfit(end, self._causes(end, dag.parents[end])) for end in ends)
+        if dag not in self._shared:
+            self._shared[dag] = self.model.shared_noise({v: self._causes(v, dag.parents[v]) for v in self._always})
+        misfit += sum(self._shared[dag].get(node, 0) for node in rival)
+        return advantage(self.score, dag, rival) / (1 + misfit / MISFIT_THAT_HALVES)
+
+    def _causes(self, node: int, parents: frozenset[int]) -> frozenset[int]:
+        return (parents | self._always[node]) - {self.model.table.context_node}
+
+
+def best_dag(study: Study, pattern: Pattern, lines: list[Pair], score: LocalScore) -> BestDag:
+    graph = pattern.graph
+    return BestDag(graph, study.backend.topological_order(graph.size, graph.arrows), lines, score)
+
+
+def advantage(score: LocalScore, dag: BestDag, rival: Parents) -> float:
+    return sum(score(node, dag.parents[node]) - score(node, parents) for node, parents in rival.items())
