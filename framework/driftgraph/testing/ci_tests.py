@@ -1,0 +1,119 @@
+"""The checks of a CI test that need no simulation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from driftgraph.plugin import Answer, CITest, Queries, Query
+from driftgraph.testing.calibration import calibration_checks
+from driftgraph.testing.invariances import Readings, invariance_checks, leaves_table, require_alike, require_equal
+from driftgraph.testing.samples import ROWS, Sample, network, networks
+from driftgraph.testing.subject import Check, Subject, require
+
+# X, Y and Z by role. Most are true nulls, whose p-values show a difference that a tiny one would hide.
+QUESTIONS = (("a", "b", ""), ("a", "d", "c"), ("b", "d", "ac"), ("a", "c", ""))
+ABOUT_THE_CONTEXT = (("a", "b", "t"), ("d", "t", "c"), ("a", "d", "ct"), ("a", "t", ""))
+
+
+def checks(subject: Subject) -> Iterator[tuple[str, Check]]:
+    yield "range", in_range
+    yield "symmetry", symmetry
+    yield "query-order", query_order
+    yield "batch", batch
+    yield "pickling", pickling
+    yield "leaves-table", partial(leaves_table, p_values)
+    if not subject.able.oracle:
+        if subject.able.missing:
+            yield "no-rows", no_rows
+        yield from invariance_checks(subject, probe)
+        yield from calibration_checks(subject)
+
+
+def queries(sample: Sample, test: CITest) -> dict[str, Query]:
+    return {
+        f"the p-value of ({x}, {y} | {', '.join(given)})": Query(*(sample.nodes(test.table, r) for r in (x, y, given)))
+        for x, y, given in (ABOUT_THE_CONTEXT if sample.context else QUESTIONS)
+    }
+
+
+def p_values(subject: Subject, sample: Sample, test: Any) -> Readings:
+    return {label: test.test(query).p_value for label, query in queries(sample, test).items()}
+
+
+def probe(subject: Subject, sample: Sample, seed: int, swapped: bool = False) -> Readings:
+    test = subject.bound(sample.table(), seed)
+    asked = {label: Query(y, x, z) if swapped else Query(x, y, z) for label, (x, y, z) in queries(sample, test).items()}
+    return {label: test.test(query).p_value for label, query in asked.items()}
+
+
+def in_range(subject: Subject) -> None:
+    for sample in networks(subject):
+        test = subject.bound(sample.table())
+        answers = [test.test(query) for query in queries(sample, test).values()]
+        for answer in answers:
+            require(isinstance(answer, Answer), f"`test` must return an Answer, not {answer!r:.60}")
+            require(not (answer.p_value < 0 or answer.p_value > 1), f"the p-value {answer.p_value} is outside [0, 1]")
+            require(not answer.effect < 0, f"the effect size {answer.effect} is negative")
+            require(0 <= answer.rows <= test.table.rows, f"it claims {answer.rows} rows of {test.table.rows}")
+        require(any(answer.testable for answer in answers), f"every query is untestable on {sample}")
+
+
+def symmetry(subject: Subject) -> None:
+    for sample in networks(subject):
+        straight = partial(probe, subject, sample)
+        require_alike(straight, partial(straight, swapped=True), f"swapping X and Y, on {sample}")
+
+
+def query_order(subject: Subject) -> None:
+    """Queries are cached and spread over workers, so an answer may not depend on those before it."""
+    for sample in networks(subject):
+        test = subject.bound(sample.table())
+        backwards = {label: test.test(query).p_value for label, query in reversed(queries(sample, test).items())}
+        require_equal(probe(subject, sample, 0), backwards, "asking in another order (draw from `self.rng(query)`)")
+
+
+def batch(subject: Subject) -> None:
+    for sample in networks(subject) if subject.plugin.test_batch is not CITest.test_batch else ():
+        table = sample.table()
+        single, batched, nodes = subject.bound(table), subject.bound(table), range(len(table.nodes))
+        for size in range(3):
+            asked = np.array(
+                [
+                    (*ends, *z)
+                    for ends in combinations(nodes, 2)
+                    for z in combinations(nodes, size)
+                    if not {*z} & {*ends}
+                ]
+            )
+            asked = subject.rng("batch").permutation(asked)[: min(8, single.piece_size)]
+            piece = Queries(asked[:, 0], asked[:, 1], asked[:, 2:])
+            answers = batched.test_batch(piece)
+            require(np.shape(answers) == (4, len(piece)), "`test_batch` must return Answers, one entry for each query")
+            for index, query in enumerate(piece):
+                one, many = single.test(query), answers.at(index)
+                same = np.allclose(one, many, rtol=2e-3, atol=2e-3, equal_nan=True)
+                require(same, f"on {sample}, `test` gives {one} and `test_batch` gives {many}")
+
+
+def pickling(subject: Subject) -> None:
+    """A test travels to workers by cloudpickle, new or after some use."""
+    for sample in networks(subject):
+        test = subject.bound(sample.table())
+        for _ in ("new", "used"):
+            copy = cloudpickle.loads(cloudpickle.dumps(test))
+            require_equal(p_values(subject, sample, test), p_values(subject, sample, copy), "pickling")
+
+
+def no_rows(subject: Subject) -> None:
+    rows = subject.rows(ROWS)
+    sample, early = network(subject.rng("no-rows"), subject.able.columns, None, rows), np.arange(rows) < rows / 2
+    a, b = sample.columns["a"], sample.columns["b"]
+    table = sample.changed(a=np.where(early, a, np.nan), b=np.where(early, np.nan, b)).table()
+    answer = subject.bound(table).test(Query(sample.nodes(table, "a"), sample.nodes(table, "b")))
+    require(not answer.testable, "X and Y are never observed together, so the answer must be `Answer.untestable()`")

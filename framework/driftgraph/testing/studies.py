@@ -1,0 +1,23 @@
+"""Studies of the simulated networks, for the checks of orientation strategies and algorithms."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from driftgraph.api.queries import _study
+from driftgraph.plugin import Study
+from driftgraph.testing.samples import ARROWS, CHANGING, Sample
+
+
+def true_arrows(sample: Sample) -> set[tuple[str, str]]:
+    """By role, with those from the context."""
+    return {*ARROWS, *(("t", role) for role in CHANGING if sample.context)}
+
+
+def oracle(sample: Sample) -> dict[str, Any]:
+    return {"name": "d-separation", "arrows": [[*map(sample.name, arrow)] for arrow in sorted(true_arrows(sample))]}
+
+
+def study(sample: Sample, **fields: Any) -> Study:
+    """The keywords are a spec's fields."""
+    return _study(sample.frame(), {**sample.fields(), "lags": 0, **fields})
