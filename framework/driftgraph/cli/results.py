@@ -1,5 +1,85 @@
 """Commands that read a saved result."""
 
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 commands = typer.Typer()
+
+Folder = Annotated[Path, typer.Argument(help="A run's folder, or its result.json.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
+
+
+@commands.command()
+def explain(
+    folder: Folder,
+    a: Annotated[str | None, typer.Argument(help="A variable. Without one, the run's summary is printed.")] = None,
+    b: Annotated[str | None, typer.Argument(help="A second variable, or the context.")] = None,
+) -> None:
+    """Say why two variables have an edge or none, or what is known of one."""
+    from driftgraph.api import load
+
+    result = load(folder)
+    typer.echo(result if a is None else result.explain(a, b))
+
+
+@commands.command()
+def export(
+    folder: Folder,
+    format: Annotated[str, typer.Option(help="edges, forces or adjacency (all CSV), graphml, dot or dagitty.")],
+    undirected: Annotated[
+        str | None,
+        typer.Option(
+            help="An edge without a direction becomes: mark (one flagged edge), both (two arrows), drop, or dag."
+        ),
+    ] = None,
+    context: Annotated[
+        bool | None, typer.Option(help="The context as a node. Default: in dagitty and in a DAG.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The file to write. Default: standard output.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a result in another tool's format."""
+    from driftgraph.api import load
+    from driftgraph.engine.files import write_file
+    from driftgraph.report.network import ExportWarning
+
+    result = load(folder)
+    with warnings.catch_warnings(record=True, action="always", category=ExportWarning) as caught:
+        text = result.export(format, undirected, context)  # type: ignore[arg-type]  # it checks the choice
+    for warning in caught or ():
+        typer.echo(f"Warning: {warning.message}", err=True)
+    if out:
+        write_file(out, text, overwrite)
+    else:
+        typer.echo(text.encode(), nl=False)  # bytes, since each format is UTF-8 whatever the locale
+
+
+@commands.command()
+def figures(
+    folder: Folder,
+    format: Annotated[str, typer.Option(help="png, svg or pdf.")] = "png",
+    out: Annotated[Path | None, typer.Option(help="The folder to write. Default: figures, in the run's.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write each figure of the report to a file of its own."""
+    from driftgraph.api import load
+
+    out = out or (folder if folder.is_dir() else folder.parent) / "figures"
+    typer.echo("\n".join(map(str, load(folder).save_figures(out, format, overwrite))))
+
+
+@commands.command()
+def sweep(
+    folder: Folder,
+    alpha: Annotated[list[float] | None, typer.Option(help="A level to try. Repeatable.")] = None,
+) -> None:
+    """Show which edges other levels of alpha would keep, from the tests already run."""
+    from driftgraph.api import load
+    from driftgraph.report.sweep import sweep_text
+
+    typer.echo(sweep_text(load(folder).findings, alpha or None))

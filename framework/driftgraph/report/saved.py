@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sized
 from math import comb
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,10 @@ FORMAT_VERSION = Findings.model_fields["format_version"].default
 MOST_BYTES = 2**30
 
 
-def result_json(findings: Findings) -> bytes:
+def result_json(findings: Findings) -> str:
     """One key to a line: readable with `grep`, without a line for each of a million numbers."""
-    lines = [b'"%b": %b' % (key.encode(), to_json(value)) for key, value in findings.model_dump(mode="json").items()]
-    return b"{\n%b\n}\n" % b",\n".join(lines)
+    lines = [f'"{key}": {to_json(value).decode()}' for key, value in findings.model_dump(mode="json").items()]
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def spec_toml(findings: Findings) -> str:
@@ -67,7 +68,8 @@ def _check_consistent(findings: Findings) -> None:
         raise ValueError("first_tests does not have one p-value for each pair")
     for name, force in findings.driving_forces.items():
         band = findings.stability.bands.get(name) if findings.stability else None
-        series = [*force.components, force.domains or force.context, *((band.low, band.high) if band else ())]
+        series: list[Sized] = [*force.components, force.domains or force.context]
+        series += [band.low, band.high] if band else []
         if not (force.components and force.context) or any(len(values) != len(force.context) for values in series):
             raise ValueError(f"the driving force of {name!r} is not aligned with its context")
         context_values(findings, [*force.context, *force.change_points])

@@ -13,6 +13,7 @@ from driftgraph.report.wording import (
     fixed,
     harmless,
     joined,
+    most_changing_first,
     p_text,
     percent,
     plugin_name,
@@ -27,7 +28,10 @@ def summary(findings: Findings) -> str:
     blocks = [
         [*headlines(findings), *method(findings)],
         _edge_table(findings),
-        _block("Changing mechanisms", [_change(findings, name) for name in findings.changing]),
+        _block(
+            "Changing mechanisms",
+            [_change(findings, name) for name in most_changing_first(findings, findings.changing)],
+        ),
         _block("Seasons", [f"{name}: {cycles(periods)}" for name, periods in findings.seasons.items()]),
         _block("Conflicts", [f"{' -- '.join(item.nodes)}: {item.reason}" for item in findings.conflicts]),
         _block("Warnings", findings.warnings, most=len(findings.warnings)),
@@ -53,13 +57,11 @@ def headlines(findings: Findings) -> Iterator[str]:
 
 def method(findings: Findings) -> Iterator[str]:
     """How the table was read and searched."""
-    search, name = findings.search, context_name(findings)
-    variant = f" ({search.variant})" if search.variant and search.variant != plugin_name(findings, "algorithm") else ""
+    search, name, algorithm = findings.search, context_name(findings), plugin_name(findings, "algorithm")
+    variant = f" ({search.variant})" if search.variant and search.variant != algorithm else ""
     untestable = f", {search.untestable:,} of them untestable" if search.untestable else ""
-    yield (
-        f"{plugin_name(findings, 'algorithm')}{variant} ran {counted(search.tests, plugin_name(findings, 'test') + ' test')} "
-        f"on {counted(findings.rows, 'row')} at alpha = {search.alpha:.3g}{untestable}."
-    )
+    tests, rows = counted(search.tests, f"{plugin_name(findings, 'test')} test"), counted(findings.rows, "row")
+    yield f"The algorithm {algorithm}{variant} ran {tests} on {rows} at alpha = {search.alpha:.3g}{untestable}."
     if findings.context is None:
         yield "There is no context, so the rows were taken as independent draws from one distribution."
     else:
@@ -75,11 +77,13 @@ def _graph(edges: list[Edge], variables: int) -> str:
     counts = {
         "directed": sum(edge.directed and not edge.lag for edge in edges),
         "lagged": sum(edge.lag > 0 for edge in edges),
-        "whose direction the data leave open": sum(not edge.directed for edge in edges),
+        "undirected": sum(not edge.directed for edge in edges),
     }
     if not edges:
         return f"Found no edge among {counted(variables, 'variable')}."
-    kinds = joined(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    kinds = joined(
+        f"{'all' if count == len(edges) > 1 else format(count, ',')} {kind}" for kind, count in counts.items() if count
+    )
     return f"Found {counted(len(edges), 'edge')} among {counted(variables, 'variable')}: {kinds}."
 
 
@@ -90,6 +94,9 @@ def _changes(findings: Findings) -> str:
     subject = (
         f"mechanism of {changing[0]} changes" if len(changing) == 1 else f"mechanisms of {joined(changing)} change"
     )
+    if len(changing) > 6:
+        subject = f"mechanisms of {len(changing):,} of the {len(findings.variables):,} variables change"
+        context += f", most strongly those of {joined(most_changing_first(findings, changing)[:3])}"
     jumping = [name for name, force in findings.driving_forces.items() if force.change_points]
     if len(jumping) > 3:
         return f"The {subject} with {context}; {len(jumping):,} of them jump."

@@ -67,6 +67,16 @@ def force_frame(findings: Findings, name: str) -> pd.DataFrame:
     return frame
 
 
+def forces_csv(findings: Findings) -> str:
+    """One row for each variable, context value and component."""
+    rows: list[Iterable[Any]] = [("variable", "domain", "context", "component", "value")]
+    for name, force in findings.driving_forces.items():
+        places = list(zip(force.domains or [""] * len(force.context), force.context, strict=True))
+        for number, values in enumerate(force.components, 1):
+            rows += [(name, *place, number, value) for place, value in zip(places, values, strict=True)]
+    return spreadsheet_csv(rows)
+
+
 def context_values(findings: Findings, values: Sequence[Label]) -> pd.Index:
     """Times that are saved as text are dates."""
     dates = findings.context and findings.context.kind != "domain" and values and isinstance(values[0], str)
@@ -84,3 +94,9 @@ def spreadsheet_csv(rows: Iterable[Iterable[Any]]) -> str:
 def _as_text(cell: Any) -> Any:
     risky = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(tuple("\t\r\n'")))
     return f"'{cell}" if risky else cell
+
+
+def pair_place(a: int, b: int, variables: int) -> int:
+    """Where `first_tests` has this pair of variables."""
+    low, high = sorted((a, b))
+    return low * (2 * variables - low - 1) // 2 + high - low - 1

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from driftgraph.engine.findings import Edge, Findings
+from driftgraph.errors import SpecError, suggestion
 
 # What moves a terminal's cursor, reverses the text around it, or may not stand in XML.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -27,7 +28,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def joined(items: Iterable[object], most: int = 8) -> str:
-    """ "a, b and c", cut short where there are many."""
+    """As in: a, b and c. It is cut short where there are many."""
     words = [str(item) for item in items]
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
@@ -65,3 +66,15 @@ def plugin_name(findings: Findings, field: str) -> str:
 
 def strongest_first(edges: Iterable[Edge]) -> list[Edge]:
     return sorted(edges, key=lambda edge: -(edge.strength or 0))
+
+
+def most_changing_first(findings: Findings, names: Iterable[str]) -> list[str]:
+    tests = findings.change_tests
+    return sorted(names, key=lambda name: -(tests[name].strength or 0) if name in tests else 0)
+
+
+def variable_named(findings: Findings, name: object) -> str:
+    names = [variable.name for variable in findings.variables]
+    if str(name) not in names:
+        raise SpecError(f"The result has no variable {str(name)!r}. {suggestion(str(name), names)}")
+    return str(name)

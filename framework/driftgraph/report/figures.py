@@ -1,0 +1,122 @@
+"""The report's graph and charts as matplotlib figures. pyplot is not used, so nothing opens a window or leaks."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib import patheffects
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch, Polygon
+
+from driftgraph.engine.findings import Findings
+from driftgraph.errors import SpecError
+from driftgraph.report.chart import Chart
+from driftgraph.report.chart_axes import draw_chart
+from driftgraph.report.drawing import Box, Drawing, Path, Shape
+from driftgraph.report.estimate_views import estimate_charts
+from driftgraph.report.fonts import as_plain_text
+from driftgraph.report.force_charts import force_charts, jumps_chart
+from driftgraph.report.graph_drawing import graph_drawing
+from driftgraph.report.sweep import sweep_chart
+
+PIXELS_AN_INCH, POINTS_A_PIXEL = 96, 0.75
+FORMATS = ("png", "svg", "pdf")
+MOST_PIXELS = 6000  # along a PNG's longer side
+
+
+class NotebookFigure(Figure):
+    """A figure that a notebook can show without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self, "png", dpi=110)
+
+
+def all_figures(findings: Findings) -> Iterator[tuple[str, Figure]]:
+    """Each figure with a name that is safe for a file. A variable's number keeps similar names apart."""
+    yield "graph", graph_figure(graph_drawing(findings))
+    for number, name in enumerate((variable.name for variable in findings.variables), 1):
+        stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:40]}".rstrip("-")
+        if name in findings.driving_forces:
+            yield f"force-{stem}", charts_figure(force_charts(findings, name))
+        if name in findings.estimates and (charts := estimate_charts(name, findings.estimates[name])):
+            yield f"estimate-{stem}", charts_figure(charts)
+    if jumps := jumps_chart(findings):
+        yield "jumps", charts_figure([jumps])
+    yield "alpha-sweep", charts_figure([sweep_chart(findings)])
+
+
+def figure_bytes(figure: Figure, format: str, dpi: float = 200) -> bytes:
+    """Text stays editable in SVG, and PDF gets the TrueType fonts that journals ask for."""
+    if format not in FORMATS:
+        raise SpecError(f"format: a figure is {', '.join(FORMATS[:-1])} or {FORMATS[-1]}, not {format!r}.")
+    file = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}):
+        figure.savefig(file, format=format, dpi=min(dpi, MOST_PIXELS / max(figure.get_size_inches())))
+    return file.getvalue()
+
+
+def graph_figure(drawing: Drawing, axes: Axes | None = None) -> Figure:
+    """In the caller's axes, the whole drawing shrinks or grows to fit, text and all."""
+    if axes is None:
+        figure = NotebookFigure(figsize=(drawing.width / PIXELS_AN_INCH, drawing.height / PIXELS_AN_INCH))
+        axes = figure.add_axes((0, 0, 1, 1))
+    room = np.array(axes.get_window_extent().size) * PIXELS_AN_INCH / axes.figure.dpi
+    points = POINTS_A_PIXEL * min(room / (drawing.width, drawing.height))
+    axes.set(xlim=(0, drawing.width), ylim=(drawing.height, 0), aspect="equal")
+    axes.set_axis_off()
+    for group in drawing.groups:
+        for shape in group.shapes:
+            _draw_shape(axes, shape, points)
+    as_plain_text(axes.texts)
+    return _figure_of(axes)
+
+
+def charts_figure(charts: Sequence[Chart], axes: Axes | None = None) -> Figure:
+    """The charts in rows of two, or only the first in the caller's axes."""
+    if axes is not None:
+        draw_chart(axes, charts[0])
+        return _figure_of(axes)
+    widths, rows = [chart.width for chart in charts[:2]], -(-len(charts) // 2)
+    size = sum(widths) / PIXELS_AN_INCH, rows * (charts[0].height + 36) / PIXELS_AN_INCH
+    figure = NotebookFigure(figsize=size, layout="constrained")
+    grid = figure.add_gridspec(rows, len(widths), width_ratios=widths)
+    for index, chart in enumerate(charts):
+        draw_chart(figure.add_subplot(grid[index]), chart)
+    return figure
+
+
+def _figure_of(axes: Axes) -> Figure:
+    figure: Figure = axes.figure.figure  # the root, even of a subfigure
+    return figure
+
+
+def _draw_shape(axes: Axes, shape: Shape, points: float) -> None:
+    """`points` is the size on paper of one of the drawing's pixels. `add_artist` skips the slow update of limits."""
+    if isinstance(shape, Path):
+        dashes = (0, tuple(dash / shape.width for dash in shape.dashes)) if shape.dashes else "solid"
+        closed = shape.fill != "none"
+        axes.add_artist(
+            Polygon(shape.points, closed=closed, fc=shape.fill, ec=shape.stroke, lw=shape.width * points, ls=dashes)
+        )
+    elif isinstance(shape, Box):
+        corner, style = (
+            (shape.x - shape.width / 2, shape.y - shape.height / 2),
+            f"round,pad=0,rounding_size={shape.radius}",
+        )
+        axes.add_artist(
+            FancyBboxPatch(
+                corner, shape.width, shape.height, style, fc=shape.fill, ec=shape.stroke, lw=shape.border * points
+            )
+        )
+    else:
+        side = {"start": "left", "middle": "center", "end": "right"}[shape.anchor]
+        halo = [patheffects.withStroke(linewidth=3 * points, foreground="white")] if shape.halo else []
+        baseline = shape.y + 0.35 * shape.size
+        axes.text(
+            shape.x, baseline, shape.text, size=shape.size * points, ha=side, color=shape.colour, path_effects=halo
+        )
