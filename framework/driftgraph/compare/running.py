@@ -60,5 +60,5 @@ def _tidy(runs: list[Run], outcomes: dict[str, dict[str, Any]]) -> pd.DataFrame:
             for run in runs
         ]
     ).convert_dtypes()
-    results = pd.DataFrame([outcomes[run.key] for run in runs]).reindex(columns=["status", *METRICS, "message"])
-    return pd.concat([names, settings, results.assign(message=results["message"].fillna("").astype(str))], axis=1)
+    results = pd.DataFrame([{"message": ""} | outcomes[run.key] for run in runs])
+    return pd.concat([names, settings, results.reindex(columns=["status", *METRICS, "message"])], axis=1)

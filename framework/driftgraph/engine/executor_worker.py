@@ -99,6 +99,8 @@ class Worker:
         # Unlike multiprocessing's, loky's processes do not run the user's script again.
         context, current = get_context("loky"), multiprocessing.current_process()
         with _starting:
+            if os.name == "posix":  # inherited, so that Ctrl-C does not interrupt its imports with a traceback
+                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             self._pipe, far_end = context.Pipe()
             self._process = context.Process(target=_serve, args=(far_end,), env=ONE_THREAD, daemon=True)
             self._token = None

@@ -1,0 +1,60 @@
+"""What the tests of comparisons share."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import psutil
+
+import driftgraph
+from driftgraph.plugin import registry
+
+LINEAR = {"simulate": "linear", "variables": 4, "rows": 500}
+COSTS = ["seconds", "peak_mib", "process_mib"]
+
+
+def small(**fields):
+    """A comparison that takes no time."""
+    return {"seeds": 2, "workers": 1, "datasets": [{"data": LINEAR}], "variants": [{"test": "fisher-z"}]} | fields
+
+
+@contextmanager
+def registered(*plugins):
+    before = set(registry().entries())
+    try:
+        for plugin in plugins:
+            driftgraph.register(plugin)
+        yield
+    finally:
+        for entry in set(registry().entries()) - before:
+            registry().remove(entry.plugin.kind, entry.plugin.name)
+
+
+@contextmanager
+def started(*arguments, **options):
+    """A Python process of the test's own, which ends with the block."""
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], text=True, **options)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def have_ended(processes):
+    def has_ended(process):
+        try:
+            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(has_ended, processes))
