@@ -95,7 +95,7 @@ def _breaks(table: Table) -> tuple[int, ...]:
     allowed = np.diff(stamps, prepend=stamps[0]) > 0
     threshold = 2 * np.log(table.rows * len(series) ** 0.5)
     jumps = find_jumps(series, drift, allowed, threshold, min(MOST_BREAKS, table.rows // 40), joint=False)
-    return tuple(stamps[jumps.places].tolist())
+    return tuple(stamps[jumps].tolist())
 
 
 def _causes(table: Table, most_rows: int, longest_lag: int | None) -> dict[int, list[tuple[int, int]]]:

@@ -10,7 +10,7 @@ from driftgraph.data.features import Features
 from driftgraph.engine.findings import DrivingForce
 from driftgraph.graph import MixedGraph
 from driftgraph.numerics.arrays import Floats, standardise
-from driftgraph.numerics.change_points import change_points
+from driftgraph.numerics.change_points import change_points, drift_basis
 from driftgraph.numerics.modules import gram_factor, principal_components
 from driftgraph.numerics.ridge import Ridge
 from driftgraph.plugin import Study
@@ -82,6 +82,11 @@ def _local_mean(series: Floats, reach: int = 10) -> Floats:
 
 
 def _in_noise_units(series: Floats) -> Floats:
-    """Each feature over its largest local noise, from differences: a noisy stretch must not pass for jumps."""
-    noise = _local_mean(np.diff(series, axis=1) ** 2 / 2, max(series.shape[1] // 8, 50))
-    return series / np.sqrt(np.quantile(noise[:, :: len(series[0]) // 64 + 1], 0.8, axis=1, keepdims=True) + 1e-12)
+    """Each feature over its local noise, taken from differences: a noisy stretch must not pass for jumps."""
+    rows = series.shape[1]
+    variance = _local_mean(np.diff(series, axis=1, append=series[:, -2:-1]) ** 2 / 2, max(rows // 40, 10))
+    slow = drift_basis(rows, min(rows // 50, 12))
+    noise = np.exp(np.log(variance + 0.05 * variance.mean(axis=1, keepdims=True) + 1e-12) @ slow.T @ slow / 2)
+    scaled = (series - series.mean(axis=1, keepdims=True)) / noise
+    level = _local_mean(scaled)
+    return level + np.clip(scaled - level, -3, 3)  # nor must a few outliers

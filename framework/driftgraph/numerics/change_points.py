@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from driftgraph.numerics.arrays import Bools, Floats, project_out
 from driftgraph.numerics.bases import cosines
 
 SHORTEST_SEGMENT = 8
-
-
-class Jumps(NamedTuple):
-    places: list[int]  # the first row after each jump, clearest first
-    explained: float  # the sum of squares that the drift and the jumps remove together
+MOST_WAVES = 48
+CLEARLY = 4.0
 
 
 def drift_basis(rows: int, size: int) -> Floats:
@@ -23,15 +18,15 @@ def drift_basis(rows: int, size: int) -> Floats:
     return np.vstack([np.ones(rows), waves]) / np.sqrt(rows)
 
 
-def find_jumps(series: Floats, drift: Floats, allowed: Bools, threshold: float, most: int, joint: bool) -> Jumps:
+def find_jumps(series: Floats, drift: Floats, allowed: Bools, threshold: float, most: int, joint: bool) -> list[int]:
     """Add steps to an orthonormal `drift` basis, greedily, while one removes more than `threshold`.
 
     `series` is (features, rows), with noise of unit variance. A step counts what it removes from all the features
     if `joint`, and from the one that it suits best if not. Cumulative sums score every place at once.
+    The result is the first row after each jump, clearest first.
     """
     rows = series.shape[1]
     left = project_out(series, drift)
-    explained = float(np.vdot(series, series) - np.vdot(left, left))
     sums, basis, basis_sums = np.cumsum(left, axis=1), drift, np.cumsum(drift, axis=1)
     norms = np.arange(1, rows + 1) - np.einsum("ij,ij->j", basis_sums, basis_sums)
     open_after = np.append(allowed[1:], False)
@@ -49,20 +44,35 @@ def find_jumps(series: Floats, drift: Floats, allowed: Bools, threshold: float, 
         norms -= step_sums**2
         basis, basis_sums = np.vstack([basis, step]), np.vstack([basis_sums, step_sums])
         open_after[max(last - SHORTEST_SEGMENT + 1, 0) : last + SHORTEST_SEGMENT] = False
-        explained += float(gains[last])
         places.append(last + 1)
-    return Jumps(places, explained)
+    return places
 
 
 def change_points(series: Floats, allowed: Bools) -> list[int]:
-    """The jumps of the best model, by penalised fit, among those with no drift, a little and a lot."""
+    """The jumps in (features, rows) with unit noise, if they explain it clearly better than any smooth drift.
+
+    Jumps are sought on top of no drift, a little and a lot. Each model is then scored as twice its log evidence.
+    """
     features, rows = series.shape
-    jump_cost = 2.2 * np.log(rows) + 2 * features
-    sizes = [size for size in (0, 2, 5, 10, 18, 30) if size <= rows / 16]
-    drift = drift_basis(rows, sizes[-1])
-    fits = [find_jumps(series, drift[: size + 1], allowed, jump_cost, 20, joint=True) for size in sizes]
-    wave_cost = features + 2.0
-    values = [
-        fit.explained - jump_cost * len(fit.places) - wave_cost * size for fit, size in zip(fits, sizes, strict=True)
-    ]
-    return sorted(fits[int(np.argmax(values))].places)
+    series = series - series.mean(axis=1, keepdims=True)
+    drift = drift_basis(rows, min(rows // 4, MOST_WAVES))
+    jump_cost = 2.3 * np.log(rows) + features  # for its place and its sizes
+    best, best_places = _smooth_evidence(series @ drift[1:].T) + CLEARLY, []
+    for size in (0, 4, 16):
+        if size > rows / 16 or not (places := find_jumps(series, drift[: size + 1], allowed, jump_cost, 20, True)):
+            continue
+        stairs = (np.arange(rows) >= np.array(places)[:, None]).astype(float)
+        apart = project_out(stairs, drift[: size + 1])
+        left = series - np.linalg.solve(apart @ apart.T, apart @ series.T).T @ (stairs - stairs.mean(axis=1)[:, None])
+        explained = np.vdot(series, series) - np.vdot(left, left)
+        if (value := explained + _smooth_evidence(left @ drift[1:].T) - jump_cost * len(places)) > best:
+            best, best_places = value, places
+    return sorted(best_places)
+
+
+def _smooth_evidence(waves: Floats) -> float:
+    """Twice the log evidence of the best Gaussian process for each feature's (features, waves) cosine coefficients."""
+    reaches, heights = np.geomspace(1, 16, 9)[:, None, None], np.geomspace(0.5, 1e5, 14)[:, None]
+    variances = (heights * np.exp(-((np.arange(1, waves.shape[1] + 1) / reaches) ** 2) / 2)).reshape(-1, waves.shape[1])
+    evidence = waves**2 @ (variances / (1 + variances)).T - np.log1p(variances).sum(axis=1)
+    return float(np.maximum(evidence.max(axis=1), 0).sum())

@@ -79,7 +79,7 @@ class KnowledgeSpec(Frozen):
 class ForceOptions(Frozen):
     """How driving forces are extracted from an embedding (Algorithm 2)."""
 
-    gram: Literal["gaussian", "linear"] = Field("gaussian", description="The Gram matrix: Eq. 4 or Eq. 3.")
+    gram: Literal["gaussian", "linear"] = Field("linear", description="The Gram matrix: Eq. 3 or Eq. 4.")
     components: int = Field(3, ge=0, le=10, description="How many components to keep. 0 skips the forces.")
 
 

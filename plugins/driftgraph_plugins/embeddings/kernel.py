@@ -16,8 +16,8 @@ from driftgraph.numerics.ridge import cholesky, log_determinant, solve
 from driftgraph.plugin import Embedding, Options
 
 X_WIDTHS = (0.8, 1.6, 3.2)  # for each parent's standard deviation
-TIME_WIDTHS = (0.015, 0.03, 0.06, 0.12, 0.24)  # shares of the whole span
-RIDGES = (0.1, 0.5, 2.5)
+TIME_WIDTHS = (0.015, 0.03, 0.06, 0.1)  # shares of the whole span; wider ones smooth a change of spread away
+RIDGES = (0.3, 1.5)
 OUTLIER = 8.0
 
 
@@ -26,7 +26,7 @@ class KernelOptions(Options):
     time_width: float | None = Field(None, gt=0, description="The width of K_c, as a share of the span. Likewise.")
     ridge: float | None = Field(None, gt=0, description="The regularisation lambda. Likewise.")
     y_width: float = Field(1.0, gt=0, description="The width of K_y, in standard deviations.")
-    tolerance: float = Field(5e-3, gt=0, lt=1, description="The share of each kernel's trace that may be dropped.")
+    tolerance: float = Field(0.01, gt=0, lt=1, description="The share of each kernel's trace that may be dropped.")
     most_rank: int = Field(160, ge=4, description="The most features of any kernel, or of their product.")
     most_rows: int = Field(4000, ge=100, description="Longer tables are thinned evenly to about this many rows.")
 
