@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from driftgraph.errors import DataError, DriftgraphError, OutputError, PluginError, SpecError
 
 if TYPE_CHECKING:
-    from driftgraph.api import Result, causal_direction, ci_test, discover, load, register, run
+    from driftgraph.api import Result, causal_direction, ci_test, discover, load, register, run, run_comparison
 
 __all__ = [
     "DataError", "DriftgraphError", "OutputError", "PluginError", "Result", "SpecError", "causal_direction", "ci_test",
-    "discover", "load", "register", "run",
+    "discover", "load", "register", "run", "run_comparison",
 ]  # fmt: skip
 
 

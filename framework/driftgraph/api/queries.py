@@ -50,12 +50,12 @@ class Direction(NamedTuple):
 
 def ci_test(data: Any, test: str | dict[str, Any] = "kci", **fields: Any) -> BoundTest:
     """Bind a CI test to a table. The keywords are a spec's fields, such as `context`."""
-    return BoundTest(_study(data, {"test": test, "orientation": [], "forces": {"components": 0}, **fields}))
+    return BoundTest(study_of(data, {"test": test, "orientation": [], "forces": {"components": 0}, **fields}))
 
 
 def causal_direction(data: Any, x: str, y: str, context: Columns, **fields: Any) -> Direction:
     """The two-variable rule of CD-NOD: of two adjacent variables, the cause changes independently of the mechanism."""
-    study = _study(data, {"context": context, "orientation": "independent-change", "lags": 0, **fields})
+    study = study_of(data, {"context": context, "orientation": "independent-change", "lags": 0, **fields})
     table, ends = study.table, sorted({study.table.index(x), study.table.index(y)})
     if (node := table.context_node) is None or len(ends) < 2 or node in ends:
         raise DataError("The rule needs two different variables, and a context with more than one value.")
@@ -71,6 +71,9 @@ def causal_direction(data: Any, x: str, y: str, context: Columns, **fields: Any)
     return Direction(None, None, reason=verdict.reason if verdict else "no module changes")
 
 
-def _study(data: Any, fields: dict[str, Any]) -> Study:
-    with one_blas_thread():
-        return build_study(*load_table(*spec_and_frame(data, fields)), Progress())
+def study_of(data: Any, fields: dict[str, Any]) -> Study:
+    """The table and plugins that a run with these fields would have."""
+    return build_study(*load_table(*spec_and_frame(data, fields)), Progress())
+
+
+_study = study_of

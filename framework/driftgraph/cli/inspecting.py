@@ -17,19 +17,27 @@ def validate(spec: Annotated[Path, typer.Argument(help="A TOML, YAML or JSON fil
     """Check a spec, and its data, without running the search."""
     from driftgraph.engine import build_study, load_table
     from driftgraph.plugin import Progress
-    from driftgraph.spec import read_spec
+    from driftgraph.spec import read_document, read_spec
+    from driftgraph.spec.comparison import is_comparison, read_comparison
 
+    if is_comparison(read_document(spec)):
+        from driftgraph.compare.plan import make_plan
+
+        plan = make_plan(read_comparison(spec), Progress())
+        typer.echo("\n".join([f"{spec} is a valid comparison of {len(plan.runs):,} runs.", *plan.warnings]))
+        return
     table, resolved = load_table(read_spec(spec))
     build_study(table, resolved, Progress())
     typer.echo("\n".join([f"{spec} is valid: {len(table.variables)} variables, {table.rows:,} rows.", *table.warnings]))
 
 
 @commands.command()
-def schema() -> None:
+def schema(comparison: Annotated[bool, typer.Option("--comparison", help="That of a comparison.")] = False) -> None:
     """Print the JSON Schema of a spec, with every installed plugin's options."""
     from driftgraph.spec import json_schema
+    from driftgraph.spec.comparison import comparison_schema
 
-    typer.echo(json.dumps(json_schema(), indent=2))
+    typer.echo(json.dumps(comparison_schema() if comparison else json_schema(), indent=2))
 
 
 @commands.command()

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
+from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    from driftgraph.spec import Spec
 
 commands = typer.Typer()
 
 Out = Annotated[Path | None, typer.Option(help="The folder to write. Default: a new one under ./results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result in that folder.")]
+Workers = Annotated[int | None, typer.Option(help="How many local processes a long run uses. Default: one per core.")]
+Cluster = Annotated[str | None, typer.Option(help="The address of your own Dask scheduler.")]
 
 
 @commands.command()
 def demo(out: Out = None, overwrite: Overwrite = False) -> None:
     """Run on US macroeconomic series, 1959 to 2009."""
-    from driftgraph.spec import Spec, parse
-
-    _run(parse(Spec, {"data": {"builtin": "macro"}}), out, "demo", overwrite)
+    _run("discover", {"builtin": "macro"}, out or _unused("demo", overwrite), overwrite=overwrite)
 
 
 @commands.command()
@@ -32,14 +30,22 @@ def discover(
     algorithm: Annotated[str | None, typer.Option(help="Default: cdnod with a context, pc without.")] = None,
     alpha: Annotated[float | None, typer.Option(help="The level of each test.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeatable.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="FIELD=VALUE", help="Any other field of a spec, as in types.stage=categorical."),
+    ] = None,
     out: Out = None,
     overwrite: Overwrite = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
-    """Find the causal graph of a table, which mechanisms change, and what drives them."""
-    from driftgraph.api.running import spec_and_frame
+    """Find a table's causal graph, its changing mechanisms and their drivers."""
+    from driftgraph.spec.loading import fields_from_settings
 
-    fields = {"context": context, "test": test, "algorithm": algorithm, "alpha": alpha, "ignore": ignore}
-    _run(spec_and_frame(file, fields)[0], out, file.stem, overwrite)
+    named = {"context": context, "test": test, "algorithm": algorithm, "alpha": alpha, "ignore": ignore}
+    fields = {name: value for name, value in named.items() if value is not None} | fields_from_settings(settings or ())
+    fields |= {"overwrite": overwrite, "workers": workers, "cluster": cluster}
+    _run("discover", file, out or _unused(file.stem, overwrite), **fields)
 
 
 @commands.command()
@@ -47,20 +53,27 @@ def run(
     spec: Annotated[Path, typer.Argument(help="A TOML, YAML or JSON file.")],
     out: Out = None,
     overwrite: Overwrite = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
     """Run a spec file."""
-    from driftgraph.spec import read_spec
-
-    _run(read_spec(spec), out, spec.stem, overwrite)
+    _run("run", spec, out or _unused(spec.stem, overwrite), overwrite=overwrite, workers=workers, cluster=cluster)
 
 
-def _run(spec: Spec, out: Path | None, name: str, overwrite: bool) -> None:
-    from driftgraph.api import Result
+def _run(door: str, source: Any, folder: Path, /, **fields: Any) -> None:
+    from driftgraph import api
     from driftgraph.cli.terminal import progress_bar
-    from driftgraph.engine import execute
 
-    out = out or Path("results") / name
-    with progress_bar() as progress:
-        result = Result(execute(spec, progress=progress))
-    result.save(out, overwrite)
-    typer.echo(f"{result}\n\nSaved in {out}")
+    try:
+        with progress_bar() as progress:
+            result = getattr(api, door)(source, **fields | {"out": folder, "progress": progress})
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. Finished tests are kept in {folder}; the same command goes on from there.", err=True)
+        raise typer.Exit(130) from None
+    typer.echo(f"{result}\n\nSaved in {folder}. Open {folder / 'report.html'} to see it.")
+
+
+def _unused(name: str, overwrite: bool) -> Path:
+    """results/NAME, or the first of NAME-2, NAME-3 and so on that holds no report."""
+    folders = (Path("results", each) for each in chain([name], (f"{name}-{number}" for number in count(2))))
+    return next(folder for folder in folders if overwrite or not (folder / "report.html").exists())

@@ -36,6 +36,10 @@ class Features:
         self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._bytes = 0
 
+    def __reduce__(self) -> tuple[type[Features], tuple[Table]]:
+        """Features are quicker to make again than to send to a worker."""
+        return Features, (self.table,)
+
     def kept(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """`make()`, remembered until the memory budget pushes it out."""
         if (found := self._kept.get(key)) is not None:

@@ -2,67 +2,86 @@
 
 from __future__ import annotations
 
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 from importlib.metadata import version
 from math import isnan
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from driftgraph.data import Table
+from driftgraph.engine.checkpoint import keeping_tests
+from driftgraph.engine.executor import Executor
 from driftgraph.engine.findings import Findings
 from driftgraph.engine.forces import driving_forces
 from driftgraph.engine.naming import by_name
 from driftgraph.engine.prepare import build_study, create, load_table
+from driftgraph.engine.provenance import plugins_of
 from driftgraph.errors import listing
 from driftgraph.numerics.threads import one_blas_thread
-from driftgraph.plugin import Algorithm, Pattern, Progress, Study, blamed_on, registry
+from driftgraph.plugin import Answers, CITest, Pattern, Progress, Queries, Study, blamed_on
 from driftgraph.spec import Spec
 
 
-def execute(spec: Spec, data: Any = None, progress: Progress | None = None) -> Findings:
-    """Run a spec, on `data` if that is given and on the spec's own source if not."""
-    began = perf_counter()
-    with one_blas_thread():
-        table, spec = load_table(spec, data)
-    return search(table, spec, progress, seconds_to_load=perf_counter() - began)
+def execute(spec: Spec, data: Any = None) -> Findings:
+    """Load and search, in this process. `data` replaces the spec's own source."""
+    return search(*load_table(spec, data))
 
 
-def search(table: Table, spec: Spec, progress: Progress | None = None, seconds_to_load: float = 0.0) -> Findings:
-    """Run a spec that `load_table` resolved, on its table or on some rows of it."""
+def search(
+    table: Table,
+    spec: Spec,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+    checkpoint: Path | None = None,
+) -> Findings:
+    """Run a spec that `load_table` resolved, on its table or on some rows of it.
+
+    The executor spreads the tests. If the run is interrupted, those finished are kept in the `checkpoint` folder.
+    """
     assert spec.algorithm
+    began, algorithm = perf_counter(), create(spec.algorithm)
     with one_blas_thread():
-        began = perf_counter()
-        study = build_study(table, spec, progress or Progress())
-        algorithm: Algorithm = create(spec.algorithm)
-        with blamed_on(algorithm):
-            discovery = algorithm.run(study)
-        searched = perf_counter()
-        forces = driving_forces(study, discovery.pattern.graph, spec.forces) if algorithm.wants_forces else {}
+        study = build_study(table, spec, progress or Progress(), partial(_spread, executor or Executor(workers=1)))
+        with keeping_tests(study.tester, spec, checkpoint):
+            with blamed_on(algorithm):
+                discovery = algorithm.run(study)
+            searched = perf_counter()
+            forces = driving_forces(study, discovery.pattern.graph, spec.forces) if algorithm.wants_forces else {}
     tester, extras = study.tester, dict(discovery.extras)
     counts = {"tests": tester.computed, "untestable": tester.untestable, "largest_set": tester.largest_set}
-    return Findings(
-        **by_name(study, discovery.pattern),
-        driving_forces=forces,
-        warnings=[*table.warnings, *discovery.warnings, *_untested(study, discovery.pattern)],
-        search={"alpha": study.alpha, "variant": extras.pop("variant", None), **counts},  # type: ignore[arg-type]
-        spec=spec.to_dict(),
-        data_hash=table.fingerprint,
-        versions=versions(spec),
-        timings={"load": seconds_to_load, "search": searched - began, "forces": perf_counter() - searched},
-        **extras,
+    return Findings.model_validate(
+        {
+            **by_name(study, discovery.pattern),
+            "driving_forces": forces,
+            "warnings": [*table.warnings, *discovery.warnings, *_untested(study, discovery.pattern)],
+            "search": {"alpha": study.alpha, "variant": extras.pop("variant", None), **counts},
+            "spec": spec.to_dict(),
+            "data_hash": table.fingerprint,
+            "versions": versions(spec),
+            "timings": {"search": searched - began, "forces": perf_counter() - searched},
+            **extras,
+        }
     )
 
 
 def versions(spec: Spec) -> dict[str, str]:
     """Of the numerical libraries, and of every package whose plugin the spec names."""
-    choices = [spec.algorithm, spec.test, spec.embedding, spec.graph_backend, *(spec.orientation or ())]
-    entries = [registry().entry(choice.kind, choice.name) for choice in choices if choice]
-    return _library_versions() | {entry.package: entry.version for entry in entries if entry.version}
+    return _library_versions() | {entry.package: entry.version for entry in plugins_of(spec) if entry.version}
 
 
 @cache
 def _library_versions() -> dict[str, str]:
     return {name: version(name) for name in ("driftgraph", "numpy", "scipy")}
+
+
+def _spread(executor: Executor, test: CITest, pieces: list[Queries]) -> Iterable[Answers]:
+    return executor.map(_answer, pieces, shared=test)
+
+
+def _answer(test: CITest, piece: Queries) -> Answers:
+    return test.test_batch(piece)
 
 
 def _untested(study: Study, pattern: Pattern) -> list[str]:

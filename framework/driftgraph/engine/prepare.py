@@ -9,14 +9,16 @@ from driftgraph.data.series import with_time_structure
 from driftgraph.engine.sources import load_frame
 from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.graph import Knowledge
+from driftgraph.numerics.threads import one_blas_thread
 from driftgraph.plugin import Algorithm, Plugin, Progress, Study, Tester, blamed_on
 from driftgraph.plugin.tester import Dispatch, in_this_thread
 from driftgraph.spec import Choice, KnowledgeSpec, Spec
 from driftgraph.spec.choice import AlgorithmChoice, CITestChoice, OrientationChoice
 
 
+@one_blas_thread()
 def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
-    """The typed table, with lags where the algorithm uses them, and the spec with every default filled in."""
+    """The typed table, with lags where the algorithm uses them, and the spec with its plugins filled in."""
     frame, spec = load_frame(spec, data)
     _check_knowledge_names(spec.knowledge, [*frame.columns, *spec.ignore])
     table = build_table(frame, spec.context, spec.types)
@@ -26,11 +28,11 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
     orientation = spec.orientation
     if orientation is None:
         orientation = tuple(OrientationChoice(name=name) for name in algorithm.default_orientation)
+    algorithm.check(table)
     for plugin in (choice.plugin, test.plugin, *(strategy.plugin for strategy in orientation)):
         check_capabilities(plugin, table)
     if table.context and algorithm.wants_forces:
         check_capabilities(spec.embedding.plugin, table)
-    algorithm.check(table)
     if (
         isinstance(spec.lags, int)
         and spec.lags
@@ -39,15 +41,12 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
         raise SpecError("lags: these need a time as the context, and an algorithm that uses them, such as 'cdnod'.")
     if algorithm.uses_lags and not test.plugin.capabilities.oracle:
         table = with_time_structure(table, None if spec.lags == "auto" else spec.lags)
-    alpha = spec.alpha or algorithm.default_alpha(table)
-    return table, spec.model_copy(
-        update={"algorithm": choice, "test": test, "orientation": orientation, "alpha": alpha}
-    )
+    return table, spec.model_copy(update={"algorithm": choice, "test": test, "orientation": orientation})
 
 
 def build_study(table: Table, spec: Spec, progress: Progress, dispatch: Dispatch = in_this_thread) -> Study:
     """The study of a table and a spec that `load_table` resolved."""
-    assert spec.test and spec.alpha and spec.orientation is not None  # noqa: PT018
+    assert spec.test and spec.algorithm and spec.orientation is not None  # noqa: PT018
     return Study(
         table=table,
         tester=Tester(create(spec.test, table, spec.seed), progress, dispatch),
@@ -55,7 +54,8 @@ def build_study(table: Table, spec: Spec, progress: Progress, dispatch: Dispatch
         backend=create(spec.graph_backend),
         strategies=tuple(map(create, spec.orientation)),
         knowledge=_knowledge(spec.knowledge, table),
-        alpha=spec.alpha,
+        alpha=spec.alpha or create(spec.algorithm).default_alpha(table),
+        alpha_is_given=spec.alpha is not None,
         seed=spec.seed,
         progress=progress,
     )

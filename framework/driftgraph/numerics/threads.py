@@ -1,14 +1,16 @@
 """Control of the linear algebra library's threads."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """Most matrices here are too small to share out, and one thread gives the same digits on any number of cores."""
-    limit: AbstractContextManager[Any] = _controller().limit(limits=1, user_api="blas")
-    return limit
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
 
 
 @cache

@@ -1,8 +1,10 @@
 """How long work reports on itself."""
 
+import logging
+
 
 class Progress:
-    """The silent reporter. The CLI's subclass draws a bar."""
+    """Shows nothing but what must be said. The CLI's subclass draws a bar."""
 
     def start(self, task: str, total: int | None = None) -> None:
         """A new task of `total` steps begins."""
@@ -12,3 +14,4 @@ class Progress:
 
     def say(self, message: str) -> None:
         """Something that the user should hear before the run ends."""
+        logging.getLogger("driftgraph").warning(message)

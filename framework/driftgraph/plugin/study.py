@@ -29,6 +29,7 @@ class Study:
     strategies: tuple[Orientation, ...]
     knowledge: Knowledge
     alpha: float  # the level of each test
+    alpha_is_given: bool = False  # by the user, not by the algorithm's default
     seed: int = 0
     progress: Progress = field(default_factory=Progress)
 

@@ -48,6 +48,11 @@ class Tester:
         nodes = len(test.table.nodes)
         self._keys = np.append(np.random.default_rng(0).integers(-(2**63), 2**63, nodes), 0)
 
+    def resume(self, keys: Ints, answers: Floats, counts: list[int]) -> None:
+        """Take over the answers and counts of an earlier tester of the same test."""
+        self.store.put(keys, answers)
+        self.computed, self.untestable, self.largest_set = counts
+
     def ask(self, x: Ints, y: Ints, given: Ints) -> Answers:
         """Answer many queries. Each row of `given` holds distinct nodes in any order, padded with NOBODY."""
         x, y = np.minimum(x, y), np.maximum(x, y)

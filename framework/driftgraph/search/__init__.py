@@ -4,6 +4,7 @@ from driftgraph.search.adjacency import AdjacencySearch
 from driftgraph.search.meek import meek_arrows
 from driftgraph.search.orient import apply_proposals, orient, start_pattern
 from driftgraph.search.recheck import recheck_changes, restore_edges
+from driftgraph.search.screened import screened_pattern
 from driftgraph.search.triples import mark_triples
 
 __all__ = [
@@ -14,5 +15,6 @@ __all__ = [
     "orient",
     "recheck_changes",
     "restore_edges",
+    "screened_pattern",
     "start_pattern",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,33 @@ MOST_DEPTH = 20
 def read_spec(path: Path, **overrides: Any) -> Spec:
     """A spec file, with its data's path made absolute."""
     fields = read_document(path)
+    if "variants" in fields:
+        raise SpecError(f"{path} is a comparison. Run it with `driftgraph compare`.")
     if isinstance(fields.get("data"), str):
         fields["data"] = beside(path, fields["data"])
     return parse(Spec, fields | overrides)
+
+
+def fields_from_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """FIELD=VALUE texts from a command line. A field may be TABLE.KEY; a list or a table is written as in YAML."""
+    fields: dict[str, Any] = {}
+    for setting in settings:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise SpecError(f"--set takes FIELD=VALUE, not {setting!r}.")
+        try:
+            value = _load_yaml(text) if text.startswith(("[", "{")) else text
+        except ValueError as error:
+            raise SpecError(f"--set {name}: {error}") from None
+        table, dot, key = name.strip().partition(".")
+        fields[table] = (
+            {**fields[table], key: value}
+            if dot and isinstance(fields.get(table), dict)
+            else {key: value}
+            if dot
+            else value
+        )
+    return fields
 
 
 def beside(spec_path: Path, named: str) -> Path:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from pydantic import Field
 
-from driftgraph.plugin import Algorithm, Discovery, Options, Skeleton, Study
-from driftgraph.search import AdjacencySearch, mark_triples, orient, recheck_changes, restore_edges
-
-CROWDED = 6  # neighbours, past which large sets are tried before the many small ones
+from driftgraph.plugin import Algorithm, Discovery, Options, Study
+from driftgraph.search import recheck_changes, screened_pattern
+from driftgraph.search.screened import MOST_SETS
 
 
 class CDNODOptions(Options):
     most_sets: int = Field(
-        12, ge=1, description="For each end of an edge, how many sets of each size to try, most promising first."
+        MOST_SETS, ge=1, description="For each end of an edge, how many sets of each size to try, most promising first."
     )
 
 
@@ -23,21 +22,12 @@ class CDNOD(Algorithm):
     Options = CDNODOptions
     default_orientation = ("weighed",)
     uses_lags = True
-    wants_forces = True
+    wants_forces = True  # Algorithm 2, which the engine runs on the modules found here
 
     def run(self, study: Study) -> Discovery:
-        skeleton = self.skeleton(study)  # Algorithm 1
-        pattern = orient(study, mark_triples(study, skeleton))  # Algorithm 3
-        if (restored := restore_edges(study, pattern)) is not None:
-            pattern = orient(study, mark_triples(study, restored))
+        """Algorithm 1 starts from the complete graph on the variables and C, and deletes V - C (step 2) or V - W
+        (step 3) where a set of neighbours separates them. C is never an effect, so it is in every set of step 3.
+        The strategies then orient the skeleton: Algorithm 3 is `independent-change`.
+        """
+        pattern = screened_pattern(study, exogenous=True, most_sets=self.options.most_sets)
         return Discovery(recheck_changes(study, pattern))
-
-    def skeleton(self, study: Study) -> Skeleton:
-        """Steps 2 and 3 in one search: V against C given V's neighbours, and pairs given their neighbours and C."""
-        most_sets = None if study.tester.test.capabilities.oracle else self.options.most_sets
-        search = AdjacencySearch(study, exogenous=True)
-        search.search_subsets(1, most_sets=2)
-        for size in (2, 3, 4, 6, 8):
-            search.screen(size, fewest_neighbours=max(size, CROWDED))
-        search.search_all_subsets(most_sets=most_sets)
-        return search.skeleton()

@@ -37,11 +37,11 @@ class KCI(CITest):
 
     name = "kci"
     Options = KCIOptions
-    piece_size = 512
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
         most = min(table.rows, self.options.most_rows)
+        self.piece_size = int(np.clip(1_000_000 // most, 24, 1024))
         sizes = [size for step in range(12) if 2 * (size := FIRST_ROWS * GROWTH**step) <= most]
         self._samples = [Features(table.thinned(size)) for size in (*sizes, most)]
 

@@ -38,7 +38,13 @@ class IndependentChange(Orientation):
             reason = "with two domains, all changes are equally dependent"
             yield from (Doubt(a, b, reason) for a, b in graph.lines if a in changing and b in changing)
             return
-        lines = {variable: set(graph.undirected[variable]) for variable in candidates}
+        # A stable neighbour that a changing variable screens off from the context is its effect, never its cause.
+        screened = {
+            (v, n)
+            for (n, v, c), test in pattern.skeleton.triples.items()
+            if c == table.context_node and test.mark == "noncollider"
+        }
+        lines = {v: {n for n in graph.undirected[v] if (v, n) not in screened} for v in candidates}
         causes = {variable: graph.parents[variable] - {table.context_node} for variable in candidates}
         scores: dict[int, float] = {}
         while remaining := sorted(variable for variable in lines if lines[variable]):

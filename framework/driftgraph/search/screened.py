@@ -1,0 +1,25 @@
+"""The default way to a pattern: a thrifty search, the arrows, and a second look at the edges that were deleted."""
+
+from __future__ import annotations
+
+from driftgraph.plugin import Pattern, Study
+from driftgraph.search.adjacency import AdjacencySearch
+from driftgraph.search.orient import orient
+from driftgraph.search.recheck import restore_edges
+from driftgraph.search.triples import mark_triples
+
+MOST_SETS = 12
+CROWDED = 6  # neighbours, past which a few large sets are tried before the many small ones
+SCREENS = (2, 3, 4, 6, 8)
+
+
+def screened_pattern(study: Study, exogenous: bool, most_sets: int = MOST_SETS) -> Pattern:
+    """Each end of an edge tries its `most_sets` most promising sets of each size. An oracle tries them all."""
+    search = AdjacencySearch(study, exogenous)
+    search.search_subsets(1, most_sets=2)
+    for size in SCREENS:
+        search.screen(size, fewest_neighbours=max(size, CROWDED))
+    search.search_all_subsets(most_sets=None if study.tester.test.capabilities.oracle else most_sets)
+    pattern = orient(study, mark_triples(study, search.skeleton()))
+    restored = restore_edges(study, pattern)
+    return pattern if restored is None else orient(study, mark_triples(study, restored))
