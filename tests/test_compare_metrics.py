@@ -7,10 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from compare_helpers import LINEAR, small
 from driftgraph.compare import metrics
 from driftgraph.compare.cases import Case
+from driftgraph.compare.plan import make_plan
 from driftgraph.compare.summary import rate_interval, summarise
 from driftgraph.engine.findings import DrivingForce, Edge, Findings
+from driftgraph.report.comparison_figures import metric_figures
+from driftgraph.spec.comparison import read_comparison
 
 PAIRS = list(combinations("ABCD", 2))
 
@@ -63,8 +67,9 @@ def test_forces_match_by_context_value_and_a_missed_one_counts_zero():
 
 def test_each_jump_matches_one_change_point_nearby():
     case = Case(pd.DataFrame(), (), forces={"steps": np.repeat([0.0, 1, 0, 2], 25), "smooth": np.linspace(0, 1, 100)})
-    assert metrics.change_point_f1({"steps": [25, 50, 75]}, case) == 1
-    assert metrics.change_point_f1({"steps": [24, 26, 53], "smooth": [10]}, case) == 2 / 7
+    assert dict(metrics.change_point_scores({"steps": [25, 50, 75]}, case))["change_point_f1"] == 1
+    scores = dict(metrics.change_point_scores({"steps": [24, 26, 53], "smooth": [10]}, case))
+    assert scores == {"change_point_f1": 2 / 7, "false_change_points": 3 / 2}
 
 
 def test_intervals_equal_scipy_and_pairs_go_by_seed():
@@ -89,3 +94,18 @@ def test_intervals_equal_scipy_and_pairs_go_by_seed():
 def test_rates_get_wilsons_interval(events):
     expected = stats.binomtest(sum(events), len(events)).proportion_ci(method="wilson")
     assert rate_interval(np.array(events, dtype=float))[1:] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("rows", [[30, 60, 900], [30, 60]])
+def test_a_grid_of_numbers_is_drawn_as_a_curve_and_other_data_sets_as_dots(rows):
+    plan = make_plan(read_comparison(small(datasets=[{"data": LINEAR, "grid": {"rows": rows}}])))
+    runs = pd.DataFrame(
+        {"dataset": r.dataset.name, "variant": r.variant.name, "seed": r.seed, "shd": r.dataset.axes["rows"] + r.seed}
+        for r in plan.runs
+    )
+    summary = summarise(runs.reindex(columns=["dataset", "variant", "seed", *metrics.METRICS]).assign(status="ok"))
+    ((_, figure),) = metric_figures(summary[summary["metric"] == "shd"], metrics.METRICS["shd"], plan)
+    points = figure.axes[0].containers[0].lines[0].get_xydata()
+    assert points == pytest.approx(
+        np.array([(n, n + 0.5) if len(rows) > 2 else (n + 0.5, rows.index(n)) for n in rows])
+    )

@@ -57,6 +57,7 @@ def test_grids_reach_fields_and_plugin_options():
         ({"variants": [{"cluster": "tcp://127.0.0.1:1"}]}, SpecError, "'cluster' cannot be set"),
         ({"variants": [{"test": "kci"}, {"test": "g-square"}]}, DataError, "'g-square' on the data set 'linear'"),
         ({"baseline": "fisher"}, SpecError, "Did you mean 'fisher-z'"),
+        ({"headline": "second"}, SpecError, "Did you mean 'seconds'"),
         ({"seeds": [1, 1]}, SpecError, "twice"),
         ({"seeds": 10**12}, SpecError, "seeds"),
         ({"variants": [{"grid": {k: list(range(900)) for k in "abcd"}}]}, SpecError, "limit is 100,000"),

@@ -99,10 +99,7 @@ def _scores(findings: Findings, spec: Spec, case: Case, job: Job) -> metrics.Sco
         yield "force_correlation", metrics.force_correlation(findings, case)
     if findings.context.kind == "time" and (has_forces or job.marginal_change_points):
         points: dict[str, Any] = {name: force.change_points for name, force in findings.driving_forces.items()}
-        yield (
-            "change_point_f1",
-            metrics.change_point_f1(_marginal(case) if job.marginal_change_points else points, case),
-        )
+        yield from metrics.change_point_scores(_marginal(case) if job.marginal_change_points else points, case)
 
 
 def _marginal(case: Case) -> dict[str, Any]:

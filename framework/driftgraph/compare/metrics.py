@@ -36,6 +36,7 @@ METRICS = {
     "changing_f1": Metric("Changing-module F1", "share"),
     "force_correlation": Metric("Correlation with the true force", "share"),
     "change_point_f1": Metric("Change-point F1", "share"),
+    "false_change_points": Metric("False change points per force", "amount", False),
     "error_i": Metric("Errors of kind I", "event", False),
     "error_ii": Metric("Errors of kind II", "event", False),
     "error_iii": Metric("Errors of kind III", "event", False),
@@ -83,17 +84,19 @@ def force_correlation(findings: Findings, case: Case) -> float:
     return total / len(case.forces)
 
 
-def change_point_f1(found: dict[str, Sequence[float]], case: Case) -> float:
+def change_point_scores(found: dict[str, Sequence[float]], case: Case) -> Scores:
     """Over the true forces of a simulation, whose time is the row's number. A smooth force has no change point."""
-    matched = total = 0
+    matched = jumps = false = 0
     for name, force in case.forces.items():
         true, claimed = _jumps(force), sorted(found.get(name, ()))
-        total += len(true) + len(claimed)
         for jump in true:
             if near := [point for point in claimed if abs(point - jump) <= JUMP_TOLERANCE * len(force)]:
                 claimed.remove(near[0])
                 matched += 1
-    return 2 * matched / total if total else 1.0
+        jumps, false = jumps + len(true), false + len(claimed)
+    yield "false_change_points", false / len(case.forces)
+    if jumps:
+        yield "change_point_f1", 2 * matched / (jumps + matched + false)
 
 
 def f1(found: Set[object], true: Set[object]) -> float:

@@ -10,10 +10,11 @@ from typing import Any
 from driftgraph.compare.cases import Case, read_case, simulated_case
 from driftgraph.compare.grid import Point, pairings
 from driftgraph.compare.measure import Job
+from driftgraph.compare.metrics import METRICS
 from driftgraph.engine import load_table
 from driftgraph.engine.provenance import Provenance, installed_code
 from driftgraph.engine.store import key_of
-from driftgraph.errors import DriftgraphError
+from driftgraph.errors import DriftgraphError, SpecError, suggestion
 from driftgraph.numerics.threads import one_blas_thread
 from driftgraph.plugin import Progress
 from driftgraph.simulate import Simulation
@@ -41,6 +42,8 @@ class Plan:
 def make_plan(comparison: Comparison, progress: Progress | None = None) -> Plan:
     """Raises the first fault in any field, file or truth, or where a variant cannot take a data set."""
     progress, pairs = progress or Progress(), pairings(comparison)
+    for name in (name for name in comparison.headline if name not in METRICS):
+        raise SpecError(f"headline: there is no metric {name!r}. {suggestion(name, METRICS)}")
     specs = []
     for dataset, variant in pairs:  # every field, before the first table is read
         with _about(dataset, variant):

@@ -62,11 +62,12 @@ def _rows(own: pd.DataFrame, reference: pd.DataFrame | None) -> Iterator[dict[st
                 yield {"metric": name, "runs": 0}
             continue
         interval = rate_interval(values) if metric.scale == "event" else mean_interval(values)
-        bounded = np.clip(interval, 0, 1 if metric.scale in ("share", "event") else None)
+        most = 1 if metric.scale in ("share", "event") else np.inf
+        bounded = np.clip(interval, 0, most)
         row = {"metric": name, "runs": len(values), **dict(zip(("mean", "low", "high"), bounded, strict=True))}
         if reference is not None:
             ours, theirs = pd.concat([own[name], reference[name]], axis=1).dropna().to_numpy(dtype=float).T
-            row |= {"pairs": len(ours), **_named("difference", mean_interval(ours - theirs))}
+            row |= {"pairs": len(ours), **_named("difference", np.clip(mean_interval(ours - theirs), -most, most))}
             if metric.scale == "cost":
                 row |= _named("ratio", np.exp(mean_interval(np.log(ours / theirs))))
         yield row

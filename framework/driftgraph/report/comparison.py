@@ -17,11 +17,6 @@ from driftgraph.report.tables import spreadsheet_csv
 from driftgraph.report.wording import counted, harmless
 from driftgraph.spec import Spec, parse
 
-ON_TERMINAL = (
-    "skeleton_f1", "arrow_f1", "direction_accuracy", "changing_f1", "force_correlation", "distance", "share_answered",
-    "seconds",
-)  # fmt: skip
-
 
 class Cell(NamedTuple):
     """A row of the summary in words."""
@@ -32,11 +27,11 @@ class Cell(NamedTuple):
 
 
 def comparison_text(outcome: Outcome) -> str:
-    lines = [headline(outcome), *map(harmless, outcome.plan.warnings)]
-    for dataset, rows in outcome.summary[outcome.summary["metric"].isin(ON_TERMINAL)].groupby("dataset", sort=False):
+    lines = [_counts(outcome), *map(harmless, outcome.plan.warnings)]
+    for dataset, rows in outcome.summary.groupby("dataset", sort=False):
         baseline = next(iter(rows["baseline"].dropna()), None)
         table = [["", "", "mean [95% interval]", f"against {harmless(baseline)}" if baseline else ""]]
-        for metric in (name for name in ON_TERMINAL if name in set(rows["metric"])):
+        for metric in _headline(outcome, rows):
             for place, row in enumerate(rows[rows["metric"] == metric].itertuples()):
                 cell = _cell(row)
                 change = f"{cell.change} {cell.verdict}"
@@ -50,7 +45,7 @@ def comparison_text(outcome: Outcome) -> str:
     return "\n".join([*lines, "", *failures]).rstrip()
 
 
-def headline(outcome: Outcome) -> str:
+def _counts(outcome: Outcome) -> str:
     runs = outcome.runs
     variants, datasets, seeds = (runs[column].nunique() for column in ("variant", "dataset", "seed"))
     notes = {"failed": int((runs["status"] != "ok").sum()), "kept from before": outcome.reused}
@@ -69,24 +64,25 @@ def comparison_files(outcome: Outcome) -> dict[str, str]:
 
 
 def comparison_page(outcome: Outcome) -> str:
-    from driftgraph.report.comparison_figures import metric_figure
+    from driftgraph.report.comparison_figures import metric_figures
     from driftgraph.report.page import inline_svg, render
 
     summary, plan = outcome.summary[outcome.summary["runs"] > 0], outcome.plan
     sections = []
-    for name, metric in METRICS.items():
+    for name in dict.fromkeys([*plan.comparison.headline, *METRICS]):
+        metric = METRICS[name]
         if len(rows := summary[summary["metric"] == name]):
-            figure = metric_figure(rows, metric, plan)
+            figures = [(caption, inline_svg(figure)) for caption, figure in metric_figures(rows, metric, plan)]
             cells = [(row, _cell(row)) for row in rows.itertuples()]
-            sections.append({"name": name, "metric": metric, "rows": cells, "svg": figure and inline_svg(figure)})
+            sections.append({"name": name, "metric": metric, "rows": cells, "figures": figures})
     specs = {run.variant.name: run.job.spec for run in plan.runs}
     packages = {name: number for spec in specs.values() for name, number in versions(parse(Spec, spec)).items()}
     return render(
         "comparison.html",
-        headline=headline(outcome),
+        headline=_counts(outcome),
         warnings=plan.warnings,
         failures=list(outcome.failures.itertuples()),
-        overview=_overview(summary),
+        overview=_overview(outcome, summary),
         sections=sections,
         variants={
             run.variant.name: json.dumps(run.variant.fields, default=str, ensure_ascii=False) for run in plan.runs
@@ -96,12 +92,15 @@ def comparison_page(outcome: Outcome) -> str:
     )
 
 
-def _overview(summary: pd.DataFrame) -> dict[str, Any]:
-    shown = [name for name in ON_TERMINAL if name in set(summary["metric"])]
+def _headline(outcome: Outcome, rows: pd.DataFrame) -> list[str]:
+    return [name for name in outcome.plan.comparison.headline if name in set(rows["metric"])]
+
+
+def _overview(outcome: Outcome, summary: pd.DataFrame) -> dict[str, Any]:
     rows: dict[tuple[str, str], dict[str, Cell]] = {}
     for row in summary.itertuples():
         rows.setdefault((row.dataset, row.variant), {})[row.metric] = _cell(row)
-    return {"titles": {name: METRICS[name].title for name in shown}, "rows": rows}
+    return {"titles": {name: METRICS[name].title for name in _headline(outcome, summary)}, "rows": rows}
 
 
 def _cell(row: Any) -> Cell:
@@ -118,7 +117,8 @@ def _cell(row: Any) -> Cell:
     else:
         low, high = row.difference_low, row.difference_high
         change = _with_interval(f"+{form}", row.difference, low, high)
-    clear = low > 0 or high < 0
+    # Equal differences give an interval of no width, and it takes six of one sign to rule out chance.
+    clear = (low > 0 or high < 0) and (high - low > 1e-12 or row.pairs >= 6)
     return Cell(mean, change, ("better" if (low > 0) == metric.higher_is_better else "worse") if clear else "")
 
 

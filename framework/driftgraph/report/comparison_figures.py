@@ -19,20 +19,29 @@ from driftgraph.report.wording import shortened
 MOST_VARIANTS, MOST_DATASETS = 16, 40
 WIDTH = 5.6  # inches
 MARKERS = "osD^v"
+DODGE = 0.012  # of the axis, between variants on a curve, whose intervals would hide each other
+
+Sweep = tuple[str, dict[str, float]]  # an axis of a grid, and each data set's place on it
 
 
-def metric_figure(rows: pd.DataFrame, metric: Metric, plan: Plan) -> Figure | None:
-    """From one metric's rows of the summary. None where there is too much to tell apart."""
+def metric_figures(rows: pd.DataFrame, metric: Metric, plan: Plan) -> list[tuple[str, Figure]]:
+    """Captions and figures, from one metric's rows of the summary. None where there is too much to tell apart."""
     variants = list(dict.fromkeys(run.variant.name for run in plan.runs))
+    if len(variants) > MOST_VARIANTS or rows["dataset"].nunique() > MOST_DATASETS:
+        return []
+    if not (sweeps := _sweeps(plan)):
+        return [("", _figure(rows, metric, variants, None))]
+    parts = {family: rows[rows["dataset"].isin(places)] for family, (_, places) in sweeps.items()}
+    return [(family, _figure(part, metric, variants, sweeps[family])) for family, part in parts.items() if len(part)]
+
+
+def _figure(rows: pd.DataFrame, metric: Metric, variants: list[str], sweep: Sweep | None) -> Figure:
     datasets = list(rows["dataset"].unique())
-    if len(variants) > MOST_VARIANTS or len(datasets) > MOST_DATASETS:
-        return None
     looks = {
         name: {"color": colour, "marker": marker, "markersize": 4.5, "elinewidth": 1.2}
         for name, colour, marker in zip(variants, cycle(PALETTE), cycle(MARKERS))
         if name in set(rows["variant"])
     }
-    sweep = _sweep(plan)
     plot_height = 2.3 if sweep else len(datasets) * (0.13 * len(looks) + 0.16) + 0.1
     labels = [shortened(name, 60) for name in looks]
     columns = max(1, min(len(labels), 60 // (max(map(len, labels)) + 5)))
@@ -51,24 +60,29 @@ def metric_figure(rows: pd.DataFrame, metric: Metric, plan: Plan) -> Figure | No
     return figure
 
 
-def _sweep(plan: Plan) -> tuple[str, dict[str, float]] | None:
-    """The axis and each data set's place on it, where the data sets are one grid of three numbers or more."""
-    points = {run.dataset.name: run.dataset for run in plan.runs}
-    kinds = {(point.family, *point.axes) for point in points.values()}
-    if len(points) < 3 or len(kinds) > 1 or len(kind := kinds.pop()) != 2:
-        return None
-    places = {name: point.axes[kind[1]] for name, point in points.items()}
-    return (kind[1], places) if all(isinstance(place, int | float) for place in places.values()) else None
+def _sweeps(plan: Plan) -> dict[str, Sweep]:
+    """By family, if each family of data sets is one grid of three numbers or more."""
+    sweeps: dict[str, Sweep] = {}
+    for point in (run.dataset for run in plan.runs):
+        axis, place = next(iter(point.axes.items()), ("", None))
+        family_axis, places = sweeps.setdefault(point.family, (axis, {}))
+        if len(point.axes) != 1 or axis != family_axis or not isinstance(place, int | float):
+            return {}
+        places[point.name] = place
+    return sweeps if all(len(places) >= 3 for _, places in sweeps.values()) else {}
 
 
 def _curves(axes: Axes, rows: pd.DataFrame, looks: dict[str, Any], axis: str, places: dict[str, float]) -> list[Any]:
     handles, rows = [], rows.assign(place=rows["dataset"].map(places)).sort_values("place")
-    for name, look in looks.items():
-        own = rows[rows["variant"] == name]
-        handles.append(axes.errorbar(own["place"], own["mean"], yerr=_reach(own), linewidth=1.2, **look))
     ticks = sorted(places.values())
     if ticks[0] > 0 and ticks[-1] >= 8 * ticks[0]:
         axes.set_xscale("log")
+    scale = axes.xaxis.get_transform()
+    left, right = scale.transform([ticks[0], ticks[-1]])
+    for slot, (name, look) in enumerate(looks.items()):
+        own, shift = rows[rows["variant"] == name], (slot - (len(looks) - 1) / 2) * DODGE * (right - left)
+        along = scale.inverted().transform(scale.transform(own["place"].to_numpy(dtype=float)) + shift)
+        handles.append(axes.errorbar(along, own["mean"], yerr=_reach(own), linewidth=1.2, **look))
     axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     axes.set_xlabel(axis, color=MUTED, fontsize=9)
     return handles

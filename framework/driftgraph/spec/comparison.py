@@ -91,6 +91,11 @@ class Comparison(Resources):
         description="How many seeds, from 0, or a list of them. Each seeds both the simulation and the run.",
     )
     baseline: str | None = Field(None, description="The variant against which others are paired. Default: the first.")
+    headline: Names = Field(
+        ("skeleton_f1", "arrow_f1", "direction_accuracy", "changing_f1", "force_correlation", "seconds"),
+        min_length=1,
+        description="The metrics shown on the terminal and at the top of the report. The files have all.",
+    )
     time_limit: float | None = Field(None, gt=0, description="The seconds after which a run is stopped.")
 
     @field_validator("seeds", mode="before")
