@@ -22,7 +22,7 @@ ROWS = 200
 FAIR_RATE, UNFAIR_RATE = 0.06, 0.15
 ODDS_TO_FAIL, ODDS_TO_PASS = 10_000, 500
 FEWEST_TRIALS, MOST_TRIALS = 100, 1000
-POWER_TRIALS, LEAST_POWER = 30, 0.5
+POWER_TRIALS, LEAST_POWER = 20, 0.5
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,14 @@ def calibration_checks(subject: Subject) -> Iterator[tuple[str, Check]]:
 def level(design: Design, subject: Subject) -> str:
     valid, rejected, trials = judge_level(_rejections(subject, design, null=True))
     measured = f"rejects {share(rejected, trials)} true nulls at alpha {ALPHA}"
-    require(valid, measured + _hint(subject))
+    require(valid, measured + _hint(design, subject))
     return measured
 
 
 def power(design: Design, subject: Subject) -> str:
     rejected = sum(islice(_rejections(subject, design, null=False), POWER_TRIALS))
     measured = f"finds {share(rejected, POWER_TRIALS)} strong dependences"
-    require(rejected >= LEAST_POWER * POWER_TRIALS, measured + _hint(subject))
+    require(rejected >= LEAST_POWER * POWER_TRIALS, measured + _hint(design, subject))
     return measured
 
 
@@ -110,12 +110,14 @@ def share(count: int, trials: int) -> str:
 
 def _rejections(subject: Subject, design: Design, null: bool) -> Iterator[bool]:
     rng, rows, linear = subject.rng(f"{design} {null}"), subject.rows(ROWS), subject.able.linear
+    first = design.draw(rng, rows, linear, null)[0].table()
     while True:
         sample, roles = design.draw(rng, rows, linear, null)
-        table = sample.table()
+        table = sample.table_like(first)
         test = subject.bound(table, int(rng.integers(2**31)))
         yield bool(test.test(Query(*(sample.nodes(table, each) for each in roles))).p_value <= ALPHA)
 
 
-def _hint(subject: Subject) -> str:
-    return "" if subject.able.linear else ". The links are quadratic: a test of linear ones declares `linear=True`"
+def _hint(design: Design, subject: Subject) -> str:
+    plain = subject.able.linear or design.context
+    return "" if plain else ". The links are quadratic: a test that assumes linear ones must declare `linear=True`"

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from driftgraph.api.queries import _study
+from driftgraph.api.queries import study_of
 from driftgraph.data.build import FEWEST_ROWS
 from driftgraph.errors import DataError, SpecError, suggestion
 from driftgraph.numerics.arrays import Bools
@@ -61,7 +61,9 @@ def from_causal_learn(
     if not isinstance(test_class, type):
         raise SpecError(f"Give the test's class, such as causallearn.utils.cit.FisherZ, not {test_class!r:.60}.")
     members = {"name": name, "capabilities": capabilities, "test_class": test_class, "keywords": keywords}
-    return type(test_class.__name__, (Adapted,), members | {"__doc__": f"causal-learn's {test_class.__name__}."})
+    # A comparison hashes the source of a plugin's module, to notice edits.
+    origin = {"__module__": test_class.__module__, "__doc__": f"{test_class.__name__}, written for causal-learn."}
+    return type(test_class.__name__, (Adapted,), members | origin)
 
 
 def to_causal_learn(test: str | dict[str, Any] = "kci", context: Literal["time", "domain"] | None = None) -> str:
@@ -81,7 +83,7 @@ def to_causal_learn(test: str | dict[str, Any] = "kci", context: Literal["time",
             self.method, frame = name, pd.DataFrame(data).add_prefix("X")
             last = {frame.columns[-1]: context} if context else {}
             fields = {"test": test, "algorithm": "pc", "context": [*last], "types": last}
-            self.tester = _study(frame, fields).tester
+            self.tester = study_of(frame, fields).tester
             table = self.tester.test.table
             if len(table.nodes) < data.shape[1]:
                 raise DataError(" ".join(["Every column must be testable (X0 is the first).", *table.warnings]))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
-from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -17,8 +16,8 @@ from driftgraph.testing.samples import ROWS, Sample, network, networks
 from driftgraph.testing.subject import Check, Subject, require
 
 # X, Y and Z by role. Most are true nulls, whose p-values show a difference that a tiny one would hide.
-QUESTIONS = (("a", "b", ""), ("a", "d", "c"), ("b", "d", "ac"), ("a", "c", ""))
-ABOUT_THE_CONTEXT = (("a", "b", "t"), ("d", "t", "c"), ("a", "d", "ct"), ("a", "t", ""))
+QUESTIONS = (("a", "b", ""), ("a", "d", "c"), ("b", "d", "ac"), ("a", "c", "d"), ("a", "c", ""))
+ABOUT_THE_CONTEXT = (("a", "b", "t"), ("d", "t", "c"), ("a", "d", "ct"), ("c", "t", "d"), ("a", "t", ""))
 
 
 def checks(subject: Subject) -> Iterator[tuple[str, Check]]:
@@ -42,14 +41,13 @@ def queries(sample: Sample, test: CITest) -> dict[str, Query]:
     }
 
 
-def p_values(subject: Subject, sample: Sample, test: Any) -> Readings:
-    return {label: test.test(query).p_value for label, query in queries(sample, test).items()}
+def p_values(sample: Sample, test: CITest, swapped: bool = False) -> Readings:
+    asked = {label: Query(y, x, z) if swapped else Query(x, y, z) for label, (x, y, z) in queries(sample, test).items()}
+    return {label: test.test(query).p_value for label, query in asked.items()}
 
 
 def probe(subject: Subject, sample: Sample, seed: int, swapped: bool = False) -> Readings:
-    test = subject.bound(sample.table(), seed)
-    asked = {label: Query(y, x, z) if swapped else Query(x, y, z) for label, (x, y, z) in queries(sample, test).items()}
-    return {label: test.test(query).p_value for label, query in asked.items()}
+    return p_values(sample, subject.bound(sample.table(), seed), swapped)
 
 
 def in_range(subject: Subject) -> None:
@@ -102,12 +100,11 @@ def batch(subject: Subject) -> None:
 
 
 def pickling(subject: Subject) -> None:
-    """A test travels to workers by cloudpickle, new or after some use."""
+    """A test travels to workers by cloudpickle, with whatever it has kept from earlier queries."""
     for sample in networks(subject):
         test = subject.bound(sample.table())
-        for _ in ("new", "used"):
-            copy = cloudpickle.loads(cloudpickle.dumps(test))
-            require_equal(p_values(subject, sample, test), p_values(subject, sample, copy), "pickling")
+        expected = p_values(sample, test)
+        require_equal(expected, p_values(sample, cloudpickle.loads(cloudpickle.dumps(test))), "pickling")
 
 
 def no_rows(subject: Subject) -> None:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, get_args
 
 from driftgraph.data import ColumnKind, ContextKind
+from driftgraph.engine.provenance import is_library
 from driftgraph.errors import PluginError, SpecError, suggestion
 from driftgraph.numerics.threads import one_blas_thread
 from driftgraph.plugin import KINDS, Kind, Options, Plugin, Registry, registry
@@ -131,10 +132,9 @@ def _options(subject: Subject) -> None:
 
 
 def _located(error: BaseException, plugin: type[Plugin]) -> str:
-    """An error in one line, with the last place where it passed through the plugin's module."""
-    error = error.__cause__ or error
-    frames = [
-        each for each in traceback.walk_tb(error.__traceback__) if each[0].f_globals["__name__"] == plugin.__module__
-    ]
-    place = f" ({frames[-1][0].f_code.co_filename}, line {frames[-1][1]})" if frames else ""
+    """An error in one line, with the last place where it passed through the author's code."""
+    error, place = error.__cause__ or error, ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if (module := frame.f_globals.get("__name__", "")) == plugin.__module__ or not is_library(module):
+            place = f" ({frame.f_code.co_filename}, line {line})"
     return f"{type(error).__name__}: {error}{place}"

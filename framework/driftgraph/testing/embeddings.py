@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from driftgraph.data import ContextKind
 from driftgraph.numerics.arrays import standardise
 from driftgraph.numerics.modules import gram_factor, principal_components
+from driftgraph.plugin import Embedding
 from driftgraph.testing.invariances import Readings, invariance_checks, leaves_table
 from driftgraph.testing.samples import Sample, context_columns, effect, networks
 from driftgraph.testing.subject import Check, Subject, require
@@ -29,7 +29,7 @@ def checks(subject: Subject) -> Iterator[tuple[str, Check]]:
     yield from ((f"force-{context}", partial(force, context)) for context in subject.able.contexts)
 
 
-def spectra(subject: Subject, sample: Sample, embedding: Any) -> Readings:
+def spectra(sample: Sample, embedding: Embedding) -> Readings:
     """The eigenvalues' shares, which depend neither on the factor's scale and basis nor on the order of the points."""
     readings = {}
     for roles in MODULES:
@@ -43,7 +43,7 @@ def spectra(subject: Subject, sample: Sample, embedding: Any) -> Readings:
 
 
 def probe(subject: Subject, sample: Sample, seed: int) -> Readings:
-    return spectra(subject, sample, subject.bound(sample.table(), seed))
+    return spectra(sample, subject.bound(sample.table(), seed))
 
 
 def shape(subject: Subject) -> None:
@@ -57,13 +57,12 @@ def force(context: ContextKind, subject: Subject) -> str:
     rng, kind, correlations = subject.rng("force"), subject.able.columns[0], []
     columns, place = context_columns(context, subject.rows(ROWS))
     truth = np.sin(np.pi * place)
-    in_table_order = truth[np.argsort(columns.get("site", place), kind="stable")]
     for _ in range(TRIALS):
         x = effect(rng, kind, 0.7 * np.cos(np.pi * place))
         y = effect(rng, kind, 0.7 * x + 0.3 * truth, noise=0.3)
         embedding = subject.bound(Sample({"x": x, "y": y, **columns}, {"x": kind, "y": kind}, context).table())
         components = principal_components(gram_factor(embedding.module([1], [0]), "linear"))[1]
-        wanted = standardise(in_table_order[embedding.context.points])
+        wanted = standardise(truth[embedding.context.points])
         correlations.append(abs(np.mean(components[0] * wanted)) if len(components) else 0)
     measured = f"its leading component has a median correlation of {np.median(correlations):.2f} with the true force"
     require(np.median(correlations) >= LEAST_CORRELATION, measured)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -21,14 +22,15 @@ RANDOM_TOLERANCE = 0.02
 
 
 def invariance_checks(subject: Subject, probe: Probe, tolerance: float = TOLERANCE) -> Iterator[tuple[str, Check]]:
+    originals = [(sample, cache(partial(probe, subject, sample))) for sample in networks(subject)]
+
     def unchanged_by(change: Callable[[Sample], Sample], how: str, subject: Subject) -> None:
-        for sample in networks(subject):
-            before, after = partial(probe, subject, sample), partial(probe, subject, change(sample))
-            require_alike(before, after, f"{how}, on {sample}", tolerance)
+        for sample, before in originals:
+            require_alike(before, partial(probe, subject, change(sample)), f"{how}, on {sample}", tolerance)
 
     def determinism(subject: Subject) -> None:
-        for sample in networks(subject):
-            require_equal(probe(subject, sample, 0), probe(subject, sample, 0), f"a second run, on {sample}", 1e-9)
+        for sample, before in originals:
+            require_equal(before(0), probe(subject, sample, 0), f"a second run, on {sample}", 1e-9)
 
     yield "determinism", determinism
     yield "column-order", partial(unchanged_by, _reordered, "renaming the columns, which reorders nodes and rows")
@@ -38,13 +40,13 @@ def invariance_checks(subject: Subject, probe: Probe, tolerance: float = TOLERAN
         yield "labels", partial(unchanged_by, _relabelled, "relabelling categories and domains")
 
 
-def leaves_table(use: Callable[[Subject, Sample, object], object], subject: Subject) -> None:
+def leaves_table(use: Callable[[Sample, Any], object], subject: Subject) -> None:
     """Every plugin of a run reads the same arrays."""
     for sample in networks(subject):
         used, fresh = sample.table(), sample.table()
-        use(subject, sample, subject.bound(used))
-        arrays = [np.array([*table.values, *map(table.scores, table.variables)]) for table in (used, fresh)]
-        require(np.array_equal(*arrays, equal_nan=True), "it writes into the table's values or scores: copy them first")
+        use(sample, subject.bound(used))
+        after, before = (np.array([*table.values, *map(table.scores, table.variables)]) for table in (used, fresh))
+        require(np.array_equal(before, after, equal_nan=True), "it writes into the table's values or scores")
 
 
 def require_equal(before: Readings, after: Readings, how: str, tolerance: float = TOLERANCE) -> None:

@@ -54,6 +54,12 @@ class Sample:
     def table(self) -> Table:
         return build_table(self.frame(), **self.fields())
 
+    def table_like(self, other: Table) -> Table:
+        """Far quicker than `table`, given that of another draw. It too sorts the rows of a context by their values."""
+        values = np.array([self.columns[role] + (self.kinds[role] == "categorical") for role in sorted(self.kinds)])
+        context = other.values[len(values) :]
+        return replace(other, values=np.vstack([values[:, np.lexsort([np.nansum(values, 0), *context])], context]))
+
     def nodes(self, table: Table, roles: str) -> tuple[int, ...]:
         return tuple(sorted(table.index(self.name(role)) for role in roles))
 
@@ -65,12 +71,13 @@ class Sample:
 
 
 def context_columns(kind: ContextKind | None, rows: int) -> tuple[dict[str, Any], Floats]:
-    """The context, and each row's place along it in [-1, 1]."""
+    """The context, in a table's order, and each row's place along it in [-1, 1]."""
     row = np.arange(rows)
     if kind == "domain":
         return {"site": np.char.add("s", (site := row * DOMAINS // rows).astype(str))}, 2 * site / (DOMAINS - 1) - 1
     if kind == "panel":
-        return {"site": np.where(row % 2, "s1", "s0"), "time": row // 2}, np.linspace(-1, 1, rows)
+        site, time = np.divmod(row, span := (rows + 1) // 2)
+        return {"site": np.char.add("s", site.astype(str)), "time": time}, 2 * time / (span - 1) - 1
     return {"time": row} if kind else {}, np.linspace(-1, 1, rows) * bool(kind)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from driftgraph.api.queries import _study
+from driftgraph.api.queries import study_of
 from driftgraph.plugin import Study
 from driftgraph.testing.samples import ARROWS, CHANGING, Sample
 
@@ -20,4 +20,4 @@ def oracle(sample: Sample) -> dict[str, Any]:
 
 def study(sample: Sample, **fields: Any) -> Study:
     """The keywords are a spec's fields."""
-    return _study(sample.frame(), {**sample.fields(), "lags": 0, **fields})
+    return study_of(sample.frame(), {**sample.fields(), "lags": 0, **fields})

@@ -1,0 +1,183 @@
+"""Every built-in passes its checks, and a broken plugin fails the one that names its fault."""
+
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from itertools import repeat
+
+import numpy as np
+import pytest
+from pydantic import Field
+from scipy.stats import norm
+
+from driftgraph import PluginError, SpecError
+from driftgraph.graph import Knowledge
+from driftgraph.plugin import Answer, Capabilities, CITest, Options, Orientation, Proposal, Query, registry
+from driftgraph.testing import check_plugin, conformance_test
+from driftgraph.testing.calibration import Design, judge_level
+from driftgraph_plugins.algorithms.pc import PC
+from driftgraph_plugins.ci_tests.fisher_z import FisherZ
+from driftgraph_plugins.embeddings.window import WindowEmbedding
+from driftgraph_plugins.graph_backends.igraph_backend import IgraphBackend
+from driftgraph_plugins.orientation.colliders import Colliders
+
+BUILT_INS = [entry.plugin for entry in registry().entries() if entry.package == "driftgraph"]
+
+test_one_line = conformance_test("window", only="determinism")
+
+
+@pytest.mark.parametrize("plugin", BUILT_INS, ids=lambda plugin: f"{plugin.kind} {plugin.name}")
+def test_every_built_in_passes(plugin):
+    assert [str(outcome) for outcome in check_plugin(plugin) if not outcome.passed] == []
+
+
+def altered(base, method, change, **members):
+    """A subclass whose method is `change(self, the base's method, *arguments)`."""
+
+    def wrapper(self, *arguments):
+        return change(self, getattr(base, method).__get__(self), *arguments)
+
+    return type("Broken", (base,), {method: wrapper, **members})
+
+
+def with_p(change, **members):
+    """Fisher's z, whose p-value is `change(self, query, the right one)`."""
+
+    def test(self, right, query):
+        return Answer(change(self, query, (answer := right(query)).p_value), *answer[1:])
+
+    return altered(FisherZ, "test", test, **members)
+
+
+def proposing(propose):
+    return type("Broken", (Orientation,), {"name": "broken", "propose": lambda self, _, p: propose(p.graph)})
+
+
+def counted(self):
+    self.calls = getattr(self, "calls", 0) + 1
+    return self.calls
+
+
+def halves(self, query, _):
+    """Trusts the order of the rows."""
+    return FisherZ(self.table.take(np.arange(self.table.rows // 2))).test(query).p_value
+
+
+class Named(Options):
+    name: str = Field("")
+
+
+BROKEN = [
+    ("options", with_p(lambda self, query, p: p, Options=Named)),
+    ("range", with_p(lambda self, query, p: 2 * p + 0.5)),
+    ("range", with_p(lambda self, query, p: np.nan)),
+    ("range", altered(FisherZ, "test", lambda self, right, query: right(query).p_value)),
+    ("symmetry", with_p(lambda self, query, p: p if query.x < query.y else p**1.1)),
+    ("determinism", with_p(lambda self, query, p: p * np.random.default_rng().uniform(0.99, 1))),
+    ("query-order", with_p(lambda self, query, p: p ** (1 + counted(self) / 10))),
+    ("batch", with_p(lambda self, query, p: p**1.1)),
+    ("pickling", with_p(lambda self, query, p: setattr(self, "lock", threading.Lock()) or p)),
+    ("leaves-table", with_p(lambda self, query, p: self.table.scores(0).sort() or p)),
+    ("no-rows", with_p(lambda self, query, p: np.nan_to_num(p, nan=1))),
+    ("units", with_p(lambda self, query, p: p ** np.nanstd(self.table.values[query.x + query.y, :]))),
+    ("column-order", with_p(lambda self, query, p: p ** (1 + min(query.x + query.y)))),
+    ("labels", with_p(lambda self, query, p: p ** (1 + np.nanmean(self.table.values[0, :20]) ** 2))),
+    ("level-marginal", with_p(lambda self, query, p: p / 3)),
+    ("level-marginal", with_p(halves)),
+    ("level-continuous", altered(FisherZ, "test", lambda self, right, query: right(Query(query.x, query.y)))),
+    ("level-continuous", with_p(lambda self, query, p: p, capabilities=Capabilities())),
+    ("power-marginal", with_p(lambda self, query, p: self.rng(query).random())),
+    ("power-sets", altered(FisherZ, "test", lambda self, right, query: right(query._replace(x=query.x[:1])))),
+    ("shape", altered(WindowEmbedding, "embed", lambda self, right, *module: right(*module).T)),
+    ("shape", altered(WindowEmbedding, "embed", lambda self, right, *module: 0 * right(*module))),
+    ("force-time", altered(WindowEmbedding, "embed", lambda self, right, children, _: right(children, ()))),
+    ("proposals", proposing(lambda graph: [Proposal(*line, 1.5, "broken") for line in graph.lines])),
+    ("proposals", proposing(lambda graph: [Proposal(0, 1, 1, "broken")])),
+    ("proposals", proposing(lambda graph: [Proposal(b, a, 1, "broken") for a, b in graph.arrows])),
+    ("column-order", proposing(lambda graph: [Proposal(*line, 1, "broken") for line in graph.lines])),
+    ("direction", altered(Colliders, "propose", lambda _, right, *a: (Proposal(*p[1::-1], *p[2:]) for p in right(*a)))),
+    ("reachable", altered(IgraphBackend, "reachable", lambda self, right, *a: right(*a) - {a[-1]})),
+    ("cycles", altered(IgraphBackend, "cycles", lambda self, right, *a: [])),
+    ("topological-order", altered(IgraphBackend, "topological_order", lambda self, right, *a: right(*a)[::-1])),
+    ("components", altered(IgraphBackend, "components", lambda self, right, *a: right(*a)[::-1])),
+    ("layout", altered(IgraphBackend, "layout", lambda self, right, *a: 0 * right(*a))),
+    ("to-native", altered(IgraphBackend, "to_native", lambda self, right, *a: None)),
+    ("output", altered(PC, "run", lambda self, right, study: replace(right(study), extras={"unheard_of": 1}))),
+    ("oracle", altered(PC, "run", lambda self, _, study: PC(PC.Options(largest_set=0)).run(study))),
+    ("knowledge", altered(PC, "run", lambda self, right, study: right(replace(study, knowledge=Knowledge())))),
+    ("recovery", altered(PC, "run", lambda self, right, study: right(replace(study, alpha=0.999)))),
+]
+
+
+@pytest.mark.parametrize(("check", "plugin"), BROKEN, ids=[f"{plugin.kind} {check}" for check, plugin in BROKEN])
+def test_a_broken_plugin_fails_the_right_check(check, plugin):
+    assert [outcome.passed for outcome in check_plugin(plugin, only=check)] == [False]
+
+
+class Permuting(CITest):
+    """Valid, though its p-value depends on which side it permutes."""
+
+    name = "permuting"
+    capabilities = Capabilities(("continuous",), (), missing=False, sets=False, linear=True)
+
+    def test(self, query):
+        x, y, z = self.table.arrays(*query)
+        z = np.column_stack([np.ones(len(x)), z])
+        x, y = ((side - z @ np.linalg.lstsq(z, side)[0])[:, 0] for side in (x, y))
+        shuffled = self.rng(query).permuted(np.tile(x, (99, 1)), axis=1)
+        return Answer((1 + np.sum(np.abs(shuffled @ y) >= abs(x @ y))) / 100, rows=len(x))
+
+
+def test_a_randomised_test_passes_the_checks_that_its_capabilities_choose():
+    chosen = (
+        "options range symmetry query-order batch pickling leaves-table determinism column-order units "
+        "level-marginal level-continuous power-marginal power-continuous"
+    )
+    assert [outcome[1:3] for outcome in check_plugin(Permuting)] == list(zip(chosen.split(), repeat(True)))
+
+
+def test_a_failure_gives_the_rate_with_its_interval_or_the_line_at_fault():
+    inflated = with_p(lambda self, query, p: 2 * norm.sf(1.5 * norm.isf(p / 2)))  # a true rate of 19%
+    words = check_plugin(inflated, only="level-marginal")[0].detail.replace("%", "").split()
+    assert int(words[2][1:]) < 19 < int(words[4][:-1])
+    detail = check_plugin(with_p(lambda self, query, p: {}["key"]), only="range")[0].detail
+    assert detail.startswith(f"KeyError: 'key' ({__file__}, line ")
+
+
+@pytest.mark.parametrize(("rate", "least", "most"), [(0.05, 0, 0), (0.06, 0, 0), (0.15, 995, 1000), (0.2, 1000, 1000)])
+def test_of_a_thousand_tests_the_level_check_fails_the_invalid_ones(rate, least, most):
+    rejections = np.random.default_rng(0).random((1000, 1000)) < rate
+    assert least <= sum(not judge_level(row)[0] for row in rejections.tolist()) <= most
+
+
+@pytest.mark.parametrize("context", [None, "time", "domain", "panel"])
+def test_the_quick_table_holds_the_rows_of_the_plain_one(context):
+    design, rng = Design("continuous", "categorical", context=context, missing=True), np.random.default_rng(0)
+    first, second = (design.draw(rng, 80, linear=False, null=True)[0] for _ in range(2))
+    quick, plain = second.table_like(first.table()), second.table()
+    assert quick.nodes == plain.nodes
+    assert sorted(map(str, quick.values.T)) == sorted(map(str, plain.values.T))
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "arguments"),
+    [
+        (SpecError, "Did you mean 'fisher-z'", {"plugin": "fisherz"}),
+        (SpecError, "No embedding called 'kci'", {"plugin": "kci", "kind": "embedding"}),
+        (SpecError, "Did you mean 'test'", {"plugin": "kci", "kind": "tests"}),
+        (SpecError, "Did you mean 'symmetry'", {"plugin": "kci", "only": "symetry"}),
+        (SpecError, "Did you mean 'width'", {"plugin": "window", "options": {"widht": 0.2}}),
+        (PluginError, "not a subclass", {"plugin": dict}),
+        (PluginError, "Options must be", {"plugin": with_p(None, Options=dict)}),
+        (PluginError, "tuple of `columns`", {"plugin": with_p(None, capabilities=Capabilities("continuous"))}),
+    ],
+)
+def test_a_wrong_request_is_explained(error, message, arguments):
+    with pytest.raises(error, match=message):
+        check_plugin(**arguments)
+
+
+def test_it_imports_without_pytest_or_causal_learn():
+    code = "import sys, driftgraph.testing; print({'pytest', 'causallearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
