@@ -13,7 +13,7 @@ import pandas as pd
 import driftgraph
 
 ALPHA = 0.05
-DEPENDENCE = 0.2  # the correlation of the noises of X and Y, for the power
+DEPENDENCE = 0.2  # the correlation of the noises of X and Y, for the power; its sign alternates
 Design = Callable[[np.random.Generator, np.ndarray], pd.DataFrame]
 
 
@@ -52,7 +52,8 @@ def rejections(design: Design, rows: int, dependence: float, samples: int) -> pd
     p_values = []
     for seed in range(samples):
         rng = np.random.default_rng([seed, rows])
-        frame = design(rng, rng.multivariate_normal([0, 0], [[1, dependence], [dependence, 1]], rows).T)
+        signed = dependence * (-1) ** seed
+        frame = design(rng, rng.multivariate_normal([0, 0], [[1, signed], [signed, 1]], rows).T)
         tests = {name: driftgraph.ci_test(frame, name, seed=seed) for name in ("minimax-l1", "histogram")}
         p_values.append({name: test.p_value("X", "Y", frame.columns[2:]) for name, test in tests.items()})
     table = pd.DataFrame(p_values)

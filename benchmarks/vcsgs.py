@@ -23,16 +23,18 @@ CASES = {
 
 def figures(case: str, seed: int) -> dict[str, float]:
     test, variant, design = CASES[case]
-    world = Simulation(**design, seed=seed).draw()
+    world = Simulation.model_validate({**design, "seed": seed}).draw()
     began = process_time()
     findings = driftgraph.discover(world.frame, algorithm={"name": "vcsgs", "variant": variant}, test=test).findings
     seconds = process_time() - began
     found, true = {frozenset((e.source, e.target)) for e in findings.edges}, set(map(frozenset, world.arrows))
+    errs, confirmed = error_kind(findings, world.arrows) > 0, bool(findings.markov_confirmed)
     return {
         "seconds": seconds,
         "skeleton F1": 2 * len(found & true) / (len(found) + len(true)) if found or true else 1,
-        "errs": error_kind(findings, world.arrows) > 0,
-        "confirmed": bool(findings.markov_confirmed),
+        "errs": errs,
+        "confirmed": confirmed,
+        "confirmed but errs": confirmed and errs,
         "answered": sum(e["status"] == "estimated" for e in findings.estimates.values()) / len(findings.estimates),
     } | ({"distance": distance(findings, world.model)[0]} if world.model else {})
 

@@ -11,7 +11,7 @@ from driftgraph.numerics.arrays import Floats, Ints, run_starts
 ROUNDING = 1e-9
 
 
-def is_dense(span: int, count: int) -> bool:
+def is_dense(span: float, count: int) -> bool:
     """Whether an array with a place for each of `span` possible codes is cheaper than sorting `count` codes."""
     return span <= 4 * count + 1024
 
@@ -25,7 +25,7 @@ def compact(codes: Ints) -> Ints:
 
 def level_codes(values: Floats) -> Ints:
     """The distinct values numbered from zero upward. Whole numbers in a short range need no sort."""
-    if len(values) and is_dense(np.ptp(values), len(values)):
+    if len(values) and is_dense(float(np.ptp(values)), len(values)):
         shifted = values - values.min()
         if np.array_equal(whole := shifted.astype(int), shifted):
             return compact(whole)

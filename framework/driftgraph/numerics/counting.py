@@ -21,7 +21,7 @@ class Counts:
     Every statistic is a sum over the occupied cells and the margins, and has one entry for each table.
     """
 
-    observed: Ints  # (cells,)
+    observed: np.ndarray  # (cells,): counts, or counts with an adjustment that keeps the margins
     row: Ints  # (cells,)
     column: Ints  # (cells,)
     row_stratum: Ints  # (rows,)
@@ -41,11 +41,11 @@ class Counts:
 
     @cached_property
     def row_totals(self) -> Floats:
-        return np.bincount(self.row, self.observed, len(self.row_stratum))
+        return np.rint(_sums(self.row, self.observed, len(self.row_stratum)))
 
     @cached_property
     def column_totals(self) -> Floats:
-        return np.bincount(self.column, self.observed, len(self.column_stratum))
+        return np.rint(_sums(self.column, self.observed, len(self.column_stratum)))
 
     @cached_property
     def sizes(self) -> Floats:
@@ -75,7 +75,8 @@ class Counts:
         return np.maximum(self._over_cells(self.observed * (self.observed / self.expected - 1)), 0)
 
     def likelihood_ratio(self) -> Floats:
-        return np.maximum(2 * self._over_cells(self.observed * np.log(self.observed / self.expected)), 0)
+        observed = np.maximum(self.observed, 1e-300)
+        return np.maximum(2 * self._over_cells(observed * np.log(observed / self.expected)), 0)
 
     def epsilon(self) -> Floats:
         """The L1 distance between the observed p(x, y, z) and p(x | z) p(y | z) p(z): twice the excess."""
@@ -99,7 +100,7 @@ class Counts:
         crossed = ((c - 1) * v)[self.column] * ((r - 1) * 2 / (s - 2)[self.row_stratum])[self.row]
         cells = self.observed * (v[self.column] * (self.observed - 1) - crossed)
         margins = self._over_rows(u * r * (r - 1)) * self._over_columns(v * c * (c - 1)) / ((s - 1) * (s - 2))
-        total = self._over_rows(u * np.bincount(self.row, cells, len(r))) + margins
+        total = self._over_rows(u * _sums(self.row, cells, len(r))) + margins
         return np.where(self.sizes >= FEWEST_FOR_U, total / (s * (s - 3)), 0)
 
     def minimax(self) -> Floats:
@@ -117,17 +118,21 @@ class Counts:
     def _cell_table(self) -> Ints:
         return self.stratum_table[self.row_stratum][self.row]
 
-    def _over_cells(self, values: Floats) -> Floats:
-        return np.bincount(self._cell_table, values, len(self.totals))
+    def _over_cells(self, values: np.ndarray) -> Floats:
+        return _sums(self._cell_table, values, len(self.totals))
 
     def _over_rows(self, values: np.ndarray) -> Floats:
-        return np.bincount(self.row_stratum, values, len(self.stratum_table))
+        return _sums(self.row_stratum, values, len(self.stratum_table))
 
     def _over_columns(self, values: np.ndarray) -> Floats:
-        return np.bincount(self.column_stratum, values, len(self.stratum_table))
+        return _sums(self.column_stratum, values, len(self.stratum_table))
 
     def _over_strata(self, values: Floats) -> Floats:
-        return np.bincount(self.stratum_table, values)
+        return _sums(self.stratum_table, values, 0)
+
+
+def _sums(groups: Ints, values: np.ndarray, count: int) -> Floats:
+    return np.bincount(groups, values, count).astype(float, copy=False)
 
 
 def debiased(epsilon: Floats, null_epsilon: Floats) -> Floats:
@@ -136,31 +141,46 @@ def debiased(epsilon: Floats, null_epsilon: Floats) -> Floats:
 
 
 class Crosstab:
-    """The rows of one table as compact codes, ready to be counted as they are or with Y shuffled."""
+    """The rows of one table as compact codes, ready to be counted as they are or with Y shuffled.
 
-    def __init__(self, x: Ints, y: Ints, strata: Ints) -> None:
+    With `cells` that are finer than the strata, the counts are net of the dependence that those cells explain. Left
+    in, it would hide a true dependence of the opposite sign.
+    """
+
+    def __init__(self, x: Ints, y: Ints, strata: Ints, cells: Ints | None = None) -> None:
         self.levels = int(x.max()) + 1, int(y.max()) + 1
         self.strata = int(strata.max()) + 1
         self.row, self.column = (joint_codes([strata, side], len(side)) for side in (x, y))
         self._row_stratum, self._column_stratum = owners(self.row, strata), owners(self.column, strata)
         self._first_column = np.searchsorted(self._column_stratum, np.arange(self.strata))
         self.y = self.column - self._first_column[strata]  # numbered within its stratum
+        self._width = int(self.y.max()) + 1
+        self._dense = is_dense(len(self._row_stratum) * self._width, len(x))
+        self._explained = None
+        if cells is not None and cells.max() > strata.max() and self._dense:
+            self._explained = self._expected(cells) - self._expected(strata)
 
     def count(self, ys: Ints | None = None) -> Counts:
         """One table for each of the (tables, rows) arrangements of `self.y` within the strata."""
         ys = self.y[None] if ys is None else ys
-        table, width = np.arange(len(ys))[:, None], int(self.y.max()) + 1
-        rows, columns = len(self._row_stratum), len(self._column_stratum)
-        keys = ys + self.row * width
-        keys += table * (rows * width)
-        if is_dense(len(ys) * rows * width, keys.size):
-            cells = np.flatnonzero(tally := np.bincount(keys.ravel()))
-            observed = tally[cells]
+        table, rows, columns = np.arange(len(ys))[:, None], len(self._row_stratum), len(self._column_stratum)
+        keys = ys + self.row * self._width
+        keys += table * (rows * self._width)
+        if self._dense:
+            tally = np.bincount(keys.ravel(), minlength=len(ys) * rows * self._width).reshape(len(ys), -1)
+            net = tally if self._explained is None else tally - self._explained
+            observed = net.ravel()[cells := np.flatnonzero(net)]
         else:
             cells, observed = np.unique(keys, return_counts=True)
-        row, y = np.divmod(cells, width)
+        row, y = np.divmod(cells, self._width)
         column = (table * columns + self._first_column[self._row_stratum]).ravel()[row] + y
         row_stratum, column_stratum = (
             (table * self.strata + own).ravel() for own in (self._row_stratum, self._column_stratum)
         )
         return Counts(observed, row, column, row_stratum, column_stratum, table.repeat(self.strata), self.levels)
+
+    def _expected(self, groups: Ints) -> Floats:
+        """The mean counts when Y is shuffled within these groups."""
+        sizes = np.bincount(groups)
+        shares = (np.bincount(groups, self.y == y) / sizes for y in range(self._width))
+        return np.column_stack([np.bincount(self.row, share[groups]) for share in shares]).ravel()

@@ -29,6 +29,8 @@ class CodedColumns:
             packed = np.packbits(column == np.arange(levels, dtype=codes.dtype)[:, None], axis=1)
             bitmaps[first : first + levels, : packed.shape[1]] = packed
         self._bitmaps = bitmaps.view(np.uint64)  # for each level of each column, the rows that have it
+        # A matrix product adds faster than `sum`, and single precision holds whole numbers up to 2^24 exactly.
+        self._adder = np.ones(self._bitmaps.shape[1], dtype=np.float32 if codes.shape[1] <= 2**24 else float)
 
     def tables(self, queries: Ints) -> Iterator[tuple[Ints, Ints]]:
         """Each row of `queries` names the columns of Z, then X, then Y.
@@ -55,7 +57,8 @@ class CodedColumns:
             )
             for bitmaps in others:
                 both = (both[:, None] & bitmaps).reshape(-1, len(part), words)
-            counts.append(np.bitwise_count(both).sum(axis=-1, dtype=np.uint32).T)
+            ones = np.bitwise_count(both).reshape(-1, words).astype(self._adder.dtype)
+            counts.append((ones @ self._adder).reshape(-1, len(part)).T)
         return np.concatenate(counts).astype(int)
 
     def _by_rows(self, queries: Ints, shape: list[int]) -> Ints:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.numerics.arrays import Floats, Ints
-from driftgraph.numerics.binning import compact, owners
+from driftgraph.numerics.binning import compact
 from driftgraph.numerics.counting import Counts, Crosstab, debiased
 from driftgraph.numerics.null import weighted_chi_square_tail
 
@@ -37,7 +37,7 @@ def permutation_test(
 ) -> tuple[float, float, float]:
     """The p-value, the statistic and the debiased epsilon. It stops drawing as soon as the answer is clear."""
     x, y, strata, cells = coded = _canonical(coded)
-    crosstab = Crosstab(x, y, strata)
+    crosstab = Crosstab(x, y, strata, cells)
     counts = crosstab.count()
     observed, epsilon, freedom = statistic(counts)[0], counts.epsilon()[0], counts.freedom()[0]
     as_tables = cells.max() == strata.max() and (
@@ -113,7 +113,7 @@ def _canonical(coded: Coded) -> Coded:
     x, y, strata, cells = coded
     crosstab = Crosstab(x, y, cells)
     both = compact(crosstab.row * crosstab.levels[1] + y)
-    weights = sum(k * np.bincount(codes)[codes] for k, codes in ((1, both), (7, crosstab.row), (53, crosstab.column)))
+    weights = np.dot([1, 7, 53], [np.bincount(codes)[codes] for codes in (both, crosstab.row, crosstab.column)])
     x = _ranked(x, weights)
     y = _ranked(y, weights + 409 * x)
     weights = x * crosstab.levels[1] + y
@@ -121,7 +121,7 @@ def _canonical(coded: Coded) -> Coded:
     cells = _ranked(cells, weights)
     cells = compact(strata * (cells.max() + 1) + cells)
     order = np.argsort(cells * crosstab.levels[0] + x)
-    return Coded(x[order], y[order], owners(cells, strata)[cells[order]], cells[order])
+    return Coded(x[order], y[order], strata[order], cells[order])
 
 
 def _ranked(codes: Ints, weights: Ints) -> Ints:

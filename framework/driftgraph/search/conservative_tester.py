@@ -11,25 +11,21 @@ from driftgraph.plugin import NOBODY, Answer, Answers, Query, Tester
 
 
 class PopulatedTester(Tester):
-    """Calls a query untestable where its discrete conditions leave too few rows in each stratum.
+    """Calls a query untestable where its conditions leave too few rows in each stratum.
 
-    The classical tests give p = 1 there, which would pass for independence.
+    For the classical tests of discrete columns, whose large p-values there would pass for independence.
     """
 
     def __init__(self, inner: Tester) -> None:
         super().__init__(inner.test)
         self._inner, table = inner, inner.test.table
-        self._codes = {
-            v: level_codes(np.nan_to_num(table.values[v], nan=np.nanmin(table.values[v])))
-            for v in table.variables
-            if table.nodes[v].kind != "continuous"
-        }
-        self._freedom = np.array([self._codes[v].max() if v in self._codes else 1 for v in table.variables])
+        self._codes = [level_codes(np.nan_to_num(values, nan=np.nanmin(values))) for values in table.values]
+        self._freedom = np.array([codes.max() for codes in self._codes])
         self._strata: dict[tuple[int, ...], tuple[int, int]] = {}
 
     def ask(self, x: Ints, y: Ints, given: Ints) -> Answers:
-        discrete = np.sort(np.where(np.isin(given, list(self._codes)), given, NOBODY), axis=1)
-        strata, rows = np.reshape([self._populated(tuple(members)) for members in discrete.tolist()], (-1, 2)).T
+        sets = np.sort(given, axis=1).tolist()
+        strata, rows = np.reshape([self._populated(tuple(members)) for members in sets], (-1, 2)).T
         fit = (strata == 1) | ((strata > 0) & (rows >= ROWS_A_FREEDOM * strata * self._freedom[x] * self._freedom[y]))
         answers = np.tile(np.array(Answer.untestable())[:, None], len(x))
         answers[:, fit] = self._inner.ask(x[fit], y[fit], given[fit])

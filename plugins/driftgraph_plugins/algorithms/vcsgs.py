@@ -62,10 +62,10 @@ class VCSGS(Algorithm):
         self._check_size(table, MOST_VARIABLES_LINEAR)
 
     def run(self, study: Study) -> Discovery:
-        options, linear = self.options, study.tester.test.capabilities.linear
-        most = MOST_VARIABLES_LINEAR if linear else MOST_VARIABLES
+        options, able = self.options, study.tester.test.capabilities
+        most = MOST_VARIABLES_LINEAR if able.linear else MOST_VARIABLES
         self._check_size(study.table, most)
-        if not (linear or study.tester.test.capabilities.oracle):
+        if "continuous" not in able.columns:
             study = replace(study, tester=PopulatedTester(study.tester))
         neighbours_only = options.variant == "neighbours"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.counting import Counts
 from driftgraph_plugins.ci_tests.counting_classical import ClassicalTest
 
@@ -10,4 +11,7 @@ class ChiSquare(ClassicalTest):
     """Pearson's chi-square test, for discrete and categorical columns."""
 
     name = "chi-square"
-    statistic = staticmethod(Counts.pearson)
+
+    @staticmethod
+    def statistic(counts: Counts) -> Floats:
+        return counts.pearson()

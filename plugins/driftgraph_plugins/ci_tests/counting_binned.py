@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from functools import cached_property
 from itertools import combinations
 from math import prod
 
@@ -19,6 +20,8 @@ from driftgraph_plugins.ci_tests.counting_columns import Columns, columns_of
 MOST_DRAWS = 1023
 FINE_CELL_ROWS = 10  # at most, unless they are tied
 FEWEST_ROWS = 16
+FEW_LEVELS = 5
+ROWS_A_CELL = 12  # of a table, on average, where the strata are ours to choose
 MOST_CELLS_TO_FILL = 64
 MOST_LEVELS_TO_FIT = 8
 ROWS_A_REGRESSOR = 20
@@ -53,23 +56,30 @@ class BinnedTest(CITest):
         if (count := int(rows.sum())) < FEWEST_ROWS:
             return Answer.untestable(count)
         groups = (*sorted([sorted(query.x), sorted(query.y)]), sorted(query.given))
-        x, y, given = (columns_of(self.table, nodes, rows) for nodes in groups)
-        coded = self._binned(x, y, given, count)
+        coded = self._binned([columns_of(self.table, nodes, rows) for nodes in groups], count)
+        if any(self._graded.intersection(nodes) for nodes in groups) and not is_populated(coded, strictly=True):
+            coded = self._binned([columns_of(self.table, nodes, rows, self._graded) for nodes in groups], count)
         if not is_populated(coded, strictly=bool(query.given) and len(query.x) + len(query.y) == 2):
             return Answer.untestable(count)
         return Answer(*permutation_test(coded, self.statistic, self.options.permutations, self.rng(query)), count)
 
-    def _binned(self, x: Columns, y: Columns, given: Columns, rows: int) -> Coded:
+    @cached_property
+    def _graded(self) -> set[int]:
+        """The ordered discrete nodes with many levels. Where their tables would be too empty, they are binned."""
+        ordered = (node for node, about in enumerate(self.table.nodes) if about.kind == "discrete")
+        present = {node: self.table.values[node, self.table.complete([node])] for node in ordered}
+        return {node for node, values in present.items() if len(np.unique(values)) > FEW_LEVELS}
+
+    def _binned(self, groups: list[Columns], rows: int) -> Coded:
         """Z is cut first. X and Y are ranked within its strata, so both vary however closely they follow Z."""
+        x, y, given = groups
         strata = cells = joint_codes(given.discrete, rows)
         bins = [self.options.bins or _default_bins(side, rows) for side in (x, y)]
         if axes := len(given.continuous):
-            levels = prod(_coded(Columns(side.discrete, []), 1, strata).max(initial=0) + 1.0 for side in (x, y)) * prod(
-                float(count) ** len(side.continuous) for count, side in zip(bins, (x, y), strict=True)
-            )
+            levels = prod(int(_coded(side, count, strata).max()) + 1 for side, count in zip((x, y), bins, strict=True))
             # The paper's number of bins, unless that would leave the tables too empty.
             wanted = rows ** (2 * axes / ((6 if x.continuous or y.continuous else 4) + axes))
-            most_rows = max(rows / wanted, ROWS_A_FREEDOM * min(levels, MOST_CELLS_TO_FILL)) * 1.4
+            most_rows = max(rows / wanted, ROWS_A_CELL * min(levels, MOST_CELLS_TO_FILL)) * 1.4
             directions = _directions(x, y, given, strata)
             strata = cells = split_cells(strata, directions, most_rows)
             if self.options.double_binning:
@@ -94,6 +104,9 @@ def is_populated(coded: Coded, strictly: bool) -> bool:
 
 def _default_bins(side: Columns, rows: int) -> int:
     """Three at least, which see a U shape. The members of a set are halved, or their joint bins would be empty."""
+    if side.is_time:  # a mechanism may change back and forth
+        domains = sum(int(codes.max()) for codes in side.discrete) + 1
+        return max(round((rows / domains) ** 0.3), 2)
     return 2 if len(side.continuous) + len(side.discrete) > 2 else max(round(rows ** (1 / 6)), 3)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from driftgraph.data import Table
@@ -15,17 +15,21 @@ class Columns(NamedTuple):
 
     discrete: list[Ints]
     continuous: list[Floats]
+    is_time: bool = False
 
 
-def columns_of(table: Table, nodes: Iterable[int], rows: Bools | slice) -> Columns:
-    """On these rows, where none is missing. A context gives its domain as levels, and its time to be binned."""
-    columns = Columns([], [])
+def columns_of(table: Table, nodes: Sequence[int], rows: Bools | slice, binned: Container[int] = ()) -> Columns:
+    """On these rows, where none is missing. A context gives its domain as levels, and its time to be binned.
+
+    The nodes in `binned` count as continuous.
+    """
+    columns = Columns([], [], list(nodes) == [table.context_node])
     for node in nodes:
         kind = table.nodes[node].kind
         if kind == "context" and (context := table.context):
             columns.discrete.extend([compact(context.domain[rows])] * context.has_domains)
             columns.continuous.extend([context.position[rows]] * context.has_time)
-        elif kind in ("continuous", "season"):
+        elif kind in ("continuous", "season") or node in binned:
             columns.continuous.extend(table.numeric(node)[:, rows])
         else:
             columns.discrete.append(level_codes(table.values[node, rows]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.counting import Counts
 from driftgraph_plugins.ci_tests.counting_classical import ClassicalTest
 
@@ -10,4 +11,7 @@ class GSquare(ClassicalTest):
     """The classical G-square test, for discrete and categorical columns."""
 
     name = "g-square"
-    statistic = staticmethod(Counts.likelihood_ratio)
+
+    @staticmethod
+    def statistic(counts: Counts) -> Floats:
+        return counts.likelihood_ratio()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.counting import Counts
 from driftgraph_plugins.ci_tests.counting_binned import BinnedTest
 
@@ -10,4 +11,7 @@ class Histogram(BinnedTest):
     """The L1 distance of a histogram from conditional independence, calibrated by local permutation."""
 
     name = "histogram"
-    statistic = staticmethod(Counts.epsilon)
+
+    @staticmethod
+    def statistic(counts: Counts) -> Floats:
+        return counts.epsilon()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.counting import Counts
 from driftgraph_plugins.ci_tests.counting_binned import BinnedTest
 
@@ -10,4 +11,7 @@ class MinimaxL1(BinnedTest):
     """A U-statistic within bins of Z, calibrated by local permutation. For any columns and any smooth dependence."""
 
     name = "minimax-l1"
-    statistic = staticmethod(Counts.minimax)
+
+    @staticmethod
+    def statistic(counts: Counts) -> Floats:
+        return counts.minimax()
