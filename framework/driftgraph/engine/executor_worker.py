@@ -99,8 +99,7 @@ class Worker:
         # Unlike multiprocessing's, loky's processes do not run the user's script again.
         context, current = get_context("loky"), multiprocessing.current_process()
         with _starting:
-            if os.name == "posix":  # inherited, so that Ctrl-C does not interrupt its imports with a traceback
-                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            _shield_children_from_interrupts()
             self._pipe, far_end = context.Pipe()
             self._process = context.Process(target=_serve, args=(far_end,), env=ONE_THREAD, daemon=True)
             self._token = None
@@ -123,6 +122,18 @@ def restart_clock(grace: float = 0.0) -> None:
 def on_each(shared: Any, chunk: tuple[Callable[[Any, Any], Any], list[Any]]) -> list[Any]:
     function, items = chunk
     return [function(shared, item) for item in items]
+
+
+def _shield_children_from_interrupts() -> None:
+    """A process inherits its starting thread's mask, so Ctrl-C does not break into its imports with a traceback."""
+    if os.name == "posix":
+        from multiprocessing import resource_tracker as standard_tracker
+
+        from joblib.externals.loky.backend import resource_tracker
+
+        for tracker in (resource_tracker, standard_tracker):  # loky would start them later, which clears the mask
+            tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _kill(process: Any, pipe: Connection) -> None:

@@ -28,7 +28,8 @@ class Cell(NamedTuple):
 
 def comparison_text(outcome: Outcome) -> str:
     lines = [_counts(outcome), *map(harmless, outcome.plan.warnings)]
-    for dataset, rows in outcome.summary.groupby("dataset", sort=False):
+    shown = outcome.summary[outcome.summary["metric"].isin(outcome.plan.comparison.headline)]
+    for dataset, rows in shown.groupby("dataset", sort=False):
         baseline = next(iter(rows["baseline"].dropna()), None)
         table = [["", "", "mean [95% interval]", f"against {harmless(baseline)}" if baseline else ""]]
         for metric in _headline(outcome, rows):
