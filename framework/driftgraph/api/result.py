@@ -65,9 +65,11 @@ class Result:
 
     def do(self, variable: str, parents: Mapping[str, Any] | None = None) -> Outcome:
         """The variable's distribution when its parents are set to these values, or why the data cannot tell."""
+        from driftgraph.report.estimate_views import readable
         from driftgraph.search.estimation_models import intervene
 
-        return intervene(self._estimate(variable), {str(name): value for name, value in (parents or {}).items()})
+        estimate = readable(self._estimate(variable)).model_dump()
+        return intervene(estimate, {str(name): value for name, value in (parents or {}).items()})
 
     def alpha_sweep(self, alphas: Iterable[float] | None = None) -> pd.DataFrame:
         """How many edges and changes each alpha leaves, judged by the tests already run. It is no new search."""
@@ -76,9 +78,9 @@ class Result:
         return alpha_sweep(self.findings, alphas)
 
     def plot_graph(self, ax: Axes | None = None) -> Figure:
-        from driftgraph.report import figures, graph_drawing
+        from driftgraph.report import figures
 
-        return figures.graph_figure(graph_drawing.graph_drawing(self.findings), ax)
+        return figures.graph_figure(self.findings, ax)
 
     def plot_force(self, variable: str, ax: Axes | None = None) -> Figure:
         """A driving force with its eigenvalues or, in your own axes, without them."""
@@ -106,10 +108,10 @@ class Result:
 
     def save_figures(self, folder: str | PathLike[str], format: str = "png", overwrite: bool = False) -> list[Path]:
         """Write every figure of the report as png, svg or pdf."""
-        from driftgraph.report.figures import all_figures, figure_bytes
+        from driftgraph.report.figures import figure_files
 
         folder = Path(folder).expanduser()
-        files = {f"{name}.{format}": figure_bytes(figure, format) for name, figure in all_figures(self.findings)}
+        files = figure_files(self.findings, format)
         write_files(folder, files, overwrite)
         return [folder / name for name in files]
 

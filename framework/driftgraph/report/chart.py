@@ -36,11 +36,12 @@ class Series:
     colour: str = PALETTE[0]
     label: str = ""
     faint: bool = False
+    beside: int = 1  # how many series of bars share each place
 
     @property
     def bar_width(self) -> float:
         places = np.unique(self.x)
-        return 0.75 * float(np.diff(places).min()) if len(places) > 1 else 0.75
+        return 0.75 * (float(np.diff(places).min()) if len(places) > 1 else 1) / self.beside
 
 
 @dataclass(frozen=True)

@@ -16,14 +16,14 @@ from driftgraph.report.fonts import as_plain_text
 from driftgraph.report.page import MUTED, PALETTE, RULE
 
 
-def draw_chart(axes: Axes, chart: Chart) -> None:
+def draw_chart(axes: Axes, chart: Chart, spell: bool) -> None:
     # matplotlib's epoch is a setting.
     origin = float(dates.date2num(np.datetime64(0, "D"))) if chart.x.scale == "date" else 0.0
     for series in chart.series:
         _draw_series(axes, series, origin)
     for value, _ in chart.rules:
         axes.axvline(origin + value, color=PALETTE[1], linewidth=0.9, dashes=(4, 3))
-    _scale(axes, chart)
+    _scale(axes, chart, spell)
     labels = [
         *_label_rules(axes, chart, origin),
         axes.set_title(chart.title, loc="left", size=10, pad=6 + 8 * min(len(chart.rules), 2)),
@@ -41,7 +41,7 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
             handletextpad=0.3,
         )
         labels += legend.get_texts()
-    as_plain_text(labels)
+    as_plain_text(labels, spell)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color(MUTED)
     axes.tick_params(labelsize=8, colors=MUTED, left=False, which="both")
@@ -65,14 +65,14 @@ def _draw_series(axes: Axes, series: Series, origin: float) -> None:
         axes.bar(x, series.y, series.bar_width, **look)
 
 
-def _scale(axes: Axes, chart: Chart) -> None:
+def _scale(axes: Axes, chart: Chart, spell: bool) -> None:
     axes.margins(x=0.02)
     if chart.x.scale == "log":
         axes.set_xscale("log")
     for line, axis, most in ((axes.xaxis, chart.x, 8), (axes.yaxis, chart.y, 30)):
         if axis.names:
             line.set_ticks(*zip(*axis.named_ticks(most), strict=True))
-            as_plain_text(labels := line.get_ticklabels())
+            as_plain_text(labels := line.get_ticklabels(), spell)
             line.set_ticklabels([label.get_text() for label in labels])  # or the next draw restores the old text
         elif axis.scale == "date":
             line.axis_date()

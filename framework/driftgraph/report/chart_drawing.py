@@ -158,7 +158,8 @@ def _legend(chart: Chart, left: float) -> Iterator[Shape]:
         swatch = Path(
             np.array([(x, y), (x + 12, y)]), series.colour, width=8 if wide else 2, opacity=0.25 if wide else 1
         )
-        yield Box(x + 8, y, 7, 7, series.colour, radius=3.5) if series.kind == "dots" else swatch
+        solid = Box(x + 8, y, 8, 8, series.colour, radius=4 if series.kind == "dots" else 0)
+        yield solid if series.kind in ("dots", "bars") else swatch
         yield Text(x + 16, y, series.label, FONT, "start", MUTED)
         x += width
 

@@ -26,24 +26,37 @@ RULES = {
 SCORES = {
     "colliders": "With {target} in the set, their p-value is {p}.",
     "independent-change": "The dependence of the changes (Eq. 7) is {score:.3g}, where 0 is independent.",
-    "evidence": "Its log-likelihood is {score:.1f} nats above that of the best graph with the arrow reversed.",
-    "meek": "",
+    "evidence": "Its margin in log-likelihood over the best graph with the arrow reversed is {score:.1f} nats.",
 }
+# The strategy `weighed` credits an arrow to the rule that gave it most, and scores it by the sum of all three.
+WEIGHED = {
+    "colliders": "The unshielded triples favour this arrow: the reverse would undo a collider, or make one they deny.",
+    "independent-change": RULES["independent-change"],
+    "evidence": RULES["evidence"],
+}
+WEIGHED_SCORE = "Colliders, independent change and the model's fit together favour it by {score:.1f} nats."
+PLAIN_SCORE = "Its score is {score:.3g}."
 
 
 def why_directed(findings: Findings, edges_at: EdgesAt, edge: Edge) -> Iterator[str]:
-    rule = edge.oriented_by or "unrecorded"
-    words = {"source": source_name(edge), "target": edge.target, "score": edge.score, "p": p_text(edge.score)}
-    if rule == "meek" and (number := int(edge.score or 0)) in MEEK_RULES:
-        yield f"By Meek's rule {number}, {MEEK_RULES[number].format(**words)}."
-        if number == 1 and (causes := _unshielded_causes(findings, edges_at, edge.source, edge.target)):
-            yield f"Causes of {edge.source} that are not adjacent to {edge.target}: {joined(causes)}."
+    rule, score = edge.oriented_by or "unrecorded", edge.score
+    strategies = [choice["name"] for choice in findings.spec.get("orientation") or ()]
+    words = {"source": source_name(edge), "target": edge.target, "score": score, "p": p_text(score), "rule": rule}
+    collider = None  # the node at which the rule sees or denies a collider, and this edge's other end
+    if rule == "meek" and score in MEEK_RULES:
+        reason, scored = f"By Meek's rule {score:.0f}, {MEEK_RULES[int(score or 0)]}.", ""
+        collider = (edge.source, edge.target) if score == 1 else None
+    elif rule in WEIGHED and "weighed" in strategies:
+        # With the rule also listed on its own, the score could be either's.
+        reason, scored = WEIGHED[rule], PLAIN_SCORE if rule in strategies else WEIGHED_SCORE
     else:
-        yield RULES[rule].format(**words) if rule in RULES else f"The rule {rule!r} set the direction."
-    if edge.score is not None and (sentence := SCORES.get(rule, "Its score is {score:.3g}.")):
-        yield sentence.format(**words)
-    if rule == "colliders" and (causes := _unshielded_causes(findings, edges_at, edge.target, edge.source)):
-        yield f"Causes of {edge.target} that are not adjacent to {edge.source}: {joined(causes)}."
+        reason, scored = RULES.get(rule, "The rule {rule!r} set the direction."), SCORES.get(rule, PLAIN_SCORE)
+        collider = (edge.target, edge.source) if rule == "colliders" else None
+    yield reason.format(**words)
+    if scored and score is not None:
+        yield scored.format(**words)
+    if collider and (causes := _unshielded_causes(findings, edges_at, *collider)):
+        yield f"Causes of {collider[0]} that are not adjacent to {collider[1]}: {joined(causes)}."
     if edge.confidence is not None and rule not in ("knowledge", "time"):
         yield f"Confidence in the direction: {fixed(edge.confidence)}."
 

@@ -14,6 +14,8 @@ from driftgraph.report.wording import counted, shortened
 from driftgraph.search.estimation_models import (
     CONFIDENCE,
     Cell,
+    Estimate,
+    Estimated,
     HistogramEstimate,
     LinearEstimate,
     Unknown,
@@ -25,17 +27,26 @@ MOST_CHARTS = 4  # for one variable: its strongest parents
 RAMP = ("#313695", "#4393c3", "#8a96a3", "#f28e2b", "#b2182b")  # a parent's levels, from low to high
 
 
+def readable(estimate: Mapping[str, Any]) -> Estimate:
+    """A plugin's algorithm may give estimates of its own form."""
+    try:
+        return read_estimate(estimate)
+    except (KeyError, ValueError):
+        return Unknown(reason="Its estimate has a form of the algorithm's own, which is in the result's `estimates`.")
+
+
 def describe_estimate(name: str, estimate: Mapping[str, Any]) -> tuple[str, list[str]]:
     """A heading and its sentences."""
-    model = read_estimate(estimate)
+    model = readable(estimate)
     if isinstance(model, Unknown):
         return f"The conditional of {name} is unknown", [model.reason]
     if isinstance(model, LinearEstimate):
+        intercept = model.intercept if abs(model.intercept) > 1e-9 * model.noise else 0  # rounding error
         terms = "".join(
             f" {'-' if slope < 0 else '+'} {abs(slope):.3g} * {parent}" for parent, slope in model.strength.items()
         )
         first, measure = (
-            f"{name} = {model.intercept:.3g}{terms} + noise of standard deviation {model.noise:.3g}.",
+            f"{name} = {intercept:.3g}{terms} + noise of standard deviation {model.noise:.3g}.",
             "Coefficient",
         )
     else:
@@ -53,7 +64,7 @@ def describe_estimate(name: str, estimate: Mapping[str, Any]) -> tuple[str, list
 
 def estimate_charts(name: str, estimate: Mapping[str, Any]) -> list[Chart]:
     """What setting each parent does to the variable, with the others held fixed. None for an unknown estimate."""
-    model = read_estimate(estimate)
+    model = readable(estimate)
     if isinstance(model, Unknown):
         return []
     if not model.parents:
@@ -69,6 +80,10 @@ def _effect(model: LinearEstimate | HistogramEstimate, parent: str) -> float:
     return abs(model.strength.get(parent, 0)) * span
 
 
+def _against(name: str, parent: str, model: Estimated) -> str:
+    return module_name(name, [parent, "…"] if len(model.parents) > 1 else [parent])
+
+
 def _marginal(name: str, model: LinearEstimate | HistogramEstimate) -> Chart:
     if isinstance(model, HistogramEstimate):
         return _histograms(module_name(name, []), model, [(cell, PALETTE[0], "") for cell in model.cells])
@@ -76,7 +91,9 @@ def _marginal(name: str, model: LinearEstimate | HistogramEstimate) -> Chart:
     density = Series(
         "line", model.intercept + model.noise * z, np.exp(-(z**2) / 2) / (model.noise or 1) / np.sqrt(2 * np.pi)
     )
-    return Chart(module_name(name, []), Axis(shortened(name, 40)), Axis("density"), [density], width=400)
+    return Chart(
+        module_name(name, []), Axis(shortened(name, 40)), Axis("density", from_zero=True), [density], width=400
+    )
 
 
 def _line(name: str, model: LinearEstimate, parent: str) -> Chart:
@@ -89,16 +106,18 @@ def _line(name: str, model: LinearEstimate, parent: str) -> Chart:
     ]
     held = ", the other parents at mid-range" if len(model.parents) > 1 else ""
     return Chart(
-        module_name(name, [parent]), Axis(shortened(parent, 24) + held), Axis(shortened(name, 24)), series, width=400
+        _against(name, parent, model), Axis(shortened(parent, 24) + held), Axis(shortened(name, 24)), series, width=400
     )
 
 
 def _curves(name: str, model: HistogramEstimate, parent: int) -> Chart:
-    """The other parents are held at the levels where this one has the most well-filled cells."""
+    """The other parents are held at middling levels, among those where this one has the most well-filled cells."""
     slices: dict[tuple[int, ...], list[Cell]] = {}
     for cell in sorted(model.cells, key=lambda cell: cell.levels[parent]):
         slices.setdefault((*cell.levels[:parent], *cell.levels[parent + 1 :]), []).append(cell)
-    cells = max(slices.values(), key=lambda cells: (len(cells), sum(cell.rows for cell in cells)))
+    most = max(map(len, slices.values()))
+    fullest = [cells for _, cells in sorted(slices.items()) if len(cells) == most]
+    cells = fullest[len(fullest) // 2]
     count, axes = min(len(cells), MOST_CURVES), model.parent_axes
     chosen = zip(spaced(len(cells), count), spaced(len(RAMP), count), strict=True)
     curves = [
@@ -109,23 +128,20 @@ def _curves(name: str, model: HistogramEstimate, parent: int) -> Chart:
         for axis, level in zip(axes, cells[0].levels, strict=True)
         if axis is not axes[parent]
     ]
-    return _histograms(module_name(name, [axes[parent].name]), model, curves, ", ".join(held))
+    return _histograms(_against(name, axes[parent].name, model), model, curves, ", ".join(held))
 
 
 def _histograms(title: str, model: HistogramEstimate, curves: list[tuple[Cell, str, str]], held: str = "") -> Chart:
     caption = shortened(model.axis.name, 20) + (f", at {shortened(held, 40)}" if held else "")
     borders, series = np.array(model.axis.edges), []
-    for cell, colour, label in curves:
+    for index, (cell, colour, label) in enumerate(curves):
         if len(borders):  # bins differ in width, so their heights are densities
             widths = np.diff(borders)
             density = np.divide(cell.probabilities, widths, out=np.zeros_like(widths), where=widths > 0)
             series.append(Series("line", borders.repeat(2)[1:-1], density.repeat(2), (), colour, label))
         else:
-            levels = np.arange(len(cell.probabilities))
-            series += [
-                Series("line", levels, cell.probabilities, (), colour, faint=True),
-                Series("dots", levels, cell.probabilities, (), colour, label),
-            ]
+            places = np.arange(len(cell.probabilities)) + 0.75 * (index - (len(curves) - 1) / 2) / len(curves)
+            series.append(Series("bars", places, cell.probabilities, (), colour, label, beside=len(curves)))
     names = () if len(borders) else [shortened(label, 14) for label in model.axis.labels]
     y = Axis("density" if len(borders) else "probability", from_zero=True)
     return Chart(title, Axis(caption, names=names), y, series, width=400, height=220)

@@ -14,6 +14,8 @@ from driftgraph.report.estimate_views import describe_estimate
 from driftgraph.report.summary import cycles
 from driftgraph.report.tables import edge_rows, pair_place
 from driftgraph.report.wording import (
+    ASCII,
+    Signs,
     context_name,
     counted,
     edge_name,
@@ -57,8 +59,8 @@ def explain(findings: Findings, a: object, b: object = None) -> Explanation:
 class Explainer:
     """Indexes the findings once, since a page explains every edge and variable."""
 
-    def __init__(self, findings: Findings) -> None:
-        self.findings, self.alpha = findings, findings.search.alpha
+    def __init__(self, findings: Findings, signs: Signs = ASCII) -> None:
+        self.findings, self.alpha, self.signs = findings, findings.search.alpha, signs
         self.number = {variable.name: index for index, variable in enumerate(findings.variables)}
         self.edges_at: dict[str, list[Edge]] = defaultdict(list)
         self.rows: dict[int, dict[str, Any]] = {}
@@ -74,7 +76,7 @@ class Explainer:
     def pair(self, a: str, b: str) -> list[Section]:
         """Each edge between the two, and why there is none where there is none."""
         edges = [edge for edge in self.edges_at[a] if {edge.source, edge.target} == {a, b}]
-        sections = [Section(edge_name(edge), list(self._edge(edge))) for edge in edges]
+        sections = [Section(edge_name(edge, self.signs), list(self._edge(edge))) for edge in edges]
         separations = self.separations[frozenset((a, b))]
         if a != b and all(edge.lag for edge in edges):
             when = " at the same time" if edges else ""
@@ -142,7 +144,8 @@ class Explainer:
         if findings.stability:
             row, source = self.rows[id(edge)], source_name(edge)
             forward, backward = percent(row["recurs_forward"]), percent(row["recurs_backward"])
-            arrows = f": as {source} -> {edge.target} in {forward}, and as {edge.target} -> {source} in {backward}"
+            to = self.signs[True]
+            arrows = f": as {source} {to} {edge.target} in {forward}, and as {edge.target} {to} {source} in {backward}"
             resamples = counted(findings.stability.resamples, "subsample")
             yield f"The edge recurred in {percent(row['recurs'])} of {resamples}{'' if edge.lag else arrows}."
 
@@ -164,6 +167,8 @@ class Explainer:
         else:
             yield f"They are independent {_test(test)}, above alpha = {self.alpha:.3g}."
             yield "A dependence too weak for these rows to show would look the same."
+        if sorted((a, b)) in map(sorted, self.findings.markov_check.get("apparently_nonadjacent", ())):
+            yield "They are only apparently non-adjacent: the Markov check did not confirm the graph."
         for item in self.findings.stability.edges if self.findings.stability else ():
             if not item.lag and {item.source, item.target} == {a, b}:
                 yield f"An edge between them appeared in {percent(item.adjacent)} of the subsamples."

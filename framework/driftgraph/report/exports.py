@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -81,14 +82,16 @@ def _dot(graph: Network) -> str:
 
 
 def _dagitty(graph: Network) -> str:
-    ids = [_quoted(name) for name in _ids(graph, "graph", "node")]  # dagitty takes no variable by those names
+    # dagitty has no variables called graph or node. Its only escape is \", so no name can end in a backslash.
+    names = (re.sub(r"\\$", r"\\'", harmless(node["name"])) for node in graph.nodes)
+    ids = ['"{}"'.format(name.replace('"', '\\"')) for name in distinct(names, reserved=("graph", "node"))]
     edges = [f"{ids[a]} {'->' if fields['directed'] else '--'} {ids[b]}" for a, b, fields in graph.edges]
     kind = "dag" if all(fields["directed"] for *_, fields in graph.edges) else "pdag"
     return "\n".join([f"{kind} {{", *ids, *edges, "}\n"])
 
 
-def _ids(graph: Network, *reserved: str) -> list[str]:
-    return distinct((node["name"] for node in graph.nodes), harmless, reserved)
+def _ids(graph: Network) -> list[str]:
+    return distinct(harmless(node["name"]) for node in graph.nodes)
 
 
 def _dot_list(attributes: dict[str, Any]) -> str:

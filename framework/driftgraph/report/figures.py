@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 
 import matplotlib
 import numpy as np
@@ -17,9 +18,9 @@ from driftgraph.engine.findings import Findings
 from driftgraph.errors import SpecError
 from driftgraph.report.chart import Chart
 from driftgraph.report.chart_axes import draw_chart
-from driftgraph.report.drawing import Box, Drawing, Path, Shape
+from driftgraph.report.drawing import Box, Path, Shape
 from driftgraph.report.estimate_views import estimate_charts
-from driftgraph.report.fonts import as_plain_text
+from driftgraph.report.fonts import as_plain_text, spelled
 from driftgraph.report.force_charts import force_charts, jumps_chart
 from driftgraph.report.graph_drawing import graph_drawing
 from driftgraph.report.sweep import sweep_chart
@@ -36,32 +37,38 @@ class NotebookFigure(Figure):
         return figure_bytes(self, "png", dpi=110)
 
 
-def all_figures(findings: Findings) -> Iterator[tuple[str, Figure]]:
-    """Each figure with a name that is safe for a file. A variable's number keeps similar names apart."""
-    yield "graph", graph_figure(graph_drawing(findings))
+def figure_files(findings: Findings, format: str) -> dict[str, bytes]:
+    """Every figure, under a name that is safe for a file. A variable's number keeps similar names apart."""
+    if format not in FORMATS:
+        raise SpecError(f"format: a figure is {', '.join(FORMATS[:-1])} or {FORMATS[-1]}, not {format!r}.")
+    spell = format != "svg"  # whose viewer has fonts of its own
+    charts = {"alpha-sweep": [sweep_chart(findings)], "jumps": [jumps] if (jumps := jumps_chart(findings)) else []}
     for number, name in enumerate((variable.name for variable in findings.variables), 1):
-        stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:40]}".rstrip("-")
+        stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:40]}".rstrip("-")
         if name in findings.driving_forces:
-            yield f"force-{stem}", charts_figure(force_charts(findings, name))
-        if name in findings.estimates and (charts := estimate_charts(name, findings.estimates[name])):
-            yield f"estimate-{stem}", charts_figure(charts)
-    if jumps := jumps_chart(findings):
-        yield "jumps", charts_figure([jumps])
-    yield "alpha-sweep", charts_figure([sweep_chart(findings)])
+            charts[f"force-{stem}"] = force_charts(findings, name)
+        if name in findings.estimates:
+            charts[f"estimate-{stem}"] = estimate_charts(name, findings.estimates[name])
+    files = {f"graph.{format}": figure_bytes(graph_figure(findings, spell=spell), format)}
+    for stem, group in charts.items():
+        if group:
+            files[f"{stem}.{format}"] = figure_bytes(charts_figure(group, spell=spell), format)
+    return files
 
 
 def figure_bytes(figure: Figure, format: str, dpi: float = 200) -> bytes:
     """Text stays editable in SVG, and PDF gets the TrueType fonts that journals ask for."""
-    if format not in FORMATS:
-        raise SpecError(f"format: a figure is {', '.join(FORMATS[:-1])} or {FORMATS[-1]}, not {format!r}.")
     file = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}):
+    with matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}), warnings.catch_warnings():
+        if format == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format=format, dpi=min(dpi, MOST_PIXELS / max(figure.get_size_inches())))
     return file.getvalue()
 
 
-def graph_figure(drawing: Drawing, axes: Axes | None = None) -> Figure:
+def graph_figure(findings: Findings, axes: Axes | None = None, spell: bool = True) -> Figure:
     """In the caller's axes, the whole drawing shrinks or grows to fit, text and all."""
+    drawing = graph_drawing(findings, spelled if spell else str)
     if axes is None:
         figure = NotebookFigure(figsize=(drawing.width / PIXELS_AN_INCH, drawing.height / PIXELS_AN_INCH))
         axes = figure.add_axes((0, 0, 1, 1))
@@ -72,21 +79,21 @@ def graph_figure(drawing: Drawing, axes: Axes | None = None) -> Figure:
     for group in drawing.groups:
         for shape in group.shapes:
             _draw_shape(axes, shape, points)
-    as_plain_text(axes.texts)
+    as_plain_text(axes.texts, spell)
     return _figure_of(axes)
 
 
-def charts_figure(charts: Sequence[Chart], axes: Axes | None = None) -> Figure:
+def charts_figure(charts: Sequence[Chart], axes: Axes | None = None, spell: bool = True) -> Figure:
     """The charts in rows of two, or only the first in the caller's axes."""
     if axes is not None:
-        draw_chart(axes, charts[0])
+        draw_chart(axes, charts[0], spell)
         return _figure_of(axes)
     widths, rows = [chart.width for chart in charts[:2]], -(-len(charts) // 2)
     size = sum(widths) / PIXELS_AN_INCH, rows * (charts[0].height + 36) / PIXELS_AN_INCH
     figure = NotebookFigure(figsize=size, layout="constrained")
-    grid = figure.add_gridspec(rows, len(widths), width_ratios=widths)
+    grid = figure.add_gridspec(rows, len(widths), width_ratios=widths, wspace=0.05)
     for index, chart in enumerate(charts):
-        draw_chart(figure.add_subplot(grid[index]), chart)
+        draw_chart(figure.add_subplot(grid[index]), chart, spell)
     return figure
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftgraph.data import Label
 from driftgraph.engine.findings import Band, DrivingForce, Findings
 from driftgraph.numerics.arrays import Floats
 from driftgraph.report.chart import Axis, Chart, Series
@@ -19,6 +18,7 @@ LEAST_SHARE = 0.2  # of the variation, for a component after the first to be dra
 MOST_NAMED_DOMAINS = 30
 MOST_PANEL_LINES = 60
 FAINT = ("#8a96a3", PALETTE[2], PALETTE[3])
+DOMAIN_COLOURS = (PALETTE[0], *PALETTE[2:])  # the other marks the jumps
 BAND = "90% of subsamples"
 
 
@@ -30,8 +30,8 @@ def force_charts(findings: Findings, name: str) -> list[Chart]:
     if findings.context and findings.context.kind == "domain":
         chart = _across_domains(title, force, band)
     else:
-        axis, times = _time(findings, force.context)
-        rules = list(zip(_time(findings, force.change_points)[1], map(str, force.change_points), strict=True))
+        axis, times, jumps = _time(findings, force)
+        rules = list(zip(jumps, map(str, force.change_points), strict=True))
         series = _panel(force, times, band) if force.domains else _over_time(force, times, band)
         chart = Chart(title, axis, Axis("driving force"), list(series), rules, height=240 if force.domains else 210)
     bars = Series("bars", np.arange(len(force.eigenvalues)) + 1, force.eigenvalues, colour=FAINT[0])
@@ -46,9 +46,9 @@ def jumps_chart(findings: Findings) -> Chart | None:
     forces = [force for force in findings.driving_forces.values() if force.change_points]
     if len(forces) < 6:
         return None
-    axis, times = _time(findings, forces[0].context)
+    axis, times, _ = _time(findings, forces[0])
     borders = np.linspace(times.min(), times.max(), 51)
-    counts = sum(np.histogram(_time(findings, force.change_points)[1], borders)[0] > 0 for force in forces)
+    counts = sum(np.histogram(_time(findings, force)[2], borders)[0] > 0 for force in forces)
     bars = Series("bars", (borders[1:] + borders[:-1]) / 2, counts, colour=PALETTE[1])
     return Chart("When mechanisms jump", axis, Axis("variables", "count", from_zero=True), [bars], width=810)
 
@@ -58,12 +58,19 @@ def module_name(name: str, parents: Sequence[str]) -> str:
     return f"P({shortened(name, 28)}{given})"
 
 
-def _time(findings: Findings, labels: Sequence[Label]) -> tuple[Axis, Floats]:
-    values = context_values(findings, labels)
-    title = "time" if findings.context and findings.context.kind == "panel" else shortened(context_name(findings), 40)
-    if values.dtype.kind == "M":
-        return Axis(title, "date"), values.to_numpy("M8[us]").astype(np.int64) / 86_400e6
-    return Axis(title), values.to_numpy(float)
+def _time(findings: Findings, force: DrivingForce) -> tuple[Axis, Floats, Floats]:
+    """The axis, and the places on it of the force's context and change points."""
+    values = context_values(findings, [*force.context, *force.change_points])
+    title = "time" if force.domains else shortened(context_name(findings), 40)
+    if values.dtype.kind != "M":
+        axis, places = Axis(title), values.to_numpy(float)
+    elif (seconds := (values - values.min()).total_seconds().to_numpy()).max() < 1:
+        axis, places = Axis(f"seconds after {values.min()}"), seconds
+    else:
+        axis, places = Axis(title, "date"), values.to_numpy("M8[us]").astype(np.int64) / 86_400e6
+        if values.min().year < 1000 or values.max().year > 9000:  # the margins would leave the calendar
+            axis, places = Axis("year"), 1970 + places / 365.2425
+    return axis, places[: len(force.context)], places[len(force.context) :]
 
 
 def _components(force: DrivingForce) -> Iterator[Series]:
@@ -82,10 +89,10 @@ def _over_time(force: DrivingForce, times: Floats, band: Band | None) -> Iterato
 
 def _panel(force: DrivingForce, times: Floats, band: Band | None) -> Iterator[Series]:
     domains = list(dict.fromkeys(force.domains))
-    few, labels = len(domains) <= len(PALETTE), np.array(force.domains, dtype=object)
+    few, labels = len(domains) <= len(DOMAIN_COLOURS), np.array(force.domains, dtype=object)
     for index, domain in enumerate(domains[:MOST_PANEL_LINES]):
         rows = labels == domain
-        colour, label = (PALETTE[index], shortened(domain, 16)) if few else (MUTED, "")
+        colour, label = (DOMAIN_COLOURS[index], shortened(domain, 16)) if few else (MUTED, "")
         if not few and not index:
             label = f"a line for each of {min(len(domains), MOST_PANEL_LINES)} domains (of {len(domains):,})"
         values = np.array(force.components[0])[rows]

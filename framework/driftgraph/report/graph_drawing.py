@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ def key_of(*numbers: int) -> str:
     return "-".join(map(str, sorted(numbers)))
 
 
-def graph_drawing(findings: Findings) -> Drawing:
+def graph_drawing(findings: Findings, spell: Callable[[str], str] = str) -> Drawing:
     """Past `MOST_EDGES` it has only the strongest, and its legend says so."""
     edges = strongest_first(findings.edges)[:MOST_EDGES]
     number = {variable.name: index for index, variable in enumerate(findings.variables)}
@@ -50,7 +50,7 @@ def graph_drawing(findings: Findings) -> Drawing:
     box = {name: index for index, name in enumerate(shown)}
 
     font, gap, longest = (14, 62, 28) if len(shown) <= 15 else (12, 40, 22) if len(shown) <= 40 else (11, 26, 16)
-    labels = [shortened(name, longest) for name in shown]
+    labels = [spell(shortened(name, longest)) for name in shown]
     sizes = np.array([(max(text_width(label, font) + 0.9 * font, 2.2 * font), 1.8 * font) for label in labels])
     links = _links(findings, edges)
     between = [link for link in links if link[0] != link[1]]
@@ -109,8 +109,11 @@ def _node(x: float, y: float, size: Floats, changing: bool) -> Box:
 
 
 def _link(curve: Floats, style: Style, thickness: float, label: str = "", font: float = 10) -> list[Shape]:
-    x, y = (curve[len(curve) // 2] + curve[(len(curve) - 1) // 2]) / 2
-    marks: list[Shape] = [Text(x, y - 0.75 * font, label, font, colour=style.colour, halo=True)] if label else []
+    half = len(curve) // 2
+    heading = (curve[half] - curve[half - 1]) / (np.hypot(*(curve[half] - curve[half - 1])) or 1)
+    above = np.array([heading[1], -heading[0]]) * (1 if heading[0] >= 0 else -1)
+    x, y = (curve[half] + curve[half - 1]) / 2 + above * (text_width(label, font) / 2 + 3, 0.7 * font)
+    marks: list[Shape] = [Text(x, y, label, font, colour=style.colour, halo=True)] if label else []
     if style.head:
         tip, length = curve[-1], 5 + 2.4 * thickness
         shaft = np.vstack([curve[:1], curve[1:][np.hypot(*(curve[1:] - tip).T) > length]])

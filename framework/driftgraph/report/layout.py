@@ -7,10 +7,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from driftgraph.graph import Pair, unordered
-from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.plugin import GraphBackend
 
 GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
+MOST_TRIES, TANGLE_BUDGET = 16, 1000  # of layouts, and of the edges in them all
 EVENED_SIZES = range(16, 301)  # smaller components are even already, and larger ones would take seconds
 BENDS = np.array([0, 0.2, -0.2, 0.36, -0.36, 0.6, -0.6])  # how far a curve's control point is off its chord, by length
 
@@ -53,7 +54,7 @@ def route(centres: Floats, sizes: Floats, links: Sequence[Pair]) -> list[Floats]
 
 
 def _component(backend: GraphBackend, sizes: Floats, edges: list[Pair], gap: float) -> Floats:
-    points = backend.layout(len(sizes), {unordered(*edge) for edge in edges})
+    points = _least_tangled(backend, len(sizes), np.array(sorted({unordered(*edge) for edge in edges})))
     points = _evened(points, edges) if len(points) in EVENED_SIZES else points - points.mean(axis=0)
     points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # its long side lies flat
     sources, targets = np.array(edges).T
@@ -62,6 +63,28 @@ def _component(backend: GraphBackend, sizes: Floats, edges: list[Pair], gap: flo
     np.fill_diagonal(distances, np.inf)
     spacing = np.median(distances.min(axis=1)) or 1
     return _spread(points / spacing * (sizes.mean(axis=0) + gap), sizes + 0.55 * gap)
+
+
+def _least_tangled(backend: GraphBackend, size: int, edges: Ints) -> Floats:
+    """A backend's layout depends on how the nodes are numbered, so a small graph is tried under several numberings."""
+    rng, tries = np.random.default_rng(0), min(TANGLE_BUDGET // len(edges), MOST_TRIES)
+    best, fewest = np.empty(0), np.inf
+    for _ in range(max(tries, 1)):
+        number = rng.permutation(size)
+        points = backend.layout(size, [(a, b) for a, b in number[edges].tolist()])[number]
+        if (crossings := _crossings(points[edges]) if tries > 1 else 0) < fewest:
+            best, fewest = points, crossings
+        if not fewest:
+            break
+    return best
+
+
+def _crossings(segments: Floats) -> int:
+    """Among (segments, 2 ends, 2) straight lines."""
+    along = (segments[:, 1] - segments[:, 0])[:, None, None]
+    ends = segments - segments[:, None, None, 0]
+    straddles = (along[..., 0] * ends[..., 1] - along[..., 1] * ends[..., 0]).prod(axis=2) < -1e-9
+    return int((straddles & straddles.T).sum()) // 2
 
 
 def _evened(points: Floats, edges: list[Pair], steps: int = 150) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -73,10 +73,10 @@ def adjacency(graph: Network, mark: bool) -> pd.DataFrame:
     return pd.DataFrame(matrix, index=names, columns=names)
 
 
-def distinct(names: Iterable[str], spell: Callable[[str], str] = str, reserved: Iterable[str] = ()) -> list[str]:
-    """The names as a format must spell them. One that would clash gets primes."""
+def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+    """A name that would clash gets primes."""
     taken, spelled = set(reserved), []
-    for name in map(spell, names):
+    for name in names:
         while name in taken:
             name += "'"
         taken.add(name)

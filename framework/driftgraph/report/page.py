@@ -43,8 +43,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else wording.harmless(value),
     )
-    templates.filters.update(fixed=wording.fixed, percent=wording.percent, p=wording.p_text, joined=wording.joined)
-    templates.filters["arrows"] = lambda text: text.replace(" -> ", " → ").replace(" -- ", " — ")
+    templates.filters.update(fixed=wording.fixed, percent=wording.percent, p=wording.p_text)
     style, script = (Markup(loader.get_source(templates, name)[0]) for name in ("page.css", "page.js"))
     # The page's policy lets this one script run, and nothing load.
     templates.globals.update(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,9 +19,9 @@ from driftgraph.report.force_charts import force_charts, jumps_chart
 from driftgraph.report.graph_drawing import MOST_EDGES, graph_drawing, key_of
 from driftgraph.report.page import render
 from driftgraph.report.saved import spec_toml
-from driftgraph.report.summary import headlines, method
+from driftgraph.report.summary import headlines, method, summary
 from driftgraph.report.tables import edge_rows
-from driftgraph.report.wording import context_name, most_changing_first, source_name, strongest_first
+from driftgraph.report.wording import TYPESET, context_name, most_changing_first, source_name, strongest_first
 
 MOST_CHARTED = 100  # forces, and estimates
 MOST_VARIABLES_FOR_ALL_PAIRS = 30  # up to which the page also explains each absent edge
@@ -28,7 +29,17 @@ NOTEBOOK_FORCES, NOTEBOOK_EDGES = 4, 15
 
 
 def report_html(findings: Findings) -> str:
-    explainer = Explainer(findings)
+    """A fault in drawing, such as a plugin's layout, must not cost the run: the page then holds only the summary."""
+    try:
+        return _full_report(findings)
+    except Exception as error:
+        fault = f"The report could not be drawn, so it has only the summary ({type(error).__name__}: {error})."
+        warnings.warn(fault, RuntimeWarning, stacklevel=3)
+        return render("result_plain.html", fault=fault, lines=summary(findings).split("\n"))
+
+
+def _full_report(findings: Findings) -> str:
+    explainer = Explainer(findings, TYPESET)
     number, names = explainer.number, list(explainer.number)
     values = _shared(findings, MOST_CHARTED, MOST_EDGES)
     pairs = {tuple(sorted((number[edge["source"]], number[edge["target"]]))) for edge in values["edges"]}
@@ -37,6 +48,7 @@ def report_html(findings: Findings) -> str:
     evidence = {key_of(index): explainer.variable(name) for name, index in number.items()}
     evidence |= {key_of(a, b): explainer.pair(names[a], names[b]) for a, b in sorted(pairs)}
     known = [name for name, estimate in findings.estimates.items() if estimate.get("status") != "unknown"]
+    known.sort(key=lambda name: not findings.estimates[name].get("parents"))
     jumps = jumps_chart(findings)
     return render(
         "result.html",
@@ -50,6 +62,7 @@ def report_html(findings: Findings) -> str:
             (*describe_estimate(name, findings.estimates[name]), _svg(estimate_charts(name, findings.estimates[name])))
             for name in known[:MOST_CHARTED]
         ],
+        triples=sorted(findings.triples, key=lambda triple: triple.mark)[:MOST_EDGES],  # the ambiguous come first
         more_estimates=len(known[MOST_CHARTED:]),
         unknown={name: estimate.get("reason") for name, estimate in findings.estimates.items() if name not in known},
         sweep=_svg([sweep.sweep_chart(findings)]),
@@ -70,7 +83,7 @@ def _shared(findings: Findings, most_forces: int, most_edges: int) -> dict[str, 
         "findings": findings,
         "source": _source(findings),
         "context": context_name(findings),
-        "headlines": list(headlines(findings)),
+        "headlines": list(headlines(findings, TYPESET)),
         "method": list(method(findings)),
         "graph": to_svg(graph_drawing(findings)),
         "forces": {name: _svg(force_charts(findings, name)) for name in forces[:most_forces]},

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from driftgraph.engine.findings import Edge, Findings
 from driftgraph.report.tables import edge_rows
 from driftgraph.report.wording import (
+    ASCII,
+    Signs,
     context_name,
     counted,
     edge_name,
@@ -39,12 +41,12 @@ def summary(findings: Findings) -> str:
     return "\n\n".join("\n".join(map(harmless, block)) for block in blocks if block)
 
 
-def headlines(findings: Findings) -> Iterator[str]:
+def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     """What was found, a sentence or two for each kind of finding."""
     yield _graph(findings.edges, len(findings.variables))
     if between := [edge for edge in findings.edges if edge.source != edge.target and edge.strength]:
         strongest = strongest_first(between)[:3]
-        yield f"Strongest: {joined(f'{edge_name(edge)} ({fixed(edge.strength)})' for edge in strongest)}."
+        yield f"Strongest: {joined(f'{edge_name(edge, signs)} ({fixed(edge.strength)})' for edge in strongest)}."
     if findings.context:
         yield _changes(findings)
     if findings.markov_confirmed is not None:
@@ -98,7 +100,7 @@ def _changes(findings: Findings) -> str:
         subject = f"mechanisms of {len(changing):,} of the {len(findings.variables):,} variables change"
         context += f", most strongly those of {joined(most_changing_first(findings, changing)[:3])}"
     jumping = [name for name, force in findings.driving_forces.items() if force.change_points]
-    if len(jumping) > 3:
+    if sum(len(force.change_points) for force in findings.driving_forces.values()) > 4 and len(jumping) > 1:
         return f"The {subject} with {context}; {len(jumping):,} of them jump."
     jumps = [f"; {name} jumps at {joined(findings.driving_forces[name].change_points, 3)}" for name in jumping]
     return f"The {subject} with {context}{''.join(jumps)}."

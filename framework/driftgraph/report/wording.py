@@ -8,6 +8,9 @@ from collections.abc import Iterable
 from driftgraph.engine.findings import Edge, Findings
 from driftgraph.errors import SpecError, suggestion
 
+Signs = tuple[str, str]  # for a line, and for an arrow
+ASCII, TYPESET = ("--", "->"), ("—", "→")
+
 # What moves a terminal's cursor, reverses the text around it, or may not stand in XML.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -51,12 +54,12 @@ def source_name(edge: Edge) -> str:
     return f"{edge.source}[t-{edge.lag}]" if edge.lag else edge.source
 
 
-def edge_name(edge: Edge) -> str:
-    return f"{source_name(edge)} {'->' if edge.directed else '--'} {edge.target}"
+def edge_name(edge: Edge, signs: Signs = ASCII) -> str:
+    return f"{source_name(edge)} {signs[edge.directed]} {edge.target}"
 
 
 def context_name(findings: Findings) -> str:
-    return ", ".join(findings.context.columns) if findings.context else ""
+    return joined(findings.context.columns) if findings.context else ""
 
 
 def plugin_name(findings: Findings, field: str) -> str:

@@ -1,0 +1,157 @@
+"""Findings written out by hand, so that the report's tests do not move when the search is tuned."""
+
+from itertools import combinations
+
+import numpy as np
+from hypothesis import strategies as st
+
+from driftgraph import Result
+from driftgraph.engine import Findings
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "=1+1",
+    'a"b',
+    "$x^$",
+    "温度",
+    "back\\",
+    "&amp;",
+    "_under",
+    "graph",
+    "a: b -> c",
+]
+DATES = [f"2020-{month:02}-01" for month in range(1, 13)]
+
+names_lists = st.lists(
+    st.one_of(st.sampled_from(HOSTILE), st.text(min_size=1, max_size=6)), min_size=2, max_size=7, unique=True
+)
+
+
+def edge(source, target, directed=True, **fields):
+    found = {"p_value": 1e-5, "strength": 0.4, "rows": 120}
+    rule = {"oriented_by": "knowledge", "confidence": 1.0} if directed else {}
+    return {"source": source, "target": target, "directed": directed, **found, **rule, **fields}
+
+
+def force(context=DATES, **fields):
+    wave = np.cos(np.linspace(0, 3, len(context))).round(3)
+    shape = {"components": [wave.tolist(), (wave**2).tolist()], "eigenvalues": [3.0, 1.0], "explained": [0.75, 0.25]}
+    return {"parents": [], "context": context, "change_points": [], **shape, **fields}
+
+
+def result(names, edges=(), context=None, **fields):
+    """`context` is its kind. The first tests' p-values are 0.5, 0.501 and so on."""
+    plain = {
+        "variables": [{"name": name, "kind": "continuous", "missing": 0} for name in names],
+        "context": context and {"columns": ["site", "when"] if context == "panel" else ["when"], "kind": context},
+        "rows": 120,
+        "edges": list(edges),
+        "conflicts": [],
+        "changing": list(fields.get("driving_forces", ())),
+        "change_tests": {},
+        "driving_forces": {},
+        "seasons": {},
+        "warnings": [],
+        "separating_sets": [],
+        "first_tests": {"p_values": [0.5 + k % 400 / 1000 for k, _ in enumerate(combinations(names, 2))]},
+        "search": {"alpha": 0.05, "tests": 30, "untestable": 0, "largest_set": 2},
+        "spec": {
+            "data": None,
+            "algorithm": {"name": "gone"},
+            "test": {"name": "gone"},
+            "graph_backend": {"name": "gone"},
+        },
+        "data_hash": "0" * 64,
+        "versions": {"driftgraph": "0"},
+        "timings": {},
+    }
+    return Result(Findings.model_validate(plain | fields))
+
+
+def weather():
+    """One of everything that a time series can give."""
+    return result(
+        ["cloud", "mud", "rain", "sun", "tide", "wind"],
+        [
+            edge("cloud", "rain", oriented_by="colliders", score=2e-7, confidence=0.98, strength=0.7, given=["when"]),
+            edge("wind", "rain", oriented_by="colliders", score=2e-7, confidence=0.98, strength=0.09, p_value=0.02),
+            edge("rain", "mud", oriented_by="meek", score=1, confidence=0.9, strength=0.5, p_value=0.004),
+            edge("cloud", "sun", False, doubt="the tests point both ways", strength=0.3, p_value=3e-10),
+            edge("rain", "rain", lag=1, oriented_by="time", strength=0.2, p_value=0.0002),
+        ],
+        "time",
+        conflicts=[{"nodes": ["cloud", "sun"], "reason": "the tests point both ways"}],
+        driving_forces={"rain": force(parents=["cloud", "wind"], change_points=["2020-07-01"])},
+        change_tests={"rain": {"p_value": 0.003, "strength": 0.31}, "mud": {"p_value": 0.6, "given": ["rain"]}},
+        seasons={"sun": [12.0]},
+        separating_sets=[
+            {"nodes": ["cloud", "mud"], "p_value": 0.07, "given": ["rain", "when"], "rows": 118},
+            {"nodes": ["mud", "rain[t-1]"], "p_value": 0.44, "given": ["rain"]},
+        ],
+        stability={
+            "resamples": 20,
+            "edges": [
+                {"source": "rain", "target": "cloud", "lag": 0, "adjacent": 0.95, "forward": 0.1, "backward": 0.8},
+                {"source": "tide", "target": "wind", "lag": 0, "adjacent": 0.25, "forward": 0, "backward": 0},
+            ],
+            "changing": {"rain": 0.85},
+            "bands": {"rain": {"low": [-1.5] * 12, "high": [1.5] * 12}},
+        },
+        warnings=["'id' was set aside."],
+    )
+
+
+def hostile():
+    """A chain of awkward names, whose domains have them too."""
+    edges = [edge(a, b, index != 1, given=HOSTILE[:2]) for index, (a, b) in enumerate(zip(HOSTILE, HOSTILE[1:]))]  # noqa: B905, RUF007
+    forces = {name: force(HOSTILE, parents=HOSTILE[3:5]) for name in HOSTILE[:4]}
+    return result(HOSTILE, edges, "domain", driving_forces=forces, warnings=HOSTILE)
+
+
+def estimated():
+    """A linear estimate, a histogram with a continuous and a categorical parent, and an unknown one."""
+    bins, groups = {"name": "dose", "edges": [0, 1, 3]}, {"name": "$g_$", "values": ["_a", "$b^$"]}
+    cells = [
+        {
+            "levels": [dose, group],
+            "rows": 50,
+            "probabilities": [0.8 - 0.4 * dose - 0.2 * group, 0.2 + 0.4 * dose + 0.2 * group],
+        }
+        for dose in (0, 1)
+        for group in (0, 1)
+    ]
+    common = {"status": "estimated", "rows": 200}
+    estimates = {
+        "dose": {"status": "unknown", "reason": "Its edge to 'age' has no direction."},
+        "level": common | {
+            "method": "linear", "parents": ["dose"], "strength": {"dose": -2.0}, "intervals": {"dose": [-2.5, -1.5]},
+            "intercept": 1.0, "noise": 0.5, "ranges": {"dose": [0, 3]},
+        },
+        "risk": common | {
+            "method": "histogram", "parents": ["dose", "$g_$"], "strength": {"dose": 0.8, "$g_$": 0.4},
+            "intervals": {"dose": [0.6, 1.0], "$g_$": [0.1, 0.7]}, "axis": {"name": "risk", "edges": [0, 1, 5]},
+            "parent_axes": [bins, groups], "cells": cells,
+        },
+    }  # fmt: skip
+    return result(
+        ["$g_$", "age", "dose", "level", "risk"],
+        [edge("age", "dose", False), edge("dose", "level"), edge("dose", "risk"), edge("$g_$", "risk")],
+        estimates=estimates,
+        markov_confirmed=True,
+        triples=[{"nodes": ["age", "dose", "risk"], "mark": "ambiguous"}],
+    )
+
+
+@st.composite
+def results(draw, names=names_lists):
+    """Any acyclic mix of arrows, lines and lags."""
+    names, edges = draw(names), []
+    for a, b in combinations(draw(st.permutations(names)), 2):
+        if (kind := draw(st.sampled_from(["none", "arrow", "line"]))) != "none":
+            edges.append(
+                edge(
+                    a, b, kind == "arrow", p_value=draw(st.floats(0, 0.05)), strength=draw(st.none() | st.floats(0, 1))
+                )
+            )
+    lags = draw(st.sets(st.tuples(st.sampled_from(names), st.sampled_from(names), st.integers(1, 2)), max_size=3))
+    return result(names, [*edges, *(edge(a, b, lag=lag) for a, b, lag in sorted(lags))], "time")

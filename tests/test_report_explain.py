@@ -1,0 +1,138 @@
+"""Explanations, the sweep over alpha, and the commands that read a result."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+import driftgraph
+import report_samples as samples
+from driftgraph.cli import app
+from driftgraph.errors import OutputError, SpecError
+
+
+@pytest.mark.parametrize(
+    ("names", "phrases"),
+    [
+        (("rain", "cloud"), ["cloud -> rain", "given when (p = 1e-05, strength 0.70, 120 rows)", "rain is a collider"]),
+        (
+            ("rain", "cloud"),
+            ["p-value is 2e-07", "not adjacent to cloud: wind, rain[t-1] and when.", "direction: 0.98"],
+        ),
+        (("rain", "cloud"), ["95% of 20 subsamples: as cloud -> rain in 80%, and as rain -> cloud in 10%"]),
+        (
+            ("mud", "rain"),
+            ["Meek's rule 1", "not adjacent to mud: cloud, wind", "rain[t-1] and mud: given rain (p = 0.44)"],
+        ),
+        (("sun", "cloud"), ["cloud -- sun", "left open: the tests point both ways"]),
+        (("mud", "cloud"), ["No edge", "independent given rain and when (p = 0.07, 118 rows)"]),
+        (("wind", "tide"), ["independent given nothing (p = 0.514)", "appeared in 25%"]),
+        (("rain", "rain"), ["rain[t-1] -> rain", "causes precede"]),
+        (
+            ("rain",),
+            ["Causes: cloud, wind and rain[t-1].", "Effects: mud and rain[t+1].", "jumps at 2020-07-01", "85%"],
+        ),
+        (("when", "mud"), ["not found to change", "given rain (p = 0.6)"]),
+        (("sun",), ["without a direction to: cloud", "every 12 time steps"]),
+    ],
+)
+def test_an_explanation_has_the_recorded_evidence(names, phrases):
+    text = samples.weather().explain(*names)
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("strategies", "rule", "phrase"),
+    [
+        (["independent-change"], "independent-change", "(Eq. 7) is 12.5"),
+        (["evidence"], "evidence", "reversed is 12.5 nats"),
+        (["weighed"], "colliders", "together favour it by 12.5 nats"),
+        (["colliders", "weighed"], "colliders", "Its score is 12.5."),
+        (["{mine}"], "{mine}", "The rule '{mine}' set the direction.\n  Its score is 12.5."),
+    ],
+)
+def test_a_score_is_read_in_the_units_of_its_strategy(strategies, rule, phrase):
+    spec = {"orientation": [{"name": name} for name in strategies]}
+    result = samples.result(["{a}", "b"], [samples.edge("{a}", "b", oriented_by=rule, score=12.5)], spec=spec)
+    assert phrase in result.explain("{a}", "b")
+
+
+def test_estimates_are_explained():
+    result = samples.estimated()
+    assert "is unknown\n  Its edge to 'age' has no direction." in result.explain("dose")
+    assert "level = 1 - 2 * dose + noise of standard deviation 0.5" in result.explain("level")
+    assert "of dose: 0.8 (95% interval 0.6 to 1)" in result.explain("risk")
+    assert "collider in age - dose - risk" in result.explain("age", "dose")
+
+
+def test_every_absent_edge_of_a_real_run_cites_a_test_that_can_be_repeated():
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(400, 6)), columns=list("fedcba"))
+    frame["a"] += frame.b + frame.f
+    frame["c"] += frame.a
+    known = {"forbidden": [["a", "f"]], "tiers": [["a"], ["f"]], "required": [["d", "e"]]}
+    result, test = driftgraph.discover(frame, test="fisher-z", knowledge=known), driftgraph.ci_test(frame, "fisher-z")
+    sets = {item.nodes: item.given for item in result.findings.separating_sets}
+    joined = {frozenset((edge.source, edge.target)) for edge in result.findings.edges} | {frozenset("af")}
+    absent = [pair for pair in combinations("abcdef", 2) if frozenset(pair) not in joined]
+    assert len(absent) > 5
+    for a, b in absent:
+        assert f"(p = {test.p_value(a, b, sets.get((a, b), [])):.3g}" in result.explain(b, a)
+    assert "rules out both directions" in result.explain("a", "f")
+    assert "kept all the same" in result.explain("d", "e")
+
+
+def test_a_wrong_name_gets_a_suggestion():
+    with pytest.raises(SpecError, match="Did you mean 'rain'"):
+        samples.weather().explain("cloud", "rian")
+    with pytest.raises(SpecError, match="is the context"):
+        samples.weather().explain("when")
+
+
+@given(samples.results(), st.lists(st.floats(1e-6, 0.9), min_size=1, max_size=5))
+def test_the_sweep_equals_counting(result, alphas):
+    findings, sweep = result.findings, result.alpha_sweep(alphas)
+    joined = {frozenset((edge.source, edge.target)) for edge in findings.edges if not edge.lag}
+    pairs = combinations((variable.name for variable in findings.variables), 2)
+    absent = [p for pair, p in zip(pairs, findings.first_tests.p_values, strict=True) if frozenset(pair) not in joined]
+    for alpha in alphas:
+        assert sweep.edges[alpha] == sum(edge.p_value <= alpha for edge in findings.edges)
+        assert sweep.reopened[alpha] == sum(p <= alpha for p in absent)
+    assert sum(map(len, sweep.lost)) == len(findings.edges) - sweep.edges.min()
+
+
+def test_the_sweep_names_what_is_lost():
+    sweep = samples.weather().alpha_sweep([0.1, 0.01, 0.001])
+    assert sweep.lost.tolist() == [[], ["wind -> rain"], ["rain -> mud", "change of rain"]]
+    assert sweep.changing.tolist() == [1, 1, 0]
+    assert sweep.reopened.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("alpha", [0, 1, 1e-9, float("nan"), "0.1"])
+def test_the_sweep_refuses_what_it_cannot_answer(alpha):
+    with pytest.raises(SpecError, match="alpha"):
+        samples.weather().alpha_sweep([alpha])
+
+
+def test_the_commands_give_what_the_api_gives(tmp_path):
+    result = samples.weather()
+    result.save(tmp_path)
+
+    def run(command, *arguments):
+        return CliRunner().invoke(app, [command, str(tmp_path), *map(str, arguments)])
+
+    assert run("explain").stdout == f"{result}\n"
+    assert run("explain", "rain", "cloud").stdout == result.explain("rain", "cloud") + "\n"
+    assert "0.01      4         1         0  wind -> rain" in run("sweep", "--alpha", "0.01").stdout
+    exported = run("export", "--format", "graphml")
+    assert exported.stdout == result.export("graphml", "mark")
+    assert "cloud -- sun" in exported.stderr
+    arguments = "--format", "dot", "--undirected", "dag", "--no-context", "--out", tmp_path / "graph.dot"
+    assert run("export", *arguments).exit_code == 0
+    assert (tmp_path / "graph.dot").read_text() == result.export("dot", "dag", context=False)
+    assert isinstance(run("export", *arguments).exception, OutputError)
+    assert run("figures", "--format", "pdf").stdout.count(".pdf") == 3
+    assert (tmp_path / "figures" / "force-3-rain.pdf").read_bytes().startswith(b"%PDF")
