@@ -111,6 +111,8 @@ class Result:
         from driftgraph.report.figures import figure_files
 
         folder = Path(folder).expanduser()
+        if not overwrite:  # before the drawing, which takes a while
+            refuse_to_overwrite(folder, [f"graph.{format}"])
         files = figure_files(self.findings, format)
         write_files(folder, files, overwrite)
         return [folder / name for name in files]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from driftgraph.engine.findings import Edge, Evidence, Findings, Separation
@@ -122,7 +122,7 @@ class Explainer:
         elif not changes:
             sentences.append(f"It is independent of the context {_test(test)}, above alpha = {self.alpha:.3g}.")
         else:
-            sentences += self._dependence(test, "it from the context")
+            sentences.append(self._dependence(test, "It and the context"))
         if force:
             shares = (
                 f"Its driving force's leading component holds {percent(sum(force.explained[:1]))} of the variation."
@@ -138,7 +138,7 @@ class Explainer:
         return Section(f"The mechanism of {name} {verb} with {context_name(findings)}", sentences)
 
     def _edge(self, edge: Edge) -> Iterator[str]:
-        yield from self._dependence(edge, "the two")
+        yield self._dependence(edge, "The two")
         findings = self.findings
         yield from why_directed(findings, self.edges_at, edge) if edge.directed else why_undirected(findings, edge)
         if findings.stability:
@@ -149,15 +149,12 @@ class Explainer:
             resamples = counted(findings.stability.resamples, "subsample")
             yield f"The edge recurred in {percent(row['recurs'])} of {resamples}{'' if edge.lag else arrows}."
 
-    def _dependence(self, test: Evidence, ends: str) -> Iterable[str]:
+    def _dependence(self, test: Evidence, ends: str) -> str:
         if test.p_value is None:
-            return [f"No test could be run to separate {ends}, so this stands without evidence."]
+            return f"No test could be run on {ends.lower()}, so this stands without evidence."
         if test.p_value > self.alpha:
-            return [f"A test separates {ends} {_test(test)}. It was kept all the same, as knowledge can require."]
-        return [
-            f"No set that was tried separates {ends} at alpha = {self.alpha:.3g}.",
-            f"The closest test was {_test(test)}.",
-        ]
+            return f"{ends} test as independent {_test(test)}. It was kept all the same, as knowledge can require."
+        return f"{ends} are dependent at alpha = {self.alpha:.3g}, even in the closest test on record: {_test(test)}."
 
     def _absence(self, a: str, b: str, recorded: Evidence | None) -> Iterator[str]:
         if self._forbidden(a, b) and self._forbidden(b, a):

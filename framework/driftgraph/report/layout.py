@@ -68,7 +68,8 @@ def _component(backend: GraphBackend, sizes: Floats, edges: list[Pair], gap: flo
 def _least_tangled(backend: GraphBackend, size: int, edges: Ints) -> Floats:
     """A backend's layout depends on how the nodes are numbered, so a small graph is tried under several numberings."""
     rng, tries = np.random.default_rng(0), min(TANGLE_BUDGET // len(edges), MOST_TRIES)
-    best, fewest = np.empty(0), np.inf
+    best: Floats = np.empty((size, 2))
+    fewest = np.inf
     for _ in range(max(tries, 1)):
         number = rng.permutation(size)
         points = backend.layout(size, [(a, b) for a, b in number[edges].tolist()])[number]

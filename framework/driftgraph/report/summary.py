@@ -97,7 +97,8 @@ def _changes(findings: Findings) -> str:
         f"mechanism of {changing[0]} changes" if len(changing) == 1 else f"mechanisms of {joined(changing)} change"
     )
     if len(changing) > 6:
-        subject = f"mechanisms of {len(changing):,} of the {len(findings.variables):,} variables change"
+        part = "all" if len(changing) == len(findings.variables) else f"{len(changing):,} of the"
+        subject = f"mechanisms of {part} {len(findings.variables):,} variables change"
         context += f", most strongly those of {joined(most_changing_first(findings, changing)[:3])}"
     jumping = [name for name, force in findings.driving_forces.items() if force.change_points]
     if sum(len(force.change_points) for force in findings.driving_forces.values()) > 4 and len(jumping) > 1:
