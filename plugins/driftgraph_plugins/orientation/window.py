@@ -35,6 +35,9 @@ class WindowOrientation(Orientation):
             return
         sample, changing = study.table.thinned(MOST_ROWS), pattern.graph.children[study.table.context_node]
         for a, b in sorted(line for line in pattern.graph.lines if changing.intersection(line)):
+            if "categorical" in (sample.nodes[a].kind, sample.nodes[b].kind):
+                yield Doubt(a, b, "the windows' Gaussian models do not fit a categorical column")
+                continue
             forward, backward = self.score(sample, a, b), self.score(sample, b, a)
             if isnan(forward + backward):
                 yield Doubt(a, b, f"fewer than two windows hold {FEWEST_ROWS} complete rows")
