@@ -106,7 +106,7 @@ BROKEN = [
     ("output", altered(PC, "run", lambda self, right, study: replace(right(study), extras={"unheard_of": 1}))),
     ("oracle", altered(PC, "run", lambda self, _, study: PC(PC.Options(largest_set=0)).run(study))),
     ("knowledge", altered(PC, "run", lambda self, right, study: right(replace(study, knowledge=Knowledge())))),
-    ("recovery", altered(PC, "run", lambda self, right, study: right(replace(study, alpha=0.999)))),
+    ("recovery", altered(PC, "run", lambda self, right, study: right(replace(study, alpha=1e-200)))),
 ]
 
 
