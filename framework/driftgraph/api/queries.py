@@ -74,6 +74,3 @@ def causal_direction(data: Any, x: str, y: str, context: Columns, **fields: Any)
 def study_of(data: Any, fields: dict[str, Any]) -> Study:
     """The table and plugins that a run with these fields would have."""
     return build_study(*load_table(*spec_and_frame(data, fields)), Progress())
-
-
-_study = study_of

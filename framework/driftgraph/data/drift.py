@@ -19,6 +19,12 @@ def time_features(context: Context, waves: int, breaks: int) -> Floats:
     return in_order(features.astype(float)).astype(np.float32) if len(features) else features
 
 
+def gain_features(context: Context) -> Floats:
+    """(features, rows): the ways in which a gain or a spread may move over time. Fewer than for a level."""
+    size = int(np.clip(0.25 * len(context.stamp) ** 0.5, 2, 20))
+    return time_features(context, size, size // 2)
+
+
 def drift_features(context: Context) -> Floats:
     """(features, rows): all the ways in which a level may move over time, in a panel partly domain by domain."""
     rows, stamps, domains = len(context.stamp), len(context.stamps), len(context.domains)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from driftgraph.data.drift import drift_features, time_features
+from driftgraph.data.drift import drift_features, gain_features
 from driftgraph.data.table import Table
 from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
@@ -92,8 +92,7 @@ class Features:
             return table.numeric(node).astype(np.float32)
         present = ~np.isnan(table.values[node])
         if kind == "categorical":
-            features = table.numeric(node)
-            features = features[np.argsort(-features.sum(axis=1), kind="stable")]
+            features = table.by_frequency(node)
         else:
             scores, raw = self.scales(node).both
             scales = [raw, scores]
@@ -112,8 +111,7 @@ class Features:
     def _gains(self) -> Floats:
         table, context = self.table, self.table.context
         assert context
-        size = int(np.clip(0.25 * table.rows**0.5, 2, 20))
-        time = time_features(context, size, size // 2)
+        time, size = gain_features(context), int(np.clip(0.25 * table.rows**0.5, 6, 20))
         if not context.has_domains:
             return time
         members = indicators(context.domain, len(context.domains)).astype(np.float32)
@@ -123,7 +121,7 @@ class Features:
         scores = np.nan_to_num(np.array([table.scores(variable) for variable in table.variables], dtype=np.float32))
         moments = np.vstack([scores, kernel_features(scores, 3).reshape(-1, table.rows)])
         moments = (moments - moments.mean(axis=1, keepdims=True)) @ members.T
-        contrasts = np.linalg.svd(moments, full_matrices=False)[2][: min(len(members) - 1, max(2 * size, 12))] @ members
+        contrasts = np.linalg.svd(moments, full_matrices=False)[2][: min(len(members) - 1, 2 * size)] @ members
         if not context.has_time:
             return contrasts
         mixed = row_products(contrasts[:3], time[:2])

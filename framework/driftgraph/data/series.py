@@ -11,10 +11,10 @@ import numpy as np
 
 from driftgraph.data.context import Context
 from driftgraph.data.drift import drift_features, within_domains
-from driftgraph.data.memory import lagged_causes
+from driftgraph.data.memory import Cause, lagged_causes
 from driftgraph.data.table import Node, Table
 from driftgraph.errors import DataError, listing
-from driftgraph.numerics.arrays import Floats, orthonormal, project_out, standardise
+from driftgraph.numerics.arrays import Bools, Floats, orthonormal, project_out, standardise
 from driftgraph.numerics.bases import drift_size
 from driftgraph.numerics.change_points import drift_basis, find_jumps
 from driftgraph.numerics.cycles import find_frequencies, regular_clock, waves
@@ -40,10 +40,11 @@ def with_time_structure(table: Table, longest_lag: int | None = None) -> Table:
     )
     sample = table.thinned(most_rows)
     table = replace(table, context=replace(context, breaks=_breaks(sample)))
-    causes = {} if longest_lag == 0 or context.has_replicates else _causes(table, most_rows, longest_lag)
+    has_lags = longest_lag != 0 and not context.has_replicates
+    causes, wanders = _causes(table, most_rows, longest_lag) if has_lags else ({}, np.empty(0, dtype=bool))
 
     lagged = sorted({cause for found in causes.values() for cause in found})
-    nodes = [replace(table.nodes[variable], lag=lag) for variable, lag in lagged]
+    nodes = [replace(table.nodes[variable], lag=lag, wanders=bool(wanders[variable])) for variable, lag in lagged]
     previous = {lag: context.previous(lag) for lag in {lag for _, lag in lagged}}
     values = [np.where(previous[lag] < 0, np.nan, table.values[variable][previous[lag]]) for variable, lag in lagged]
     if table.seasons is not None:
@@ -94,11 +95,13 @@ def _breaks(table: Table) -> tuple[int, ...]:
     stamps = context.stamp[order]
     allowed = np.diff(stamps, prepend=stamps[0]) > 0
     threshold = 2 * np.log(table.rows * len(series) ** 0.5)
-    jumps = find_jumps(series, drift, allowed, threshold, min(MOST_BREAKS, table.rows // 40), joint=False)
+    jumps = find_jumps(
+        series, drift, np.where(allowed, threshold, np.inf), min(MOST_BREAKS, table.rows // 40), joint=False
+    )
     return tuple(stamps[jumps].tolist())
 
 
-def _causes(table: Table, most_rows: int, longest_lag: int | None) -> dict[int, list[tuple[int, int]]]:
+def _causes(table: Table, most_rows: int, longest_lag: int | None) -> tuple[dict[int, list[Cause]], Bools]:
     """Memory shows in consecutive rows, so a long table is screened on stretches spread over it."""
     if table.rows > most_rows:
         stretch = np.arange(table.rows) // 500

@@ -27,6 +27,7 @@ class Node:
     name: str
     kind: NodeKind
     lag: int = 0
+    wanders: bool = False  # a lagged node whose series cannot be told from a random walk
     labels: tuple[Label, ...] = ()  # a categorical column's value k stands for labels[k]
 
     def __str__(self) -> str:
@@ -112,11 +113,15 @@ class Table:
         if node not in self._scores:
             values = self.values[node]
             if self.nodes[node].kind == "categorical":
-                members = self.numeric(node)
-                # Ties go by the rows that a category has, never by its label.
-                values = (members @ (1 + np.arange(self.rows) / self.rows**2)) @ members + 0 * values
+                members = self.by_frequency(node)
+                values = np.arange(len(members), 0, -1) @ members + 0 * values
             self._scores[node] = normal_scores(values)
         return self._scores[node]
+
+    def by_frequency(self, node: int) -> Floats:
+        """A categorical node's indicators, commonest first. Ties go by a category's rows, never by its label."""
+        members = self.numeric(node)
+        return members[np.argsort(-(members @ (1 + np.arange(self.rows) / self.rows**2)))]
 
     def numeric(self, node: int) -> Floats:
         """(features, rows): the values of an ordered node, or indicators of a categorical one."""

@@ -56,7 +56,11 @@ def search(
             **by_name(study, discovery.pattern),
             "driving_forces": forces,
             "warnings": [*table.warnings, *discovery.warnings, *_untested(study, discovery.pattern)],
-            "search": {"alpha": study.alpha, "variant": extras.pop("variant", None), **counts},
+            "search": {
+                "alpha": discovery.pattern.skeleton.alpha or study.alpha,
+                "variant": extras.pop("variant", None),
+                **counts,
+            },
             "spec": spec.to_dict(),
             "data_hash": table.fingerprint,
             "versions": versions(spec),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from driftgraph.numerics.arrays import Floats, orthonormal, project_out
 FALSE_ALARMS = 1e-3
 FEWEST_CYCLES = 4  # slower waves are drift
 MOST_FREQUENCIES = 12
+LONGEST_WHOLE_PERIOD = 24
 WINDOW = 32  # frequencies over which the background is taken to be level
 
 
@@ -48,6 +50,9 @@ def find_frequencies(series: Floats, clock: Floats) -> dict[float, list[int]]:
             break
         which, peak = np.unravel_index(np.argmax(np.where(height >= threshold, power, 0)), power.shape)
         frequency = _sharpened(series[which], clock, peak / size, 1 / size)
+        frequency = _snapped(frequency, 1.2 / (length * height[which, peak] ** 0.5))
+        if frequency in found:
+            break
         found[frequency] = np.flatnonzero(height[:, peak] > np.log(len(series) / FALSE_ALARMS)).tolist()
         series = project_out(series, orthonormal(waves(clock, list(found))))
     return found
@@ -67,6 +72,12 @@ def _background(power: Floats) -> Floats:
     slope = np.maximum(levels[0] / (levels[min(1, len(levels) - 1)] + 1e-12), 1) ** 0.5
     background[:, : WINDOW // 2] *= slope[:, None] ** np.linspace(4, 1, WINDOW // 2)
     return background
+
+
+def _snapped(frequency: float, error: float) -> float:
+    """A harmonic of a short whole period, such as 7 or 12, if one is within the estimate's error."""
+    simple = float(Fraction(frequency).limit_denominator(LONGEST_WHOLE_PERIOD))
+    return simple if abs(simple - frequency) < error else frequency
 
 
 def _sharpened(series: Floats, clock: Floats, frequency: float, width: float) -> float:

@@ -37,6 +37,7 @@ class Skeleton:
     witnesses: Mapping[Pair, Witness] = field(default_factory=dict)
     base: tuple[int, ...] = ()  # the first conditioning set, which separated the pairs that have no witness
     first_p_values: Floats | None = None  # (variables, variables), given `base`
+    alpha: float | None = None  # the level that decided the edges, where that is stricter than the study's
     triples: Mapping[Triple, TripleTest] = field(default_factory=dict)
 
 

@@ -52,6 +52,7 @@ class Algorithm(Plugin, ABC):
     default_test: ClassVar[str] = "kci"
     default_orientation: ClassVar[tuple[str, ...]] = ("colliders", "meek")
     uses_lags: ClassVar[bool] = False  # whether its table should have lagged nodes and seasons
+    reports_changes: ClassVar[bool] = True  # False where an empty `changing` means "not examined"
     wants_forces: ClassVar[bool] = False  # whether the engine should estimate what drives each change
 
     def default_alpha(self, table: Table) -> float:

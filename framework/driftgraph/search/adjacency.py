@@ -9,7 +9,7 @@ import numpy as np
 
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.numerics.arrays import Floats, Ints, run_starts
-from driftgraph.plugin import NOBODY, Answers, Skeleton, Study, Witness
+from driftgraph.plugin import NOBODY, Answers, Skeleton, Study, Witness, padded
 from driftgraph.search.subsets import by_promise, grouped, ranked_subsets, union, without
 
 MOST_QUERIES_A_ROUND = 2_000_000
@@ -19,7 +19,7 @@ class AdjacencySearch:
     """Starts from the complete graph and deletes edges. The order of the columns never matters (as in PC-stable).
 
     Edge e joins the variable `a[e]` to `b[e]`: a later variable, a lagged node or the context. With `exogenous`,
-    every set also holds the context, the seasons and the lagged causes of both ends; without, those are ignored.
+    every set also holds the context, the seasons and the likely lagged causes of both ends; without, those are ignored.
     """
 
     def __init__(self, study: Study, exogenous: bool) -> None:
@@ -28,8 +28,8 @@ class AdjacencySearch:
         self._base = table.exogenous if exogenous else ()
         self._past = table.past if exogenous else {}
         outer = [(v, lagged) for v, causes in self._past.items() for lagged in causes]
-        # A lagged cause that the user has ruled out gets no edge, but it still confounds.
-        self._held = [(v, lagged) for v, lagged in outer if not knowledge.allows(lagged, v)]
+        # Every nominee stays in the sets, edge or not: the past is never an effect, and it may confound.
+        self._lagged = padded(self._past.get(node, ()) for node in range(len(table.nodes)))
         if exogenous and table.context_node is not None:
             outer += [(v, table.context_node) for v in table.variables]
         outer_ends = np.array([e for e in outer if knowledge.allows(e[1], e[0])], dtype=int).reshape(-1, 2).T
@@ -82,15 +82,26 @@ class AdjacencySearch:
         strongest = by_promise(candidates, strength[ends[:, None], candidates])[:, :size]
         self._test(edges, np.hstack([self.fixed_sets(self.a[edges], self.b[edges]), strongest]))
 
+    def control_false_discoveries(self, rate: float) -> float:
+        """Tighten the level until at most this share of the edges is likely to be false, and return it.
+
+        An edge's largest p-value is a p-value for its absence, so this is Benjamini and Hochberg's procedure.
+        """
+        table, p_values = self.study.table, self._answers[0]
+        counted = self.alive & ((self.b < self._variables) | (self.b == table.context_node))
+        step = rate / max(comb(self._variables + (table.context_node in self._base), 2), 1)
+        ranked = np.sort(p_values[counted])
+        passing = np.flatnonzero(ranked <= step * np.arange(1, len(ranked) + 1))
+        level = min(self.study.alpha, step * (int(passing.max(initial=0)) + 1))
+        self.alive &= ~(p_values > level) | self._required
+        return level
+
     def fixed_sets(self, a: Ints, b: Ints) -> Ints:
         """What every test of these pairs conditions on."""
         base = np.broadcast_to(np.array(self._base, dtype=int), (len(a), len(self._base)))
         if not self._past:
             return without(base, b)
-        lagged = self.alive & (self.b >= self._variables) & (self.b != self.study.table.context_node)
-        children, causes = np.hstack([[self.a[lagged], self.b[lagged]], np.reshape(self._held, (-1, 2)).T]).astype(int)
-        past = grouped(children, causes, len(self.study.table.nodes))
-        return without(union(base, past[a], past[b]), b)
+        return without(union(base, self._lagged[a], self._lagged[b]), b)
 
     def skeleton(self) -> Skeleton:
         pairs = list(zip(self.a.tolist(), self.b.tolist(), strict=True))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from driftgraph.data import Table
 from driftgraph.errors import PluginError
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.plugin import Doubt, Pattern, Proposal, Skeleton, Study, blamed_on
@@ -26,10 +27,7 @@ def orient(study: Study, skeleton: Skeleton) -> Pattern:
 def start_pattern(study: Study, skeleton: Skeleton) -> Pattern:
     """The skeleton with the arrows that time, the context and the user's knowledge settle."""
     graph, knowledge = skeleton.graph, study.knowledge
-    reasons = {
-        (source, target): Proposal(source, target, 1.0, "time" if study.table.nodes[source].lag else "context")
-        for source, target in graph.arrows
-    }
+    reasons = {arrow: exogenous_arrow(study.table, *arrow) for arrow in graph.arrows}
     required = [Proposal(*arrow, 1.0, "knowledge") for arrow in knowledge.required]
     forced = [
         Proposal(a, b, 1.0, "knowledge")
@@ -39,6 +37,11 @@ def start_pattern(study: Study, skeleton: Skeleton) -> Pattern:
     ]
     # Required arrows go first, so that a cycle among the forced ones cannot cost one of them.
     return apply_proposals(study, apply_proposals(study, Pattern(skeleton, graph, reasons), required), forced)
+
+
+def exogenous_arrow(table: Table, source: int, target: int) -> Proposal:
+    """An arrow from the past or from the context, which can point no other way."""
+    return Proposal(source, target, 1.0, "time" if table.nodes[source].lag else "context")
 
 
 def apply_proposals(study: Study, pattern: Pattern, proposals: Iterable[Proposal | Doubt]) -> Pattern:

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from driftgraph.graph import MixedGraph, Pair
-from driftgraph.plugin import Pattern, Proposal, Skeleton, Study, Witness, padded
+from driftgraph.plugin import Pattern, Skeleton, Study, Witness, padded
+from driftgraph.search.orient import exogenous_arrow
 
 STRICTNESS = 20  # the parents were chosen on the same rows, and may be wrong
 
@@ -21,7 +22,9 @@ def restore_edges(study: Study, pattern: Pattern) -> Skeleton | None:
     """
     graph, skeleton, variables = pattern.graph, pattern.skeleton, study.table.variables
     excluded = study.knowledge.excluded()
-    around = [{*skeleton.base, *graph.parents[v], *graph.undirected[v]} for v in variables]
+    around = [
+        {*skeleton.base, *graph.parents[v], *graph.undirected[v], *study.table.past.get(v, ())} for v in variables
+    ]
     separators = {}
     for (a, b), witness in skeleton.witnesses.items():
         if b in variables and b not in graph.neighbours[a] and (a, b) not in excluded:
@@ -49,27 +52,31 @@ def recheck_changes(study: Study, pattern: Pattern) -> Pattern:
     """Test each variable against the context given its parents, which is what "its mechanism changes" means.
 
     A sign that flips leaves a variable independent of the context on its own, so the search takes it for stable.
-    And where a variable has many neighbours, the search may never have tried its parents.
+    And where a variable has many neighbours, the search may never have tried its parents. Lagged causes can hide in
+    both ways too, and are rechecked alike.
     """
-    table, graph, context = study.table, pattern.graph, study.table.context_node
-    if context is None:
+    table, graph, knowledge = study.table, pattern.graph, study.knowledge
+    if table.context_node is None:
         return pattern
-    changing, knowledge = graph.children[context], study.knowledge
     pairs = [
-        (v, context)
+        (v, cause)
         for v in table.variables
-        if knowledge.allows(context, v) and (context, v) not in knowledge.required
-        # A neighbour that changes might be a child, and a child in the set would fake a change.
-        if v in changing or not graph.undirected[v] & changing
+        for cause in (table.context_node, *table.past.get(v, ()))
+        if knowledge.allows(cause, v) and (cause, v) not in knowledge.required
+        # An undirected neighbour might be a child, and one that has this cause would then fake it.
+        if cause in graph.parents[v] or not graph.undirected[v] & graph.children[cause]
     ]
-    sets = [{*graph.parents[v], *graph.undirected[v], *table.exogenous} - {context} for v, _ in pairs]
+    # A variable's own past soaks up shifts in its level, so it is held only where it proved to be a cause.
+    others = {v: [u for u in past if table.nodes[u].name != table.nodes[v].name] for v, past in table.past.items()}
+    sets = [{*graph.parents[v], *graph.undirected[v], *others.get(v, ()), *table.exogenous} - {c} for v, c in pairs]
+    alpha = pattern.skeleton.alpha or study.alpha
     overturned = {
-        (v, context): witness
-        for (v, _), witness in _tested(study, pairs, sets).items()
-        if (witness.p_value > study.alpha if v in changing else witness.p_value < study.alpha / STRICTNESS)
+        (v, cause): witness
+        for (v, cause), witness in _tested(study, pairs, sets).items()
+        if (witness.p_value > alpha if cause in graph.parents[v] else witness.p_value < alpha / STRICTNESS)
     }
-    arrows = graph.arrows ^ {(context, v) for v, _ in overturned}
-    reasons = {arrow: pattern.reasons.get(arrow, Proposal(*arrow, 1.0, "context")) for arrow in arrows}
+    arrows = graph.arrows ^ {(cause, v) for v, cause in overturned}
+    reasons = {arrow: pattern.reasons.get(arrow) or exogenous_arrow(table, *arrow) for arrow in arrows}
     skeleton = replace(pattern.skeleton, witnesses={**pattern.skeleton.witnesses, **overturned})
     return Pattern(skeleton, MixedGraph(graph.size, arrows, graph.lines), reasons, pattern.doubts)
 

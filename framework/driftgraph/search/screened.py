@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from driftgraph.plugin import Pattern, Study
 from driftgraph.search.adjacency import AdjacencySearch
 from driftgraph.search.orient import orient
@@ -9,6 +11,7 @@ from driftgraph.search.recheck import restore_edges
 from driftgraph.search.triples import mark_triples
 
 MOST_SETS = 12
+FALSE_DISCOVERIES = 0.1
 CROWDED = 6  # neighbours, past which a few large sets are tried before the many small ones
 SCREENS = (2, 3, 4, 6, 8)
 
@@ -20,6 +23,8 @@ def screened_pattern(study: Study, exogenous: bool, most_sets: int = MOST_SETS) 
     for size in SCREENS:
         search.screen(size, fewest_neighbours=max(size, CROWDED))
     search.search_all_subsets(most_sets=None if study.tester.test.capabilities.oracle else most_sets)
-    pattern = orient(study, mark_triples(study, search.skeleton()))
+    if not study.alpha_is_given:
+        study = replace(study, alpha=search.control_false_discoveries(FALSE_DISCOVERIES))
+    pattern = orient(study, mark_triples(study, replace(search.skeleton(), alpha=study.alpha)))
     restored = restore_edges(study, pattern)
     return pattern if restored is None else orient(study, mark_triples(study, restored))

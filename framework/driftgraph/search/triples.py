@@ -60,7 +60,7 @@ def _separator(study: Study, skeleton: Skeleton, pair: Pair, excluded: bool) -> 
     if not excluded and pair[1] < len(study.table.variables):
         return skeleton.base
     graph, ends = skeleton.graph, [end for end in pair if end in study.table.variables]
-    fixed = sorted({*skeleton.base, *(cause for end in ends for cause in graph.parents[end])} - set(pair))
+    fixed = sorted({*skeleton.base, *(cause for end in ends for cause in study.table.past.get(end, ()))} - set(pair))
     if not excluded:  # a lagged node that was never a candidate: the rest of the past separates it
         return tuple(fixed)
     around = sorted({node for end in ends for node in graph.undirected[end]})

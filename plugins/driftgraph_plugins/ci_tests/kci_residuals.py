@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from driftgraph.data import Table
 from driftgraph.data.drift import within_domains
 from driftgraph.data.features import Features
 from driftgraph.numerics.arrays import Floats, Ints, indicators, row_products
@@ -60,7 +61,15 @@ class Regression:
             values, weights = _plain_features(self._features, node)
             values = self._on_rows(values)
             left = self._residuals(values)
-            explained[node] = 1 - float(np.vdot(left, left)) / (self._count * float(values.var(axis=1).sum()) + 1e-9)
+            before, after = values.var(axis=1) + np.float32(1e-9), np.vecdot(left, left) / self._count
+            explained[node] = 1 - float(after.sum() / before.sum())
+            if node == table.context_node and (lagged := [table.nodes[m] for m in self._members if table.nodes[m].lag]):
+                if any(member.wanders for member in lagged):
+                    # A random walk is nearly a function of time, and what it leaves of time goes with its own
+                    # surprises (as in the Dickey-Fuller test). That remainder must not be magnified.
+                    weights = weights * np.sqrt(np.minimum(after / before, 1))
+                else:  # a lag soaks up most of a shift in level, in just the direction that would show it
+                    left = _whitened(left / np.sqrt(before)[:, None])
             of[node] = self._scaled(left, weights)
 
         def side(members: tuple[int, ...], opposite: tuple[int, ...]) -> Floats:
@@ -147,6 +156,12 @@ class Regression:
         return values if self._rows is None else values.take(self._rows, axis=-1)
 
 
+def _whitened(features: Floats) -> Floats:
+    """Uncorrelated, and each as close to its original as can be."""
+    variances, directions = np.linalg.eigh(features @ features.T / features.shape[1])
+    return (directions / np.sqrt(np.maximum(variances, np.float32(0.05)))) @ directions.T @ features
+
+
 def _own_features(features: Features, node: int) -> Floats:
     """(4, rows): a continuous node's normal scores, its raw values and two kernel features."""
     own, curves = np.zeros((len(WEIGHTS), features.table.rows), dtype=np.float32), features.of(node)[1:3]
@@ -160,15 +175,28 @@ def _plain_features(features: Features, node: int) -> tuple[Floats, Floats]:
     if kind == "discrete":
         values = features.of(node)[: len(WEIGHTS)]
         return values, WEIGHTS[: len(values)]
-    context = table.context if kind == "context" else None
-    if context and context.kind == "time":
-        count = min(int(np.clip(table.rows**0.5 / 2.5, 3, 16)), len(context.stamps) - 1)
-        weights = (1 + (np.arange(count, dtype=np.float32) / 5) ** 2) ** np.float32(-0.4)
-        return features.kept("waves", lambda: cosines(context.position, count)), weights
-    if kind == "categorical" or (context and context.kind == "domain"):
-        values = features.kept(("levels", node), lambda: table.numeric(node).astype(np.float32))
+    if kind == "season":
+        return features.of(node), np.ones(len(features.of(node)), dtype=np.float32)
+    if kind == "categorical":
+        values = features.kept(("levels", node), lambda: table.by_frequency(node).astype(np.float32))
         return values, np.sqrt(1 - values.mean(axis=1))
-    return features.of(node), np.ones(len(features.of(node)), dtype=np.float32)
+    return features.kept("tested context", lambda: _context_features(table))
+
+
+def _context_features(table: Table) -> tuple[Floats, Floats]:
+    """Slow cosines of time, an indicator for each domain, and in a narrow panel the products of the two."""
+    context = table.context
+    assert context
+    count = min(int(np.clip(table.rows**0.5 / 2.5, 3, 16)), len(context.stamps) - 1)
+    waves, domains = cosines(context.position, count), len(context.domains)
+    parts = [(waves, (1 + (np.arange(count) / 5) ** 2) ** -0.4)]
+    if context.has_domains:
+        levels = indicators(context.domain, domains).astype(np.float32)
+        weight = min(10 / domains, 1) ** 0.25 if count else 1  # many domains must not drown the time
+        parts.append((levels, weight * np.sqrt(1 - levels.mean(axis=1))))
+        mixed = row_products(waves[: MANY_DOMAINS // domains], levels)
+        parts.append((mixed, np.full(len(mixed), 0.6)))
+    return np.concatenate([values for values, _ in parts]), np.concatenate([w for _, w in parts], dtype=np.float32)
 
 
 def _domain_levels(domain: Ints, count: int) -> Floats:

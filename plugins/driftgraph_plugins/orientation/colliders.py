@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import isnan
 
+from driftgraph.graph import Pair
 from driftgraph.plugin import Orientation, Pattern, Proposal, Study
+
+OVERRULES = 10  # times smaller a p-value
 
 
 class Colliders(Orientation):
@@ -15,8 +18,18 @@ class Colliders(Orientation):
 
     def propose(self, study: Study, pattern: Pattern) -> Iterator[Proposal]:
         """The score is the ends' p-value given the middle too; the confidence is how much better they do without."""
-        for (x, middle, z), (mark, p_without, p_with) in pattern.skeleton.triples.items():
-            if mark == "collider" and not pattern.graph.children[middle].intersection((x, z)):
+        found = [
+            (test.p_with, x, middle, z, test.p_without)
+            for (x, middle, z), test in pattern.skeleton.triples.items()
+            if test.mark == "collider" and not pattern.graph.children[middle].intersection((x, z))
+        ]
+        clearest: dict[Pair, float] = {}
+        for p_with, x, middle, z, _ in found:
+            for arrow in ((x, middle), (z, middle)):
+                clearest[arrow] = min(clearest.get(arrow, 1), p_with)
+        for p_with, x, middle, z, p_without in found:
+            # Colliders that contradict each other are a conflict, unless one is far better attested.
+            if not any(clearest.get((middle, end), 1) * OVERRULES < p_with for end in (x, z)):
                 confidence = 0.5 if isnan(p_without + p_with) else p_without / (p_without + p_with or 1)
                 yield Proposal(x, middle, confidence, self.name, p_with)
                 yield Proposal(z, middle, confidence, self.name, p_with)

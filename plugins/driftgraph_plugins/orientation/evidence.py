@@ -64,8 +64,11 @@ class Likelihood:
         self._shared: dict[BestDag, dict[int, float]] = {}
         self._variables = [v for v in model.table.variables if model.has_density(v)]
         # A neighbour with no density cannot be scored as a child. It counts as a parent either way, so that the
-        # likelihood has no say about that edge.
-        self._always = {v: frozenset(pattern.graph.undirected[v].difference(self._variables)) for v in self._variables}
+        # likelihood has no say about that edge. So do all its likely lagged causes.
+        self._always = {
+            v: frozenset(pattern.graph.undirected[v].difference(self._variables)).union(model.table.past.get(v, ()))
+            for v in self._variables
+        }
 
     def score(self, node: int, parents: frozenset[int]) -> float:
         return self.model.fit(node, self._causes(node, parents)).log_evidence if node in self._always else 0.0

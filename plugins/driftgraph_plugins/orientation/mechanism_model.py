@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
+from driftgraph.data.drift import gain_features
 from driftgraph.data.features import Features
 from driftgraph.numerics.arrays import Floats, indicators, normal_scores, run_starts, standardise
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
@@ -25,6 +26,8 @@ from driftgraph.numerics.ridge import cholesky
 BLOCK_COST = 1.5  # nats, for letting a block's variance be fitted
 LARGEST_TIE = 0.15  # a larger share of equal values has no density to compare
 FEWEST_ROWS = 50
+FEWEST_GAPS = 5
+MOST_DOMAINS_WITH_GAINS = 120
 LEAST_SPREAD = 0.2  # of the mean spread
 
 Block = tuple[Floats, list[int]]  # features, and the sizes of the groups that share a prior
@@ -50,7 +53,10 @@ class MechanismModel:
         if (variable, parents) not in self._fits:
             blocks = self._parent_blocks(sorted(parents))
             # A missing parent stands at its mean, which leaves more noise in those rows.
-            gaps = [np.isnan(self.table.values[[p]]).astype(np.float32) for p in parents if self.table.incomplete[p]]
+            gaps = [
+                np.isnan(self.table.values[[p]]).astype(np.float32) for p in sorted(parents) if self.table.incomplete[p]
+            ]
+            gaps = [gap for gap in gaps if gap.sum() > FEWEST_GAPS]
             groups = (blocks, self._offsets, self._gains, [(gap, [1]) for gap in gaps])
             on_rows = [[(self._own(variable, features), sizes) for features, sizes in group] for group in groups]
             fits = [_fit(values, stretch, *on_rows) for values, stretch in self._scales(variable)]
@@ -75,7 +81,7 @@ class MechanismModel:
             noise[~np.isnan(self.table.values[variable])] = standardise(np.tanh(self.fit(variable, causes).noise / 3))
         chi_squares = (noises @ noises.T) ** 2 / self.table.rows
         np.fill_diagonal(chi_squares, 0)
-        excess = np.maximum(chi_squares - 2 * np.log(4 * len(parents)), 0).sum(axis=1) / 2
+        excess = np.maximum(chi_squares - 2 * np.log(4 * len(parents) + 1), 0).sum(axis=1) / 2
         return dict(zip(parents, excess.tolist(), strict=True))
 
     def _own(self, variable: int, features: Floats) -> Floats:
@@ -95,21 +101,25 @@ class MechanismModel:
         return blocks
 
     @cached_property
-    def _gains(self) -> list[Block]:
-        if self.table.context_node is None:
+    def _domains(self) -> list[Block]:
+        context = self.table.context
+        if context is None or not context.has_domains:
             return []
-        gains = self._features.of(self.table.context_node)
-        return [(gains, _halves(len(gains), len(gains) if len(gains) < 12 else 8))] if len(gains) else []
+        contrasts = in_order(indicators(context.domain, len(context.domains))).astype(np.float32)
+        return [(contrasts, [len(contrasts)])] if len(contrasts) else []
+
+    @cached_property
+    def _gains(self) -> list[Block]:
+        blocks = [block for block in self._domains if len(block[0]) < MOST_DOMAINS_WITH_GAINS]
+        if self.table.context and len(time := gain_features(self.table.context)):
+            blocks.append((time, _halves(len(time), len(time) if len(time) < 12 else 8)))
+        return blocks
 
     @cached_property
     def _offsets(self) -> list[Block]:
-        table, context = self.table, self.table.context
-        seasons = [self._features.of(node) for node in table.exogenous[:-1]]
-        blocks = [(features, [len(features)]) for features in seasons]
-        if context and context.has_domains:
-            domains = in_order(indicators(context.domain, len(context.domains))).astype(np.float32)
-            blocks.append((domains, [len(domains)]))
-        if context and len(drift := self._features.drift()):
+        seasons = [self._features.of(node) for node in self.table.exogenous[:-1]]
+        blocks = [(features, [len(features)]) for features in seasons] + self._domains
+        if self.table.context and len(drift := self._features.drift()):
             blocks.append((drift, _halves(len(drift), 8)))
         return blocks
 
