@@ -139,7 +139,7 @@ def test_xor_has_no_edges_but_fails_the_markov_check(test):
 def test_sets_too_sparse_to_test_delete_no_edge_and_confirm_nothing():
     rng = np.random.default_rng(0)
     x = rng.integers(2, size=200)
-    frame = pd.DataFrame(rng.integers(12, size=(200, 4)), columns=list("ABCD"))
+    frame = pd.DataFrame(rng.choice(list("abcdefghijkl"), (200, 4)), columns=list("ABCD"))
     frame = frame.assign(X=x, Y=x ^ (rng.random(200) < 0.2))
     assert driftgraph.ci_test(frame, "chi-square").p_value("X", "Y", list("ABCD")) > 0.05
     findings = vcsgs(frame, "chi-square")
@@ -186,6 +186,12 @@ def test_too_many_variables_are_refused_with_the_way_out(variables, test):
     with pytest.raises(driftgraph.DataError, match='variant = "neighbours"'):
         vcsgs(frame, test)
     assert vcsgs(frame, "fisher-z", variant="neighbours").search.variant == "neighbours"
+
+
+def test_a_confirmation_on_few_rows_comes_with_a_warning():
+    findings = vcsgs(noise("AB", 40))
+    assert findings.markov_confirmed
+    assert "With 40 rows" in findings.warnings[0]
 
 
 def test_a_context_is_refused():

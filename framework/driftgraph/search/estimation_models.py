@@ -35,7 +35,7 @@ class Axis(Frozen):
         """The level that holds this value."""
         if self.edges:
             outside = _outside(self.name, value, (self.edges[0], self.edges[-1]))
-            return outside or bisect_right(self.edges[1:-1], value)
+            return outside or bisect_right(self.edges[1:-1], float(value))
         if value in self.values:
             return self.values.index(value)
         return CantTell(reason=f"{self.name!r} was never {value!r} in the data, only {listing(self.values)}.")
@@ -132,7 +132,7 @@ def _on_line(model: LinearEstimate, values: Mapping[str, Any]) -> Normal | CantT
     for name in model.parents:
         if outside := _outside(name, values[name], model.ranges[name]):
             return outside
-    mean = model.intercept + sum(model.strength[name] * values[name] for name in model.parents)
+    mean = model.intercept + sum(model.strength[name] * float(values[name]) for name in model.parents)
     return Normal(mean=mean, standard_deviation=model.noise)
 
 

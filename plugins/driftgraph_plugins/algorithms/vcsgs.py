@@ -11,7 +11,7 @@ from pydantic import Field
 
 from driftgraph.data import Table
 from driftgraph.errors import DataError, SpecError, listing
-from driftgraph.plugin import Algorithm, Discovery, Options, Study
+from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Study
 from driftgraph.search import AdjacencySearch, orient
 from driftgraph.search.conservative import AllSubsetsSearch, Marking, mark_conservatively
 from driftgraph.search.conservative_tester import PopulatedTester
@@ -21,6 +21,7 @@ from driftgraph.search.markov import MarkovCheck, check_markov
 MOST_VARIABLES_LINEAR = 18
 MOST_VARIABLES = 12  # with any other test, since each answer takes a pass over the rows
 MOST_VARIABLES_NEIGHBOURS = 500
+FEW_ROWS = 500
 
 
 class VCSGSOptions(Options):
@@ -41,6 +42,7 @@ class VCSGS(Algorithm):
 
     name = "vcsgs"
     Options = VCSGSOptions
+    capabilities = Capabilities(contexts=())
     default_test = "minimax-l1"
 
     def default_alpha(self, table: Table) -> float:
@@ -78,6 +80,11 @@ class VCSGS(Algorithm):
         estimates = estimate_edges(study, pattern.graph, check, options.smoothness)
 
         warnings = [] if check.confirmed else [f"The graph is not confirmed, so nothing is estimated. {check.reason}"]
+        if check.confirmed and study.table.rows < FEW_ROWS and not able.oracle:
+            warnings.append(
+                f"With {study.table.rows} rows the tests miss all but strong edges, and the Markov check misses the "
+                "same ones. An estimate may lack parents."
+            )
         if not finished:
             warnings.append(f"The search stopped at sets of {most - 2}: edges may be extra.")
         if crowded := [" - ".join(study.table.names(pair)) for pair in sorted(marking.crowded)]:
