@@ -31,6 +31,13 @@ def following(rng: np.random.Generator, noise: np.ndarray, correlation: float, a
     return pd.DataFrame({"X": x, "Y": y} | {f"Z{k}": axis for k, axis in enumerate(z)})
 
 
+def curved(rng: np.random.Generator, noise: np.ndarray) -> pd.DataFrame:
+    """X and Y follow a smooth function of two Z, with an interaction."""
+    a, b = rng.normal(size=(2, noise.shape[1]))
+    x, y = np.sin(2 * a) + np.abs(b) + np.tanh(a * b) + noise / 2
+    return pd.DataFrame({"X": x, "Y": y, "Z0": a, "Z1": b})
+
+
 def wavy(rng: np.random.Generator, noise: np.ndarray) -> pd.DataFrame:
     """X and Y follow a function of three Z that no low polynomial fits."""
     z = rng.normal(size=(3, noise.shape[1]))
@@ -43,6 +50,7 @@ DESIGNS: dict[str, Design] = {
     "one-0.9": partial(following, correlation=0.9),
     "one-0.99": partial(following, correlation=0.99),
     "three-0.9": partial(following, correlation=0.9, axes=3),
+    "two-curved": curved,
     "three-wavy": wavy,
 }
 

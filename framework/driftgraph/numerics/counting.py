@@ -183,4 +183,4 @@ class Crosstab:
         """The mean counts when Y is shuffled within these groups."""
         sizes = np.bincount(groups)
         shares = (np.bincount(groups, self.y == y) / sizes for y in range(self._width))
-        return np.column_stack([np.bincount(self.row, share[groups]) for share in shares]).ravel()
+        return np.column_stack([_sums(self.row, share[groups], 0) for share in shares]).ravel()

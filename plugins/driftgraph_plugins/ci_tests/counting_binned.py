@@ -25,6 +25,8 @@ ROWS_A_CELL = 12  # of a table, on average, where the strata are ours to choose
 MOST_CELLS_TO_FILL = 64
 MOST_LEVELS_TO_FIT = 8
 ROWS_A_REGRESSOR = 20
+MOST_REGRESSORS = 64
+MOST_DEGREE = 8
 AXIS_WEIGHT = 0.35  # of Z's own axes, against the fitted X and Y in units of their noise
 
 
@@ -127,11 +129,18 @@ def _directions(x: Columns, y: Columns, given: Columns, strata: Ints) -> Floats:
             targets.extend(indicators(codes, levels))
     if len(axes) == 1 or not targets:
         return axes
-    bounded = np.tanh(axes / 2)
-    terms = [[*axes], [*bounded**2, *bounded**3], [a * b for a, b in combinations(bounded, 2)]]
-    while len(terms) > 1 and sum(map(len, terms)) * ROWS_A_REGRESSOR > len(strata):
-        terms.pop()
-    basis = orthonormal(centred_within(np.vstack([term for group in terms for term in group]), strata))
+    basis = orthonormal(centred_within(_regressors(axes), strata))
     centred = centred_within(np.array(targets), strata)
     fits = (centred @ basis.T) @ basis
     return np.vstack([fits / ((centred - fits).std(axis=1, keepdims=True) + 1e-3), AXIS_WEIGHT * axes])
+
+
+def _regressors(axes: Floats) -> Floats:
+    """The axes, then ever finer cosines of each and products of two, for as many degrees as the rows afford."""
+    waves = np.cos(np.arange(MOST_DEGREE + 1)[:, None, None] * np.pi / 2 * (np.tanh(axes / 1.5) + 1))
+    pairs, terms = list(combinations(range(len(axes)), 2)), [*axes]
+    for degree in range(2, MOST_DEGREE + 1):
+        if len(terms) + len(axes) + len(pairs) * (degree - 1) > min(axes.shape[1] / ROWS_A_REGRESSOR, MOST_REGRESSORS):
+            break
+        terms += [*waves[degree], *(waves[k, a] * waves[degree - k, b] for a, b in pairs for k in range(1, degree))]
+    return np.array(terms)
