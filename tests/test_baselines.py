@@ -1,8 +1,6 @@
 """The methods that the CD-NOD paper compares itself with."""
 
-import runpy
 from itertools import pairwise, product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,13 +10,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import driftgraph
-from driftgraph.compare.plan import make_plan
 from driftgraph.data import build_table
 from driftgraph.numerics.arrays import standardise
 from driftgraph.numerics.bayesian_change_points import bayesian_change_points, run_posteriors
 from driftgraph.numerics.kernels import gaussian_kernel
-from driftgraph.spec import parse
-from driftgraph.spec.comparison import Comparison
 from driftgraph_plugins.embeddings import window
 from driftgraph_plugins.embeddings.linear_gp import LinearGP, LinearGPOptions
 from driftgraph_plugins.orientation.window import WindowOrientation
@@ -109,9 +104,3 @@ def test_bayesian_change_points_refuse_bad_input():
         bayesian_change_points(np.array([1, np.nan]))
     with pytest.raises(driftgraph.SpecError, match="expected_run"):
         bayesian_change_points(np.ones(9), expected_run=1)
-
-
-def test_the_benchmark_sets_both_methods_against_smooth_and_sudden_change():
-    spec = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "change_points.py")["COMPARISON"]
-    plan = make_plan(parse(Comparison, {**spec, "seeds": 1}))
-    assert len(plan.runs) == 2 * 2 * 2

@@ -9,7 +9,8 @@ from driftgraph.compare.measure import Bench, measure
 from driftgraph.compare.plan import make_plan
 from driftgraph.errors import DataError, PluginError, SpecError
 from driftgraph.simulate import Simulation
-from driftgraph.spec.comparison import comparison_schema, is_comparison, read_comparison
+from driftgraph.spec.comparison import comparison_schema, read_comparison
+from driftgraph.spec.loading import is_comparison
 
 
 def plan(**fields):
@@ -54,7 +55,7 @@ def test_grids_reach_fields_and_plugin_options():
         ({"variants": [{"orientation": ["meek"], "grid": {"orientation.x.y": [1]}}]}, SpecError, "no 'x'"),
         ({"variants": [{"name": "a"}, {"name": "a"}]}, SpecError, "more than one is called 'a'"),
         ({"variants": [{"datasets": ["liner"]}]}, SpecError, "Did you mean 'linear'"),
-        ({"variants": [{"cluster": "tcp://127.0.0.1:1"}]}, SpecError, "'cluster' cannot be set"),
+        ({"variants": [{"stability": {}}]}, SpecError, "'stability' cannot be set"),
         ({"variants": [{"test": "kci"}, {"test": "g-square"}]}, DataError, "'g-square' on the data set 'linear'"),
         ({"baseline": "fisher"}, SpecError, "Did you mean 'fisher-z'"),
         ({"headline": "second"}, SpecError, "Did you mean 'seconds'"),

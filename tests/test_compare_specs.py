@@ -8,7 +8,8 @@ from driftgraph.compare.grid import pairings
 from driftgraph.compare.measure import Bench, measure
 from driftgraph.compare.plan import make_plan
 from driftgraph.spec import Spec, parse, read_document
-from driftgraph.spec.comparison import is_comparison, read_comparison
+from driftgraph.spec.comparison import read_comparison
+from driftgraph.spec.loading import is_comparison
 
 SPECS = Path(__file__).parents[1] / "specs"
 COMPARISONS = [path for path in sorted(SPECS.rglob("*.toml")) if is_comparison(read_document(path))]

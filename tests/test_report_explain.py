@@ -75,7 +75,7 @@ def test_every_absent_edge_of_a_real_run_cites_a_test_that_can_be_repeated():
     frame["c"] += frame.a
     known = {"forbidden": [["a", "f"]], "tiers": [["a"], ["f"]], "required": [["d", "e"]]}
     result, test = driftgraph.discover(frame, test="fisher-z", knowledge=known), driftgraph.ci_test(frame, "fisher-z")
-    sets = {item.nodes: item.given for item in result.findings.separating_sets}
+    sets = {item.nodes: list(item.given) for item in result.findings.separating_sets}
     joined = {frozenset((edge.source, edge.target)) for edge in result.findings.edges} | {frozenset("af")}
     absent = [pair for pair in combinations("abcdef", 2) if frozenset(pair) not in joined]
     assert len(absent) > 5

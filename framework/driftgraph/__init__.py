@@ -6,18 +6,29 @@ from typing import TYPE_CHECKING, Any
 from driftgraph.errors import DataError, DriftgraphError, OutputError, PluginError, SpecError
 
 if TYPE_CHECKING:
-    from driftgraph.api import Result, causal_direction, ci_test, discover, load, register, run, run_comparison
+    from driftgraph.api.comparing import run_comparison
+    from driftgraph.api.queries import causal_direction, ci_test
+    from driftgraph.api.registration import register
+    from driftgraph.api.result import Result, load
+    from driftgraph.api.running import discover, run
 
 __all__ = [
     "DataError", "DriftgraphError", "OutputError", "PluginError", "Result", "SpecError", "causal_direction", "ci_test",
     "discover", "load", "register", "run", "run_comparison",
 ]  # fmt: skip
 
+_HOMES = {
+    "Result": "result", "causal_direction": "queries", "ci_test": "queries", "discover": "running", "load": "result",
+    "register": "registration", "run": "running", "run_comparison": "comparing",
+}  # fmt: skip
+
 
 def __getattr__(name: str) -> Any:
     """The API is imported on first use, so that `driftgraph --help` does not wait for numpy and pandas."""
-    if name in __all__:
-        return getattr(import_module("driftgraph.api"), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version("driftgraph")
+    if name in _HOMES:
+        return getattr(import_module(f"driftgraph.api.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'driftgraph' has no attribute {name!r}")
 
 

@@ -65,7 +65,7 @@ def run_spec(
         if spec.stability:
             from driftgraph.compare.stability import with_stability
 
-            findings = with_stability(table, spec, findings, folder and folder / "store", progress)
+            findings = with_stability(table, spec, findings, folder and folder / "store", progress, executor)
     result = Result(findings.model_copy(update={"timings": {"load": seconds_to_load, **findings.timings}}))
     if folder:
         result.save(folder, overwrite)

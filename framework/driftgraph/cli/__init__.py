@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import sys
+from typing import Annotated
 
 import typer
 
+import driftgraph
 from driftgraph.cli import authoring, comparing, inspecting, results, running
 from driftgraph.errors import DriftgraphError
 
@@ -16,13 +19,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+@app.callback(invoke_without_command=True)
+def _main(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        typer.echo(driftgraph.__version__)
+        raise typer.Exit
+
+
 for module in (running, results, comparing, inspecting, authoring):
     app.add_typer(module.commands)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # most of a small run is imports, which leave nothing to collect
     try:
         app()
     except DriftgraphError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # spares the last collection, at exit

@@ -7,22 +7,20 @@ from typing import Annotated
 
 import typer
 
-from driftgraph.errors import SpecError
+from driftgraph.cli.options import Cluster, Overwrite, Settings, SpecFile, Workers
 
 commands = typer.Typer()
-
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace different files in that folder.")]
 
 
 @commands.command()
 def compare(
-    spec: Annotated[Path, typer.Argument(help="A comparison in TOML, YAML or JSON.")],
+    spec: SpecFile,
     out: Annotated[
         Path | None, typer.Option(help="The folder to write. Default: results/ and the spec's name.")
     ] = None,
     seeds: Annotated[int | None, typer.Option(help="How many seeds, in place of the spec's.")] = None,
-    workers: Annotated[int | None, typer.Option(help="How many local processes. Default: one per core.")] = None,
-    cluster: Annotated[str | None, typer.Option(help="The address of your own Dask scheduler.")] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Run variants x data sets x seeds. After an interruption, the same command goes on where it stopped."""
@@ -31,8 +29,7 @@ def compare(
 
     out = out or Path("results") / spec.stem
     given = {"seeds": seeds, "workers": workers, "cluster": cluster}
-    # Asking for local workers overrules the spec's cluster.
-    overrides = {k: v for k, v in given.items() if v is not None or (k == "cluster" and workers is not None)}
+    overrides = {field: value for field, value in given.items() if value is not None}
     try:
         with progress_bar() as progress:
             result = run_comparison(spec, out, overwrite=overwrite, progress=progress, **overrides)
@@ -51,9 +48,7 @@ def simulate(
     variables: Annotated[int | None, typer.Option(help="The number of variables.")] = None,
     change: Annotated[str | None, typer.Option(help="smooth, sudden, domains or none.")] = None,
     seed: Annotated[int, typer.Option(help="The seed of the graph and the rows.")] = 0,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="Any other field of a simulation.")
-    ] = None,
+    settings: Settings = None,
     out: Annotated[Path | None, typer.Option(help="The folder to write. Default: results/ and the design.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -62,13 +57,10 @@ def simulate(
     from driftgraph.report.comparison_worlds import WORLD_FILES, world_files
     from driftgraph.simulate import Simulation
     from driftgraph.spec import parse
+    from driftgraph.spec.loading import fields_from_settings
 
     given = {"simulate": design, "rows": rows, "variables": variables, "change": change, "seed": seed}
-    for setting in settings or ():
-        field, equals, value = setting.partition("=")
-        if not equals:
-            raise SpecError(f"--set takes FIELD=VALUE, such as degree=3, not {setting!r}.")
-        given[field.strip()] = value.strip()
+    given |= fields_from_settings(settings or ())
     simulation = parse(Simulation, {field: value for field, value in given.items() if value is not None})
     out = out or Path("results") / f"simulated-{simulation.simulate}"
     check_writable(out)

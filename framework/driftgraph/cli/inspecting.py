@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import inspect
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from driftgraph.cli.options import SpecFile
 
 commands = typer.Typer()
 
 
 @commands.command()
-def validate(spec: Annotated[Path, typer.Argument(help="A TOML, YAML or JSON file.")]) -> None:
+def validate(spec: SpecFile) -> None:
     """Check a spec, and its data, without running the search."""
     from driftgraph.engine import build_study, load_table
     from driftgraph.plugin import Progress
     from driftgraph.spec import read_document, read_spec
-    from driftgraph.spec.comparison import is_comparison, read_comparison
+    from driftgraph.spec.comparison import read_comparison
+    from driftgraph.spec.loading import is_comparison
 
     if is_comparison(read_document(spec)):
         from driftgraph.compare.plan import make_plan

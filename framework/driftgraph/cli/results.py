@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
+from driftgraph.cli.options import Overwrite
+
 commands = typer.Typer()
 
 Folder = Annotated[Path, typer.Argument(help="A run's folder, or its result.json.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 
 
 @commands.command()
@@ -21,7 +22,7 @@ def explain(
     b: Annotated[str | None, typer.Argument(help="A second variable, or the context.")] = None,
 ) -> None:
     """Say why two variables have an edge or none, or what is known of one."""
-    from driftgraph.api import load
+    from driftgraph.api.result import load
 
     result = load(folder)
     typer.echo(result if a is None else result.explain(a, b))
@@ -44,7 +45,7 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a result in another tool's format."""
-    from driftgraph.api import load
+    from driftgraph.api.result import load
     from driftgraph.engine.files import write_file
     from driftgraph.report.network import ExportWarning
 
@@ -67,7 +68,7 @@ def figures(
     overwrite: Overwrite = False,
 ) -> None:
     """Write each figure of the report to a file of its own."""
-    from driftgraph.api import load
+    from driftgraph.api.result import load
 
     out = out or (folder if folder.is_dir() else folder.parent) / "figures"
     typer.echo("\n".join(map(str, load(folder).save_figures(out, format, overwrite))))
@@ -79,7 +80,7 @@ def sweep(
     alpha: Annotated[list[float] | None, typer.Option(help="A level to try. Repeatable.")] = None,
 ) -> None:
     """Show which edges other levels of alpha would keep, from the tests already run."""
-    from driftgraph.api import load
+    from driftgraph.api.result import load
     from driftgraph.report.sweep import sweep_text
 
     typer.echo(sweep_text(load(folder).findings, alpha or None))

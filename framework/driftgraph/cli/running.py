@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import sys
 from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from driftgraph.cli.options import Cluster, Overwrite, Settings, SpecFile, Workers
+
 commands = typer.Typer()
 
 Out = Annotated[Path | None, typer.Option(help="The folder to write. Default: a new one under ./results.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result in that folder.")]
-Workers = Annotated[int | None, typer.Option(help="How many local processes a long run uses. Default: one per core.")]
-Cluster = Annotated[str | None, typer.Option(help="The address of your own Dask scheduler.")]
 
 
 @commands.command()
@@ -30,10 +30,7 @@ def discover(
     algorithm: Annotated[str | None, typer.Option(help="Default: cdnod with a context, pc without.")] = None,
     alpha: Annotated[float | None, typer.Option(help="The level of each test.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeatable.")] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="FIELD=VALUE", help="Any other field of a spec, as in types.stage=categorical."),
-    ] = None,
+    settings: Settings = None,
     out: Out = None,
     overwrite: Overwrite = False,
     workers: Workers = None,
@@ -50,7 +47,7 @@ def discover(
 
 @commands.command()
 def run(
-    spec: Annotated[Path, typer.Argument(help="A TOML, YAML or JSON file.")],
+    spec: SpecFile,
     out: Out = None,
     overwrite: Overwrite = False,
     workers: Workers = None,
@@ -61,16 +58,27 @@ def run(
 
 
 def _run(door: str, source: Any, folder: Path, /, **fields: Any) -> None:
-    from driftgraph import api
+    from driftgraph.api import running
     from driftgraph.cli.terminal import progress_bar
 
+    _import_igraph_without_plots()
     try:
         with progress_bar() as progress:
-            result = getattr(api, door)(source, **fields | {"out": folder, "progress": progress})
+            result = getattr(running, door)(source, **fields | {"out": folder, "progress": progress})
     except KeyboardInterrupt:
         typer.echo(f"Stopped. Finished tests are kept in {folder}; the same command goes on from there.", err=True)
         raise typer.Exit(130) from None
     typer.echo(f"{result}\n\nSaved in {folder}. Open {folder / 'report.html'} to see it.")
+
+
+def _import_igraph_without_plots() -> None:
+    """igraph imports pyplot if it can, which takes longer than a small run. These commands draw nothing with it."""
+    if "matplotlib" not in sys.modules:
+        sys.modules["matplotlib"] = None  # type: ignore[assignment]
+        try:
+            import igraph  # noqa: F401
+        finally:
+            del sys.modules["matplotlib"]
 
 
 def _unused(name: str, overwrite: bool) -> Path:

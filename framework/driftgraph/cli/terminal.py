@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import rich.console
-import rich.progress
+from typing import TYPE_CHECKING
 
 from driftgraph.plugin import Progress
+
+if TYPE_CHECKING:
+    import rich.progress
 
 
 class Bar(Progress):
@@ -33,6 +34,9 @@ def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield Progress()
         return
+    import rich.console
+    import rich.progress
+
     columns = (
         rich.progress.TextColumn("{task.description}", markup=False),
         rich.progress.BarColumn(),

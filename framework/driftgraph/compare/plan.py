@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from driftgraph.compare.cases import Case, read_case, simulated_case
 from driftgraph.compare.grid import Point, pairings
@@ -61,8 +60,6 @@ def make_plan(comparison: Comparison, progress: Progress | None = None) -> Plan:
             table, resolved = load_table(spec.model_copy(update={"context": case.context}), case.frame)
         cases |= {fingerprint: case} if fingerprint else {}
         warnings += [f"{dataset.name}: {warning}" for warning in table.warnings]
-        # The default level follows each table, and so is left to each run.
-        resolved = resolved.model_copy(update={"alpha": spec.alpha})
         runs += _runs(comparison, dataset, variant, resolved, fingerprint, provenance)
         progress.advance()
     return Plan(comparison, runs, cases, list(dict.fromkeys(warnings)))
@@ -81,9 +78,7 @@ def _runs(
 
 
 def _spec(dataset: Point, variant: Point, seed: int) -> Spec:
-    # Runs share the cores, so one spreads its own work only where it asks to.
-    fields: dict[str, Any] = {"workers": 1} if "workers" in Spec.model_fields else {}
-    spec = parse(Spec, {**fields, **dataset.fields, **variant.fields})
+    spec = parse(Spec, {**dataset.fields, **variant.fields})
     if isinstance(spec.data, Simulation):
         spec = spec.model_copy(update={"data": spec.data.model_copy(update={"seed": seed})})
     # A variant adds to what the data set ignores and declares: an identifier stays one, whoever reads it.

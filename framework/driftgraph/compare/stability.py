@@ -31,14 +31,16 @@ Replicate = dict[str, Any]  # what one subsample found, as plain data
 
 
 def with_stability(
-    table: Table, spec: Spec, findings: Findings, store_folder: Path | None = None, progress: Progress | None = None
+    table: Table,
+    spec: Spec,
+    findings: Findings,
+    store_folder: Path | None = None,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
 ) -> Findings:
     """The findings of `search(table, spec)`, with their stability. Finished subsamples are kept in the folder."""
-    options, store, progress = (
-        spec.stability or parse(StabilityOptions, {}),
-        Store(store_folder),
-        progress or Progress(),
-    )
+    options, store = spec.stability or parse(StabilityOptions, {}), Store(store_folder)
+    progress, executor = progress or Progress(), executor or Executor(workers=1)
     modules = {name: (force.parents, force.components[0]) for name, force in findings.driving_forces.items()}
     job = key_of(table.fingerprint, method_of(spec), options.share, modules, store_folder and Provenance().of(spec))
     keys = [key_of(job, number) for number in range(options.resamples)]
@@ -47,18 +49,13 @@ def with_stability(
     progress.start("Searching subsamples", len(pending))
     if pending:
         # The subsamples are what is spread, so each is searched in one process.
-        alone = spec.to_dict() | {
-            "data": None,
-            "stability": None,
-            "forces": spec.forces.model_dump() | {"components": 0},
-        }
-        alone |= {name: value for name, value in (("workers", 1), ("cluster", None)) if name in alone}
-        with Executor(getattr(spec, "workers", None), getattr(spec, "cluster", None)) as executor:
-            found = executor.map(partial(_replicate, alone, options.share), pending, shared=(table, modules))
-            for number, replicate in zip(pending, found, strict=True):
-                store.put(keys[number], replicate)
-                replicates[number] = replicate
-                progress.advance()
+        no_forces = spec.forces.model_dump() | {"components": 0}
+        alone = spec.to_dict() | {"data": None, "stability": None, "forces": no_forces}
+        work = partial(_replicate, alone, options.share)
+        for number, replicate in zip(pending, executor.map(work, pending, shared=(table, modules)), strict=True):
+            store.put(keys[number], replicate)
+            replicates[number] = replicate
+            progress.advance()
 
     faults = [replicate["fault"] for replicate in replicates if "fault" in replicate]
     finished = [replicate for replicate in replicates if "fault" not in replicate]

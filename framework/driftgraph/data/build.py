@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data.context import Context
-from driftgraph.data.kinds import DeclaredKind, is_identifier, number_kind, time_column
+from driftgraph.data.kinds import FEW_VALUES, DeclaredKind, is_identifier, number_kind, time_column
 from driftgraph.data.redundancy import identical_columns, refuse_exact_relations
 from driftgraph.data.table import GOLDEN_RATIO, Node, Table
 from driftgraph.errors import DataError, SpecError, listing, suggestion
@@ -34,7 +34,7 @@ def build_table(
     if context and placing is None:
         warnings.append(f"The context {listing(context)} has one value only, so nothing changes.")
 
-    nodes, values = _columns(frame, sorted(set(frame.columns) - set(context)), declared, warnings)
+    nodes, values = _columns(frame, sorted(set(frame.columns.tolist()) - set(context)), declared, warnings)
     order = _canonical_order(values, placing)
     values, placing = values.take(order, axis=1), placing and placing.take(order)
     if placing and (fixed := _fixed_by_context(values, placing)):
@@ -86,13 +86,16 @@ def _columns(
     frame: pd.DataFrame, names: list[str], declared: Mapping[str, DeclaredKind], warnings: list[str]
 ) -> tuple[list[Node], Floats]:
     """The nodes and values of the columns that can be searched. The others get a warning."""
-    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+    dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     numbers = [name for name in names if dtypes[name].kind in "iufb" and declared.get(name) != "categorical"]
-    block = np.ascontiguousarray(frame[numbers].to_numpy(dtype=float).T)
+    block = _numbers(frame, numbers)
     _refuse_infinite(numbers, block)
-    ordered = np.sort(block, axis=1)
-    present = block.shape[1] - np.count_nonzero(np.isnan(ordered), axis=1)
-    distinct = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) + (present > 0)
+    present = block.shape[1] - np.count_nonzero(np.isnan(block), axis=1)
+    # Many fractions among its first rows show that a column is continuous, with no need to sort it all.
+    distinct = _distinct(block[:, : 3 * FEW_VALUES])
+    unclear = (distinct <= FEW_VALUES) | ~np.any(block[:, :FEW_VALUES] % 1 > 0, axis=1)
+    unclear |= np.array([name in declared for name in numbers], dtype=bool)
+    distinct[unclear] = _distinct(block[unclear])
     place = {name: index for index, name in enumerate(numbers)}
 
     nodes, values = [], []
@@ -101,7 +104,7 @@ def _columns(
             index = place[name]
             column, count, levels = block[index], int(present[index]), int(distinct[index])
             node = Node(name, declared.get(name) or number_kind(count, levels))  # type: ignore[arg-type]
-            numbering = levels == count and is_identifier(name, ordered[index, :count])
+            numbering = levels == count and is_identifier(name, np.sort(column)[:count])
         elif declared.get(name, "categorical") != "categorical":
             raise DataError(f"Column {name!r} is declared {declared[name]}, but does not hold numbers.")
         elif dtypes[name].kind == "M" and name not in declared:
@@ -122,7 +125,21 @@ def _columns(
         else:
             nodes.append(node)
             values.append(column)
-    return nodes, np.array(values).reshape(len(nodes), len(frame))
+    all_numbers = len(nodes) == len(numbers) == len(names)
+    return nodes, block if all_numbers else np.array(values).reshape(len(nodes), len(frame))
+
+
+def _numbers(frame: pd.DataFrame, names: list[str]) -> Floats:
+    """(names, rows). Selecting columns in pandas costs more than a small search."""
+    if len(names) < frame.shape[1]:
+        return np.ascontiguousarray(frame[names].to_numpy(dtype=float).T)
+    place = {name: index for index, name in enumerate(frame.columns.tolist())}
+    return frame.to_numpy(dtype=float).T.take([place[name] for name in names], axis=0)
+
+
+def _distinct(block: Floats) -> Ints:
+    ordered = np.sort(block, axis=1)
+    return np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) + ~np.isnan(ordered[:, 0])
 
 
 def _set_aside(name: str, reason: str) -> str:
@@ -145,8 +162,14 @@ def _canonical_order(values: Floats, context: Context | None) -> Ints:
     if place is not None and np.all(np.diff(place) > 0):
         return np.arange(len(place))
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    weights = np.sqrt(2 + np.arange(len(values)) * GOLDEN_RATIO) / (high - low)
-    mixture = np.einsum("i,ij->j", weights, np.fmax(values - low[:, None], (low - high)[:, None] / np.pi))
+    shifted = values - low[:, None]
+    if np.isnan(shifted.sum()):
+        shifted = np.fmax(shifted, (low - high)[:, None] / np.pi)
+    # Weights come from the values, so that names do not matter either. The columns' places only break ties.
+    weights = (
+        1 + np.pi * shifted.mean(axis=1) / (high - low) + 1e-7 * np.sqrt(2 + np.arange(len(values)) * GOLDEN_RATIO)
+    )
+    mixture = np.einsum("i,ij->j", weights / (high - low), shifted)
     return np.argsort(mixture) if place is None else np.lexsort([mixture, place])
 
 

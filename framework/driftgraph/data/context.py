@@ -65,12 +65,15 @@ class Context:
         sizes = np.bincount(self.cell)
         return bool(sizes[sizes > 1].sum() > MOST_SHARED_STAMPS * len(self.cell))
 
-    def previous(self, lag: int) -> Ints:
-        """The row `lag` stamps earlier in the same domain; -1 where there is none, or more than one."""
-        starts, earlier = run_starts(self.cell), np.maximum(self.cell - lag, 0)
-        rows = starts[earlier]
-        usable = (self.cell >= lag) & (self.domain[rows] == self.domain) & (np.bincount(self.cell)[earlier] == 1)
-        return np.where(usable, rows, -1)
+    def previous(self, lag: int, of: Ints | slice = slice(None)) -> Ints:
+        """For these rows, the row `lag` stamps earlier in the same domain; -1 where there is none, or several."""
+        cell = self.cell[of]
+        rows = self._only_row[np.maximum(cell - lag, 0)]
+        return np.where((cell >= lag) & (self.domain[rows] == self.domain[of]), rows, -1)
+
+    @cached_property
+    def _only_row(self) -> Ints:
+        return np.where(np.bincount(self.cell) == 1, run_starts(self.cell), -1)
 
     def numeric(self) -> Floats:
         """(features, rows): the position in time, then an indicator for each domain."""

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from threading import Lock
 from typing import Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from driftgraph.data.drift import drift_features, gain_features
 from driftgraph.data.table import Table
-from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise
+from driftgraph.numerics.arrays import Floats, indicators, row_products, tamed
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import entropy_deficit
 
 BUDGET_BYTES = 256 * 2**20
 HEAVY_TAILS = 8.0  # the kurtosis past which a few raw values would steer a regression
+
+_IN_USE: WeakValueDictionary[Table, Features] = WeakValueDictionary()
 
 Value = TypeVar("Value")
 
@@ -36,9 +38,9 @@ class Features:
         self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._bytes = 0
 
-    def __reduce__(self) -> tuple[type[Features], tuple[Table]]:
+    def __reduce__(self) -> tuple[Callable[[Table], Features], tuple[Table]]:
         """Features are quicker to make again than to send to a worker."""
-        return Features, (self.table,)
+        return features_of, (self.table,)
 
     def kept(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """`make()`, remembered until the memory budget pushes it out."""
@@ -46,16 +48,14 @@ class Features:
             return found[0]
         value = make()
         size = sum(getattr(part, "nbytes", 0) for part in (value if isinstance(value, tuple) else (value,)))
-        with _LOCK:
-            if key not in self._kept:
-                self._kept[key], self._bytes = (value, size), self._bytes + size
-            while self._bytes > BUDGET_BYTES:
-                self._bytes -= self._kept.popitem(last=False)[1][1]
+        self._kept[key], self._bytes = (value, size), self._bytes + size
+        while self._bytes > BUDGET_BYTES:
+            self._bytes -= self._kept.popitem(last=False)[1][1]
         return value
 
     def scales(self, node: int) -> Scales:
         def make() -> Scales:
-            raw = standardise(self.table.values[node])
+            raw = tamed(self.table.values[node])
             both = np.nan_to_num(np.array([self.table.scores(node), raw], dtype=np.float32))
             return Scales(both, float(entropy_deficit(raw[~np.isnan(raw)])))
 
@@ -66,7 +66,7 @@ class Features:
 
         def make() -> tuple[Floats, float] | None:
             present = ~np.isnan(self.table.values[node])
-            if (found := unskewed(standardise(self.table.values[node][present]))) is None:
+            if (found := unskewed(tamed(self.table.values[node][present]))) is None:
                 return None
             values = np.zeros(self.table.rows, dtype=np.float32)
             values[present] = found[0]
@@ -128,4 +128,6 @@ class Features:
         return np.vstack([contrasts[:2], time[:3], contrasts[2:size], time[3:], mixed])
 
 
-_LOCK = Lock()
+def features_of(table: Table) -> Features:
+    """One set of features for everything that works on this table at the same time."""
+    return _IN_USE.setdefault(table, Features(table))

@@ -11,6 +11,7 @@ import pandas as pd
 from driftgraph.data.table import Node, Table
 from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.ridge import cholesky
 
 UNEXPLAINED = 1e-9  # a share of the variance that only rounding can leave
 SPARE_ROWS = 10  # with fewer rows than this beyond the columns, a fit can be exact by chance
@@ -44,11 +45,15 @@ def refuse_exact_relations(table: Table) -> None:
         rows = table.complete(group)
         if rows.sum() < len(group) + SPARE_ROWS:
             continue
-        values = table.values[group][:, rows]
-        whole = len(group) == len(numbers) and rows.all()
-        exact = _unexplained(table.correlation[group][:, group] if whole else _correlation(values)) < UNEXPLAINED
-        if exact.any():  # a few huge rows can hold all the variance, so look again with every row counting alike
-            exact &= _unexplained(_correlation(values, even=True)) < UNEXPLAINED
+        whole = group is numbers and len(group) == len(table.variables) and rows.all()
+        correlation = (
+            table.correlation[: len(group), : len(group)] if whole else _correlation(table.values[group][:, rows])
+        )
+        if cholesky(correlation, 1e-13).diagonal().min() ** 2 > UNEXPLAINED * 1000:
+            continue
+        # A few huge rows can hold all the variance, so the relation must also hold with every row counting alike.
+        even = _correlation(table.values[group][:, rows], even=True)
+        exact = np.maximum(_unexplained(correlation), _unexplained(even)) < UNEXPLAINED
         related = group[exact]
         if any(table.nodes[v].kind == "continuous" for v in related):
             relation = "are copies of each other, up to units" if len(related) == 2 else "are tied by an exact sum"

@@ -21,6 +21,7 @@ from driftgraph.numerics.cycles import find_frequencies, regular_clock, waves
 
 MOST_CELLS = 1_000_000  # of the part of a long table that is screened
 MOST_ROWS = 40_000
+MOST_CELLS_FOR_SEASONS = 3_000_000
 MOST_BREAKS = 48
 
 
@@ -32,11 +33,12 @@ def with_time_structure(table: Table, longest_lag: int | None = None) -> Table:
     if longest_lag and context.has_replicates:
         raise DataError(f"lags: many rows share a value of {listing(context.columns)}, so none has one previous row.")
     most_rows = min(MOST_ROWS, max(MOST_CELLS // len(table.variables), 2000))
-    clock = regular_clock((context.stamps - context.stamps[0]).astype(float))[context.stamp]
-    sample = table.thinned(most_rows)
-    frequencies = {} if longest_lag == 0 else _frequencies(sample)
+    clock = regular_clock((context.stamps - context.stamps[0]).astype(float))
+    frequencies = {} if longest_lag == 0 else _frequencies(table, clock)
     table = (
-        replace(table, seasons=orthonormal(waves(clock, list(frequencies))) * table.rows**0.5) if frequencies else table
+        replace(table, seasons=orthonormal(waves(clock[context.stamp], list(frequencies))) * table.rows**0.5)
+        if frequencies
+        else table
     )
     sample = table.thinned(most_rows)
     table = replace(table, context=replace(context, breaks=_breaks(sample)))
@@ -73,11 +75,16 @@ def _context(table: Table) -> Context:
     return table.context
 
 
-def _frequencies(table: Table) -> dict[float, list[int]]:
-    context = _context(table)
-    clock = regular_clock((context.stamps - context.stamps[0]).astype(float))[context.stamp]
-    series = within_domains(_scores(table), context.domain)
-    return find_frequencies(project_out(series, orthonormal(np.vander(context.position, 4).T)), clock)
+def _frequencies(table: Table, clock: Floats) -> dict[float, list[int]]:
+    """On consecutive rows: thinning has a rhythm of its own, which would turn drift into seasons."""
+    if table.rows > (most := max(MOST_CELLS_FOR_SEASONS // len(table.variables), 2000)):
+        table = table.take(np.arange(most))
+    context, series = _context(table), standardise(table.values[: len(table.variables)])
+    for variable in (v for v in table.variables if table.nodes[v].kind == "categorical"):
+        series[variable] = table.scores(variable)
+    series = within_domains(np.clip(np.nan_to_num(series), -4, 4), context.domain)
+    trend = orthonormal(np.vander(standardise(context.position), 4).T)
+    return find_frequencies(project_out(series, trend), clock[context.stamp])
 
 
 def _breaks(table: Table) -> tuple[int, ...]:
@@ -108,7 +115,7 @@ def _causes(table: Table, most_rows: int, longest_lag: int | None) -> tuple[dict
         rows = np.flatnonzero(stretch % -(-table.rows // most_rows) == 0)
         previous, place = _context(table).previous, np.full(table.rows + 1, -1)
         place[rows] = np.arange(len(rows))
-        table, earlier = table.take(rows), lambda lag: place[previous(lag)[rows]]
+        table, earlier = table.take(rows), lambda lag: place[previous(lag, rows)]
     else:
         earlier = _context(table).previous
     context = _context(table)

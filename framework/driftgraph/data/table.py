@@ -83,7 +83,7 @@ class Table:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of every name, type, cell and context value."""
-        digest = hashlib.sha256(repr(self.nodes).encode())
+        digest = hashlib.sha256(repr([(n.name, n.kind, n.lag, n.labels) for n in self.nodes]).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         if context := self.context:
             digest.update(repr(context.domains).encode() + context.stamps.tobytes())
@@ -136,7 +136,7 @@ class Table:
 
     def complete(self, nodes: Iterable[int]) -> Bools:
         """The rows in which none of these nodes is missing."""
-        return ~np.isnan(self.values[[node for node in nodes if self.incomplete[node]]]).any(axis=0)
+        return ~np.isnan(self.values[[node for node in nodes if self.incomplete[node]]].sum(axis=0))
 
     def arrays(self, *groups: Iterable[int]) -> list[Floats]:
         """For each group of nodes a (rows, features) matrix, on the rows where all the groups are complete."""

@@ -13,14 +13,14 @@ from typing import Any
 from driftgraph.data import Table
 from driftgraph.engine.checkpoint import keeping_tests
 from driftgraph.engine.executor import Executor
-from driftgraph.engine.findings import Findings
+from driftgraph.engine.findings import DrivingForce, Findings
 from driftgraph.engine.forces import driving_forces
 from driftgraph.engine.naming import by_name
 from driftgraph.engine.prepare import build_study, create, load_table
 from driftgraph.engine.provenance import plugins_of
 from driftgraph.errors import listing
-from driftgraph.numerics.threads import one_blas_thread
-from driftgraph.plugin import Answers, CITest, Pattern, Progress, Queries, Study, blamed_on
+from driftgraph.numerics.threads import one_blas_thread, patient_garbage_collector
+from driftgraph.plugin import Answers, CITest, Discovery, Pattern, Progress, Queries, Study, blamed_on
 from driftgraph.spec import Spec
 
 
@@ -29,6 +29,7 @@ def execute(spec: Spec, data: Any = None) -> Findings:
     return search(*load_table(spec, data))
 
 
+@patient_garbage_collector()
 def search(
     table: Table,
     spec: Spec,
@@ -49,7 +50,13 @@ def search(
                 discovery = algorithm.run(study)
             searched = perf_counter()
             forces = driving_forces(study, discovery.pattern.graph, spec.forces) if algorithm.wants_forces else {}
-    tester, extras = study.tester, dict(discovery.extras)
+    return _findings(study, spec, discovery, forces, {"search": searched - began, "forces": perf_counter() - searched})
+
+
+def _findings(
+    study: Study, spec: Spec, discovery: Discovery, forces: dict[str, DrivingForce], timings: dict[str, float]
+) -> Findings:
+    table, tester, extras = study.table, study.tester, dict(discovery.extras)
     counts = {"tests": tester.computed, "untestable": tester.untestable, "largest_set": tester.largest_set}
     return Findings.model_validate(
         {
@@ -64,7 +71,7 @@ def search(
             "spec": spec.to_dict(),
             "data_hash": table.fingerprint,
             "versions": versions(spec),
-            "timings": {"search": searched - began, "forces": perf_counter() - searched},
+            "timings": timings,
             **extras,
         }
     )

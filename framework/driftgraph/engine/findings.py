@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from driftgraph.data import ColumnKind, ContextKind, Label
@@ -40,10 +41,15 @@ class Edge(Evidence):
     doubt: str | None = None  # why it has no direction, where there is more to say than that no rule applied
 
 
-class Separation(Evidence):
-    """A pair without an edge, and the set that separated it."""
+@dataclass(slots=True)
+class Separation:
+    """A pair without an edge, and the test that separated it. There can be very many, so this is kept light."""
 
     nodes: tuple[str, str]
+    given: tuple[str, ...] = ()
+    p_value: float | None = None
+    strength: float | None = None
+    rows: int | None = None
 
 
 class FirstTests(Frozen):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from driftgraph.data.features import Features
+from driftgraph.data.features import features_of
 from driftgraph.engine.findings import DrivingForce
 from driftgraph.engine.jumps import module_change_points
 from driftgraph.graph import MixedGraph
@@ -24,7 +24,7 @@ def driving_forces(study: Study, graph: MixedGraph, options: ForceOptions) -> di
     domains = [context.domains[domain] for domain in context.domain[context.points]]
     times = context.times(context.stamp[context.points]) if context.has_time else []
     parents_of = {variable: sorted(graph.parents[variable] - {table.context_node}) for variable in changing}
-    jumps = module_change_points(Features(table.thinned(MOST_ROWS)), parents_of) if context.has_time else {}
+    jumps = module_change_points(features_of(table.thinned(MOST_ROWS)), parents_of) if context.has_time else {}
     study.progress.start("Estimating driving forces", len(changing))
     for variable, parents in parents_of.items():
         factor = gram_factor(study.embedding.module([variable], parents), options.gram)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from driftgraph.engine.findings import Separation
 from driftgraph.graph import unordered
 from driftgraph.plugin import Pattern, Study, Witness
 
@@ -13,6 +14,7 @@ from driftgraph.plugin import Pattern, Study, Witness
 def by_name(study: Study, pattern: Pattern) -> dict[str, Any]:
     table, graph, witnesses = study.table, pattern.graph, pattern.skeleton.witnesses
     names, context = table.names(range(len(table.nodes))), table.context_node
+    name_of, neighbours = names.__getitem__, graph.neighbours
 
     def evidence(witness: Witness | None) -> dict[str, Any]:
         if witness is None or (p_value := _number(witness.p_value)) is None:
@@ -31,7 +33,9 @@ def by_name(study: Study, pattern: Pattern) -> dict[str, Any]:
             elif pair in pattern.doubts:
                 edge["doubt"] = pattern.doubts[pair].reason
             edges.append(edge)
-    missing = np.isnan(table.values).sum(axis=1).tolist()
+    missing = [
+        int(np.isnan(row).sum()) if gaps else 0 for row, gaps in zip(table.values, table.incomplete, strict=True)
+    ]
     return {
         "variables": [{"name": names[v], "kind": table.nodes[v].kind, "missing": missing[v]} for v in table.variables],
         "context": table.context and {"columns": table.context.columns, "kind": table.context.kind},
@@ -46,9 +50,9 @@ def by_name(study: Study, pattern: Pattern) -> dict[str, Any]:
         "change_tests": {names[v]: evidence(witness) for (v, other), witness in witnesses.items() if other == context},
         "seasons": table.cycles,
         "separating_sets": [
-            {"nodes": (names[a], names[b]), **evidence(witness)}
-            for (a, b), witness in witnesses.items()
-            if b != context and b not in graph.neighbours[a]
+            Separation((names[a], names[b]), tuple(map(name_of, given)), _number(p_value), _number(effect), rows)
+            for (a, b), (given, p_value, effect, rows) in witnesses.items()
+            if b != context and b not in neighbours[a]
         ],
         "first_tests": {"given": table.names(pattern.skeleton.base), "p_values": _first_p_values(pattern)},
     }

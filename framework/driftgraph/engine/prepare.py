@@ -20,7 +20,7 @@ from driftgraph.spec.choice import AlgorithmChoice, CITestChoice, OrientationCho
 def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
     """The typed table, with lags where the algorithm uses them, and the spec with its plugins filled in."""
     frame, spec = load_frame(spec, data)
-    _check_knowledge_names(spec.knowledge, [*frame.columns, *spec.ignore])
+    _check_knowledge_names(spec.knowledge, [*frame.columns.tolist(), *spec.ignore])
     table = build_table(frame, spec.context, spec.types)
     choice = spec.algorithm or AlgorithmChoice(name="cdnod" if spec.context else "pc")
     algorithm: Algorithm = choice.plugin(choice.options)
@@ -28,7 +28,7 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
     orientation = spec.orientation
     if orientation is None:
         orientation = tuple(OrientationChoice(name=name) for name in algorithm.default_orientation)
-    algorithm.check(table)
+    algorithm.check(table, test.plugin.capabilities)
     for plugin in (choice.plugin, test.plugin, *(strategy.plugin for strategy in orientation)):
         check_capabilities(plugin, table)
     if table.context and algorithm.wants_forces:

@@ -11,8 +11,8 @@ from typing import Any
 from driftgraph.engine.files import write_file
 from driftgraph.spec import Spec
 
-# Where the rows come from and where the work runs do not change what is found in them.
-IRRELEVANT = {"data", "cluster", "workers", "stability"}
+# Where the rows come from, and whether they are also resampled, do not change what is found in them.
+IRRELEVANT = {"data", "stability"}
 
 
 def key_of(*parts: Any) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Literal
 
 Pair = tuple[int, int]
@@ -36,12 +36,14 @@ class MixedGraph:
     @cached_property
     def undirected(self) -> list[set[int]]:
         """The nodes joined to each node by a line."""
-        return self._grouped(end for a, b in self.lines for end in ((a, b), (b, a)))
+        return self._grouped(chain(self.lines, ((b, a) for a, b in self.lines)))
 
     @cached_property
     def neighbours(self) -> list[set[int]]:
         """The nodes joined to each node by any edge."""
-        return self._grouped(end for a, b in self.arrows | self.lines for end in ((a, b), (b, a)))
+        if not self.arrows:
+            return self.undirected
+        return [a | b | c for a, b, c in zip(self.parents, self.children, self.undirected, strict=True)]
 
     def unshielded_triples(self) -> Iterator[Triple]:
         for middle, around in enumerate(self.neighbours):

@@ -10,14 +10,30 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+WILD = 5  # ranges of the central 99% beyond it
+
 
 def standardise(values: Floats) -> Floats:
     """Zero mean and unit variance along the last axis. Missing cells stay missing; a constant becomes zero."""
-    mean = np.nanmean if np.isnan(values.sum()) else np.mean
-    centred = values - mean(values, axis=-1, keepdims=True)
-    spread = np.sqrt(mean(centred * centred, axis=-1, keepdims=True))
-    centred /= np.where(spread > 0, spread, 1)
+    if np.isnan(total := values.sum(axis=-1, keepdims=True)).any():
+        present = ~np.isnan(values)
+        counts = np.maximum(present.sum(axis=-1, keepdims=True), 1).astype(values.dtype)
+        centred = values - np.where(present, values, 0).sum(axis=-1, keepdims=True) / counts
+        variance = np.where(present, centred * centred, 0).sum(axis=-1, keepdims=True) / counts
+    else:
+        centred = values - total / values.shape[-1]
+        variance = np.vecdot(centred, centred)[..., None] / values.shape[-1]
+    centred *= np.where(variance > 0, variance, 1) ** -0.5
     return centred
+
+
+def tamed(values: Floats) -> Floats:
+    """One column, standardised, with wild values pulled in: a slip of the keyboard must not set the scale."""
+    ordered = np.sort(values[~np.isnan(values)])
+    skip = len(ordered) // 200 + 1
+    if len(ordered) > 2 * skip and (low := ordered[skip]) < (high := ordered[-1 - skip]):
+        values = np.clip(values, low - WILD * (high - low), high + WILD * (high - low))
+    return standardise(values)
 
 
 @lru_cache(maxsize=8)
@@ -44,7 +60,9 @@ def normal_scores(values: Floats) -> Floats:
 
 def run_starts(ordered: NDArray[Any]) -> Ints:
     """Where each run of equal values begins."""
-    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(ordered)])
+    begins = np.ones(len(ordered), dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+    return begins.nonzero()[0]
 
 
 def indicators(codes: Ints, levels: int) -> Floats:

@@ -13,6 +13,7 @@ FALSE_ALARMS = 1e-3
 FEWEST_CYCLES = 4  # slower waves are drift
 MOST_FREQUENCIES = 12
 LONGEST_WHOLE_PERIOD = 24
+SHARP = 12
 WINDOW = 32  # frequencies over which the background is taken to be level
 
 
@@ -32,18 +33,19 @@ def waves(clock: Floats, frequencies: list[float]) -> Floats:
 def find_frequencies(series: Floats, clock: Floats) -> dict[float, list[int]]:
     """Frequencies, in cycles per step, at which some of the centred (series, rows) peak, with those series."""
     found: dict[float, list[int]] = {}
-    slots = np.round(clock).astype(int)
+    slots = np.round(clock - clock.min()).astype(int)
     length = int(slots.max()) + 1
     if not WINDOW <= length <= 50 * len(clock):
         return found
-    size = 2 * length + 2 * (length % 2)  # twice the resolution, and it holds the frequency 1/2
+    # About twice the resolution, at a length that the transform is quick for and that holds the frequency 1/2.
+    unit = 2 ** max(length.bit_length() - 3, 1)
+    size = -(-2 * length // unit) * unit
     while len(found) < MOST_FREQUENCIES:
-        grid = np.array([np.bincount(slots, row, length) for row in series])
-        spectrum = np.fft.rfft(grid, size)
+        spectrum = np.fft.rfft(np.array([np.bincount(slots, row, length) for row in series], dtype=np.float32), size)
         power = spectrum.real**2 + spectrum.imag**2
         height = power / _background(power)
-        height[:, : 2 * FEWEST_CYCLES] = 0
         height[:, -2:] /= 2  # a real coefficient varies more
+        _keep_sharp_peaks(height[:, : 4 * WINDOW], power)
         # The background is itself estimated, which lengthens the exponential tail.
         threshold = 1.5 * np.log(length * len(series) / FALSE_ALARMS)
         if height.max() < threshold:
@@ -56,6 +58,15 @@ def find_frequencies(series: Floats, clock: Floats) -> dict[float, list[int]]:
         found[frequency] = np.flatnonzero(height[:, peak] > np.log(len(series) / FALSE_ALARMS)).tolist()
         series = project_out(series, orthonormal(waves(clock, list(found))))
     return found
+
+
+def _keep_sharp_peaks(height: Floats, power: Floats) -> None:
+    """Drift has its power at the lowest frequencies, in a broad hump. A slow season stands far above both its sides."""
+    places = np.arange(height.shape[1])[:, None]
+    sides = np.abs(places + np.array([-7, -6, -5, -4, 4, 5, 6, 7]))
+    around = power[:, np.minimum(sides, power.shape[1] - 1)].mean(axis=2)
+    height[power[:, : len(places)] < SHARP * around] = 0
+    height[:, : 2 * FEWEST_CYCLES] = 0
 
 
 def _background(power: Floats) -> Floats:

@@ -1,5 +1,6 @@
-"""Control of the linear algebra library's threads."""
+"""Control of what the interpreter and its libraries do in the background."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +12,17 @@ def one_blas_thread() -> Iterator[None]:
     """Most matrices here are too small to share out, and one thread gives the same digits on any number of cores."""
     with _controller().limit(limits=1, user_api="blas"):
         yield
+
+
+@contextmanager
+def patient_garbage_collector() -> Iterator[None]:
+    """A search makes many small records and few cycles, so collecting after every 700 objects would be waste."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 100_000), *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @cache

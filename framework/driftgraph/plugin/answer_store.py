@@ -8,6 +8,8 @@ from driftgraph.numerics.arrays import Bools, Floats, Ints
 
 BUDGET_BYTES = 512 * 2**20
 BYTES_PER_ANSWER = 40
+SMALL_RUN = 1000
+FEW_RUNS = 6
 
 
 class AnswerStore:
@@ -34,7 +36,7 @@ class AnswerStore:
         """Add ascending keys. Small runs of like size are merged, which keeps both adding and looking up cheap."""
         if len(keys):
             self._runs.append((keys, answers))
-        while len(self._runs) > 1 and len(self._runs[-2][0]) <= min(4 * len(self._runs[-1][0]) + 2000, 100_000):
+        while len(self._runs) > 1 and len(self._runs[-2][0]) <= self._largest_to_merge():
             self._runs[-2:] = [self._merged(self._runs[-2:])]
         while len(self) > self._most:
             del self._runs[0]
@@ -42,6 +44,9 @@ class AnswerStore:
     def arrays(self) -> tuple[Ints, Floats]:
         """Everything, in the form that `put` takes."""
         return self._merged([(np.empty(0, dtype=np.int64), np.empty((4, 0))), *self._runs])
+
+    def _largest_to_merge(self) -> int:
+        return SMALL_RUN if len(self._runs) <= FEW_RUNS else min(4 * len(self._runs[-1][0]) + SMALL_RUN, 100_000)
 
     @staticmethod
     def _merged(runs: list[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from driftgraph.data import Table
 from driftgraph.graph import Knowledge
-from driftgraph.plugin.base import Plugin
+from driftgraph.plugin.base import Capabilities, Plugin
 from driftgraph.plugin.discovery import Discovery, Doubt, Pattern, Proposal
 from driftgraph.plugin.embedding import Embedding
 from driftgraph.plugin.graph_backend import GraphBackend
@@ -63,8 +63,8 @@ class Algorithm(Plugin, ABC):
         pairs = max(comb(len(table.variables), 2), 1)
         return min(0.05, 1.25 / pairs) * min(1.0, max(700 / table.rows, 0.02))
 
-    def check(self, table: Table) -> None:
-        """Refuse, before any work, a table that is too large or of the wrong sort."""
+    def check(self, table: Table, test: Capabilities) -> None:
+        """Refuse, before any work, a table that is too large or of the wrong sort for this and such a test."""
 
     @abstractmethod
     def run(self, study: Study) -> Discovery:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import chain
 from time import perf_counter
 
 import numpy as np
 
 from driftgraph.errors import PluginError
-from driftgraph.numerics.arrays import Floats, Ints, run_starts
+from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.plugin.answer_store import AnswerStore
 from driftgraph.plugin.base import blamed_on
 from driftgraph.plugin.ci_test import Answer, Answers, CITest, Queries, Query
@@ -27,9 +29,17 @@ def in_this_thread(test: CITest, pieces: list[Queries]) -> Iterable[Answers]:
 
 def padded(sets: Iterable[Iterable[int]]) -> Ints:
     """Conditioning sets of any sizes as one matrix."""
-    rows = [list(members) for members in sets]
-    width = max(map(len, rows), default=0)
-    return np.array([row + [NOBODY] * (width - len(row)) for row in rows], dtype=int).reshape(len(rows), width)
+    rows = list(map(tuple, sets))
+    sizes = np.fromiter(map(len, rows), dtype=int, count=len(rows))
+    matrix = np.full((len(rows), sizes.max(initial=0)), NOBODY)
+    matrix[np.arange(matrix.shape[1]) < sizes[:, None]] = list(chain.from_iterable(rows))
+    return matrix
+
+
+@lru_cache(maxsize=16)
+def _member_keys(nodes: int) -> Ints:
+    """A set's key is the sum of its members' random keys. The last one, zero, is NOBODY's."""
+    return np.append(np.random.default_rng(0).integers(-(2**63), 2**63, nodes), 0)
 
 
 class Tester:
@@ -44,9 +54,7 @@ class Tester:
         self._progress, self._dispatch = progress or Progress(), dispatch
         self._about_sets: dict[Query, Answer] = {}
         self._said_long = False
-        # A set's key is the sum of its members' keys; the last one, zero, is NOBODY's.
-        nodes = len(test.table.nodes)
-        self._keys = np.append(np.random.default_rng(0).integers(-(2**63), 2**63, nodes), 0)
+        self._keys = _member_keys(len(test.table.nodes))
 
     def resume(self, keys: Ints, answers: Floats, counts: list[int]) -> None:
         """Take over the answers and counts of an earlier tester of the same test."""
@@ -59,23 +67,24 @@ class Tester:
         keys = x.astype(np.int64) * len(self._keys) + y
         for members in given.T:
             keys += self._keys[members]
-        back: Ints | slice = slice(None)
-        if np.any(keys[1:] <= keys[:-1]):
+        back = None
+        if (keys[1:] <= keys[:-1]).any():
             # In the order of their keys, the queries that share a conditioning set lie together.
-            order = np.argsort(keys)
-            keys = keys[order]
-            starts = run_starts(keys)
-            back = np.empty(len(keys), dtype=int)
-            back[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
-            first = order[starts]
-            keys, x, y, given = keys[starts], x[first], y[first], given[first]
+            order = keys.argsort()
+            keys, begins, back = keys[order], np.ones(len(keys), dtype=bool), np.empty(len(keys), dtype=int)
+            np.not_equal(keys[1:], keys[:-1], out=begins[1:])
+            back[order], first = begins.cumsum() - 1, order[begins]
+            keys, x, y, given = keys[begins], x[first], y[first], given[first]
         known, answers = self.store.get(keys)
-        given = np.sort(given, axis=1) if given.shape[1] > 1 else given
-        sizes = np.where(known, -1, np.count_nonzero(given != NOBODY, axis=1))
-        for size in np.flatnonzero(np.bincount(sizes + 1)[1:]).tolist():
-            new: Ints | slice = np.flatnonzero(sizes == size) if np.any(sizes != size) else slice(None)
-            answers[:, new] = self._compute(Queries(x[new], y[new], given[new, given.shape[1] - size :]), keys[new])
-        return Answers(*(column[back] for column in answers))
+        given, width = np.sort(given, axis=1) if given.shape[1] > 1 else given, given.shape[1]
+        if not known.any() and not (given[:, :1] == NOBODY).any():
+            answers = self._compute(Queries(x, y, given), keys)
+        else:
+            sizes = np.where(known, -1, (given != NOBODY).sum(axis=1))
+            for size in np.bincount(sizes + 1)[1:].nonzero()[0].tolist():
+                new = (sizes == size).nonzero()[0]
+                answers[:, new] = self._compute(Queries(x[new], y[new], given[new, width - size :]), keys[new])
+        return Answers(*(answers.copy() if back is None else answers.take(back, axis=1)))
 
     def answer(self, query: Query) -> Answer:
         """Answer one query, whose X and Y may be sets. A test without sets is asked about each pair (Bonferroni)."""
@@ -122,7 +131,7 @@ class Tester:
             raise PluginError(f"The test {self.test.name!r} did not give one answer for each of {count} queries.")
         if (wrong := (values[0] < 0) | (values[0] > 1)).any():
             raise PluginError(f"The test {self.test.name!r} gave the p-value {values[0, wrong][0]}, outside [0, 1].")
-        if np.any(values[2] < 0) or not np.all(values[3] >= 0):
+        if (values[2] < 0).any() or not (values[3] >= 0).all():
             raise PluginError(f"The test {self.test.name!r} gave a negative effect size, or no count of rows.")
         untestable = int(np.count_nonzero(np.isnan(values[0])))
         self.computed += count

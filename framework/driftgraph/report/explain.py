@@ -156,7 +156,7 @@ class Explainer:
             return f"{ends} test as independent {_test(test)}. It was kept all the same, as knowledge can require."
         return f"{ends} are dependent at alpha = {self.alpha:.3g}, even in the closest test on record: {_test(test)}."
 
-    def _absence(self, a: str, b: str, recorded: Evidence | None) -> Iterator[str]:
+    def _absence(self, a: str, b: str, recorded: Evidence | Separation | None) -> Iterator[str]:
         if self._forbidden(a, b) and self._forbidden(b, a):
             yield "The spec's knowledge rules out both directions."
         elif (test := recorded or self._first_test(a, b)).p_value is None or test.p_value < self.alpha - 1e-6:
@@ -182,7 +182,7 @@ class Explainer:
         )
 
 
-def _test(test: Evidence) -> str:
+def _test(test: Evidence | Separation) -> str:
     p_value = p_text(test.p_value)
     numbers = [
         f"p {p_value.replace('<', '< ')}" if p_value.startswith("<") else f"p = {p_value}",

@@ -8,9 +8,9 @@ from math import comb
 import numpy as np
 
 from driftgraph.graph import MixedGraph, Pair, unordered
-from driftgraph.numerics.arrays import Floats, Ints, run_starts
+from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.plugin import NOBODY, Answers, Skeleton, Study, Witness, padded
-from driftgraph.search.subsets import by_promise, grouped, ranked_subsets, union, without
+from driftgraph.search.subsets import by_promise, grouped, on_loops, ranked_subsets, union, without
 
 MOST_QUERIES_A_ROUND = 2_000_000
 
@@ -20,11 +20,13 @@ class AdjacencySearch:
 
     Edge e joins the variable `a[e]` to `b[e]`: a later variable, a lagged node or the context. With `exogenous`,
     every set also holds the context, the seasons and the likely lagged causes of both ends; without, those are ignored.
+    A `thrifty` search skips the neighbours that cannot matter; the textbook tries them all.
     """
 
-    def __init__(self, study: Study, exogenous: bool) -> None:
+    def __init__(self, study: Study, exogenous: bool, thrifty: bool = False) -> None:
         table, knowledge = study.table, study.knowledge
         self.study, self._variables = study, len(table.variables)
+        self._thrifty = thrifty
         self._base = table.exogenous if exogenous else ()
         self._past = table.past if exogenous else {}
         outer = [(v, lagged) for v, causes in self._past.items() for lagged in causes]
@@ -43,21 +45,22 @@ class AdjacencySearch:
         edges, ends, others, candidates = self._sides(size)
         if not len(edges):
             return False
-        self.study.progress.start(f"Testing {len(np.unique(edges)):,} edges given {size} neighbours")
+        self.study.progress.start(f"Testing {np.count_nonzero(self.alive):,} edges given {size} neighbours")
         # A separator lies between the two ends, so it depends on both.
-        promise = np.minimum(self._marginal[ends[:, None], candidates], self._marginal[others[:, None], candidates])
+        flat, nodes = self._marginal.ravel(), len(self._marginal)
+        promise = np.minimum(*(flat.take(end[:, None] * nodes + candidates) for end in (ends, others)))
         candidates, fixed = by_promise(candidates, promise), self.fixed_sets(self.a[edges], self.b[edges])
-        counts, start = np.count_nonzero(candidates != NOBODY, axis=1), 0
-        while (sides := np.flatnonzero(self.alive[edges])).size:
+        counts, start = (candidates != NOBODY).sum(axis=1), 0
+        # Rounds grow, so that an edge which falls early costs few tests.
+        while (sides := self.alive[edges].nonzero()[0]).size:
             last = min(comb(int(counts[sides].max()), size), most_sets or np.inf)
             if start >= last:
                 break
-            stop = int(min(last, 4 * start + 1, start + MOST_QUERIES_A_ROUND // len(sides) + 1))
-            subsets = ranked_subsets(size, start, stop)
-            side, subset = np.nonzero(subsets[:, -1] < counts[sides, None])
+            step = min(3 * start, MOST_QUERIES_A_ROUND // len(sides))
+            subsets = ranked_subsets(size, start, start := int(min(last, start + step + 1)))
+            side, subset = (subsets[:, -1] < counts[sides, None]).nonzero()
             side = sides[side]
-            self._test(edges[side], np.hstack([fixed[side], candidates[side[:, None], subsets[subset]]]))
-            start = stop
+            self._test(edges[side], np.concatenate([fixed[side], candidates[side[:, None], subsets[subset]]], axis=1))
         return True
 
     def search_all_subsets(self, most_size: int | None = None, most_sets: int | None = None) -> bool:
@@ -77,7 +80,7 @@ class AdjacencySearch:
         edges, ends, _, candidates = self._sides(fewest_neighbours)
         if not len(edges):
             return
-        self.study.progress.start(f"Screening {len(np.unique(edges)):,} edges given {size} neighbours")
+        self.study.progress.start(f"Screening {np.count_nonzero(self.alive):,} edges given {size} neighbours")
         strength = self._matrix(np.nan_to_num(self._answers[2]))
         strongest = by_promise(candidates, strength[ends[:, None], candidates])[:, :size]
         self._test(edges, np.hstack([self.fixed_sets(self.a[edges], self.b[edges]), strongest]))
@@ -98,7 +101,7 @@ class AdjacencySearch:
 
     def fixed_sets(self, a: Ints, b: Ints) -> Ints:
         """What every test of these pairs conditions on."""
-        base = np.broadcast_to(np.array(self._base, dtype=int), (len(a), len(self._base)))
+        base = np.full((len(a), len(self._base)), self._base, dtype=int)
         if not self._past:
             return without(base, b)
         return without(union(base, self._lagged[a], self._lagged[b]), b)
@@ -141,6 +144,7 @@ class AdjacencySearch:
         kept = np.flatnonzero(keep)
         self.a, self.b, self.alive, self._required = self.a[kept], self.b[kept], self.alive[kept], self._required[kept]
         self._given, self._answers = self._given[kept], self._answers[:, kept]
+        self._record = self._closeness(self._answers[0], self._answers[2])
 
     def _among(self, pairs: set[Pair]) -> np.ndarray:
         size = len(self.study.table.nodes)
@@ -152,7 +156,7 @@ class AdjacencySearch:
         return matrix + matrix.T
 
     def _sides(self, size: int) -> tuple[Ints, Ints, Ints, Ints]:
-        """Each edge once for each end with `size` other neighbours: the edge, that end, the other end, the neighbours."""
+        """For each end of an edge with `size` candidates: the edge, that end, the other end, and the candidates."""
         inner = np.flatnonzero(self.alive & (self.b < self._variables))
         a, b = self.a[inner], self.b[inner]
         neighbours = grouped(np.concatenate([b, a]), np.concatenate([a, b]), self._variables)
@@ -163,16 +167,31 @@ class AdjacencySearch:
         ends = np.concatenate([self.a[open_edges], self.b[flipped]])
         others = np.concatenate([self.b[open_edges], self.a[flipped]])
         enough = degrees[ends] - (others < self._variables) >= size
-        return edges[enough], ends[enough], others[enough], without(neighbours[ends[enough]], others[enough])
+        edges, ends, others = edges[enough], ends[enough], others[enough]
+        candidates = without(neighbours[ends], others)
+        if not self._thrifty:
+            return edges, ends, others, candidates
+        # Only a neighbour on another path between the two ends can help to separate them. Paths through the
+        # context count where it is an end, and paths from the past are not all known.
+        context = self.study.table.context_node
+        to_context = self.alive & (self.b == context)
+        looped = np.ones((3, len(self.study.table.nodes) + 1), dtype=bool)
+        looped[0] = on_loops(a, b, looped.shape[1])
+        looped[1] = on_loops(np.append(a, self.a[to_context]), np.append(b, self.b[to_context]), looped.shape[1])
+        kind = np.where(others < self._variables, 0, np.where(others == context, 1, 2))
+        candidates[~(looped[kind[:, None], candidates] & looped[kind, others][:, None])] = NOBODY
+        enough = np.count_nonzero(candidates != NOBODY, axis=1) >= size
+        return edges[enough], ends[enough], others[enough], candidates[enough]
 
     def _test(self, edges: Ints, given: Ints) -> None:
         """Keep each edge's largest p-value so far, and delete the edge where that exceeds alpha."""
         answers: Answers = self.study.tester.ask(self.a[edges], self.b[edges], given)
         # Strong dependences all have p-values of zero; their effect sizes still rank them.
-        closeness, record = self._closeness(answers[0], answers[2]), self._closeness(*self._answers[[0, 2]])
-        closer = np.flatnonzero(closeness > record[edges])
-        closer = closer[np.lexsort([-closeness[closer], edges[closer]])]
-        best = closer[run_starts(edges[closer])]
+        closeness = self._closeness(answers[0], answers[2])
+        before = self._record[edges]
+        np.maximum.at(self._record, edges, closeness)
+        closest = ((closeness > before) & (closeness == self._record[edges])).nonzero()[0]
+        best = closest[np.unique(edges[closest], return_index=True)[1]]
         if (extra := given.shape[1] - self._given.shape[1]) > 0:
             self._given = np.hstack([self._given, np.full((len(self._given), extra), NOBODY)])
         improved = edges[best]

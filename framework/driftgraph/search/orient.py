@@ -18,7 +18,7 @@ def orient(study: Study, skeleton: Skeleton) -> Pattern:
         while lines := len(pattern.graph.lines):
             with blamed_on(strategy):
                 proposals = list(strategy.propose(study, pattern))
-                pattern = apply_proposals(study, pattern, proposals)
+                pattern = apply_proposals(study, pattern, proposals) if proposals else pattern
             if not strategy.repeats or len(pattern.graph.lines) == lines:
                 break
     return pattern
@@ -31,12 +31,13 @@ def start_pattern(study: Study, skeleton: Skeleton) -> Pattern:
     required = [Proposal(*arrow, 1.0, "knowledge") for arrow in knowledge.required]
     forced = [
         Proposal(a, b, 1.0, "knowledge")
-        for line in graph.lines
+        for line in (graph.lines if knowledge.forbidden or knowledge.tiers else ())
         for a, b in (line, line[::-1])
         if not knowledge.allows(b, a)
     ]
     # Required arrows go first, so that a cycle among the forced ones cannot cost one of them.
-    return apply_proposals(study, apply_proposals(study, Pattern(skeleton, graph, reasons), required), forced)
+    pattern = apply_proposals(study, Pattern(skeleton, graph, reasons), required)
+    return apply_proposals(study, pattern, forced) if forced else pattern
 
 
 def exogenous_arrow(table: Table, source: int, target: int) -> Proposal:
@@ -82,7 +83,7 @@ def apply_proposals(study: Study, pattern: Pattern, proposals: Iterable[Proposal
 
 def _closing_cycles(study: Study, graph: MixedGraph, new: dict[Pair, Proposal]) -> Iterator[Proposal]:
     """In each cycle the least confident new arrows, until none is left."""
-    while new and (cycles := study.backend.cycles(graph.size, [*graph.arrows, *new])):
+    while cycles := study.backend.cycles(graph.size, [*graph.arrows, *new]):
         for cycle in cycles:
             inside = [item for item in new.values() if item.source in cycle and item.target in cycle]
             least = min(item.confidence for item in inside)

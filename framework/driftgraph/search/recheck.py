@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftgraph.graph import MixedGraph, Pair
+from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.plugin import Pattern, Skeleton, Study, Witness, padded
 from driftgraph.search.orient import exogenous_arrow
 
@@ -22,16 +22,14 @@ def restore_edges(study: Study, pattern: Pattern) -> Skeleton | None:
     """
     graph, skeleton, variables = pattern.graph, pattern.skeleton, study.table.variables
     excluded = study.knowledge.excluded()
-    around = [
-        {*skeleton.base, *graph.parents[v], *graph.undirected[v], *study.table.past.get(v, ())} for v in variables
-    ]
-    separators = {}
-    for (a, b), witness in skeleton.witnesses.items():
-        if b in variables and b not in graph.neighbours[a] and (a, b) not in excluded:
-            members = {node for node in witness.given if node in variables}
-            if len(members) > 1 or not (members <= around[a] or members <= around[b]):
-                # The end with more parents goes first: they most often clear the pair.
-                separators[a, b] = (*sorted((around[a], around[b]), key=len, reverse=True), set(witness.given))
+    around = _boundaries(study, pattern)
+    separators = {
+        # The end with more parents goes first: they most often clear the pair.
+        (a, b): (*sorted((around[a], around[b]), key=len, reverse=True), set(witness.given))
+        for (a, b), witness in skeleton.witnesses.items()
+        if b in variables and b not in graph.neighbours[a] and (a, b) not in excluded
+        if any(node in variables for node in witness.given) and set(witness.given) not in (around[a], around[b])
+    }
     suspects: dict[Pair, Witness | None] = dict.fromkeys(separators)
     # The union comes last: with the separator in it, it guards against a parent that was taken for a child.
     for parts in ((0,), (1,), (0, 1, 2)):
@@ -46,6 +44,21 @@ def restore_edges(study: Study, pattern: Pattern) -> Skeleton | None:
     whole = MixedGraph(graph.size, skeleton.graph.arrows, skeleton.graph.lines.union(suspects))
     restored = {pair: witness for pair, witness in suspects.items() if witness}
     return replace(skeleton, graph=whole, witnesses={**skeleton.witnesses, **restored})
+
+
+def prune_edges(study: Study, pattern: Pattern) -> Skeleton | None:
+    """The skeleton without the edges that the effect's other parents explain, or None if there are none.
+
+    An edge that was missing during the search could not serve in a separating set, so others stood in for it.
+    """
+    graph, skeleton, around = pattern.graph, pattern.skeleton, _boundaries(study, pattern)
+    pairs = sorted(skeleton.graph.lines - {unordered(*arrow) for arrow in study.knowledge.required})
+    sets = [around[a] - {b} if (b, a) in graph.arrows else around[b] - {a} for a, b in pairs]
+    separated = {pair: found for pair, found in _tested(study, pairs, sets).items() if found.p_value > study.alpha}
+    if not separated:
+        return None
+    fewer = MixedGraph(graph.size, skeleton.graph.arrows, skeleton.graph.lines.difference(separated))
+    return replace(skeleton, graph=fewer, witnesses={**skeleton.witnesses, **separated})
 
 
 def recheck_changes(study: Study, pattern: Pattern) -> Pattern:
@@ -79,6 +92,13 @@ def recheck_changes(study: Study, pattern: Pattern) -> Pattern:
     reasons = {arrow: pattern.reasons.get(arrow) or exogenous_arrow(table, *arrow) for arrow in arrows}
     skeleton = replace(pattern.skeleton, witnesses={**pattern.skeleton.witnesses, **overturned})
     return Pattern(skeleton, MixedGraph(graph.size, arrows, graph.lines), reasons, pattern.doubts)
+
+
+def _boundaries(study: Study, pattern: Pattern) -> list[set[int]]:
+    """For each variable, all that might be its parents."""
+    graph, table, base = pattern.graph, study.table, pattern.skeleton.base
+    past = table.past if base else {}
+    return [{*base, *graph.parents[v], *graph.undirected[v], *past.get(v, ())} for v in table.variables]
 
 
 def _tested(study: Study, pairs: Sequence[Pair], sets: Sequence[set[int]]) -> dict[Pair, Witness]:

@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.plugin import NOBODY
 
 
@@ -39,8 +39,12 @@ def grouped(owners: Ints, members: Ints, count: int) -> Ints:
 
 def by_promise(candidates: Ints, promise: Floats) -> Ints:
     """Each row sorted from its most promising member down, with the padding last."""
-    order = np.argsort(np.where(candidates == NOBODY, np.inf, -promise), axis=1, kind="stable")
-    return np.take_along_axis(candidates, order, axis=1)
+    # A sort of packed keys is several times quicker than an argsort. Floats that are not negative order as their bits.
+    keys = (promise.astype(np.float32).view(np.int32).astype(np.int64) + 1 << 32) - candidates
+    keys[candidates == NOBODY] = -NOBODY
+    keys = -keys
+    keys.sort(axis=1)
+    return keys.astype(np.int32)
 
 
 def without(sets: Ints, nodes: Ints) -> Ints:
@@ -53,3 +57,12 @@ def union(*sets: Ints) -> Ints:
     joined = np.sort(np.hstack(sets), axis=1)
     joined[:, :-1][joined[:, :-1] == joined[:, 1:]] = NOBODY
     return joined
+
+
+def on_loops(a: Ints, b: Ints, count: int) -> Bools:
+    """Which nodes of the graph with edges (a, b) are left once leaves have been pruned for as long as there are any."""
+    while True:
+        inner = np.bincount(np.concatenate([a, b]), minlength=count) > 1
+        if (keep := inner[a] & inner[b]).all():
+            return inner
+        a, b = a[keep], b[keep]

@@ -8,11 +8,12 @@ from itertools import combinations, islice
 import numpy as np
 
 from driftgraph.graph import Mark, Pair
-from driftgraph.plugin import Skeleton, Study, TripleTest, padded
-from driftgraph.search.subsets import union, without
+from driftgraph.plugin import NOBODY, Skeleton, Study, TripleTest, padded
+from driftgraph.search.subsets import without
 
 MOST_SETS_FOR_AN_EXCLUDED_PAIR = 256
 CLEAR_RATIO = 5  # where both sets separate, the one whose p-value is this many times larger is believed
+AMBIGUOUS, NONCOLLIDER = TripleTest("ambiguous"), TripleTest("noncollider")
 
 
 def mark_triples(study: Study, skeleton: Skeleton, textbook: bool = False) -> Skeleton:
@@ -20,26 +21,27 @@ def mark_triples(study: Study, skeleton: Skeleton, textbook: bool = False) -> Sk
 
     `textbook` goes only by whether the separating set holds the middle, as PC does.
     """
-    variables = len(study.table.variables)
-    triples = [t for t in skeleton.graph.unshielded_triples() if t[0] < variables and t[1] < variables]
-    excluded = study.knowledge.excluded()
-    separators = {(x, z): _separator(study, skeleton, (x, z), (x, z) in excluded) for x, _, z in triples}
-    marks = dict.fromkeys(triples, TripleTest("ambiguous"))
-    tested, sets = [], []
-    for triple in triples:
-        if (separator := separators[triple[0], triple[2]]) is None:
+    variables, excluded, witnesses = len(study.table.variables), study.knowledge.excluded(), skeleton.witnesses
+    marks, tested, sets = {}, [], []
+    for triple in skeleton.graph.unshielded_triples():
+        x, middle, z = triple
+        if x >= variables or middle >= variables:
             continue
-        if textbook and triple[1] in separator:
-            marks[triple] = TripleTest("noncollider")
+        if (x, z) in excluded or (z >= variables and (x, z) not in witnesses):
+            separator = _separator(study, skeleton, (x, z), (x, z) in excluded)
+        else:
+            separator = witnesses[x, z].given if (x, z) in witnesses else skeleton.base
+        if separator is None or (textbook and middle in separator):
+            marks[triple] = AMBIGUOUS if separator is None else NONCOLLIDER
         else:
             tested.append(triple)
             sets.append(separator)
     if tested:
         study.progress.start("Looking for colliders")
-        x, middle, z = np.array(tested).T
-        given = without(padded(sets), middle)
-        p_without = study.tester.ask(x, z, given).p_value.tolist()
-        p_with = study.tester.ask(x, z, union(given, middle[:, None])).p_value.tolist()
+        xs, middles, zs = np.array(tested * 2).T
+        given = np.column_stack([without(padded(sets * 2), middles), middles])
+        given[: len(tested), -1] = NOBODY
+        p_without, p_with = study.tester.ask(xs, zs, given).p_value.reshape(2, -1).tolist()
         for triple, outside, inside in zip(tested, p_without, p_with, strict=True):
             marks[triple] = TripleTest("collider" if textbook else _mark(outside, inside, study.alpha), outside, inside)
     return replace(skeleton, triples=marks)
@@ -54,11 +56,7 @@ def _mark(p_without: float, p_with: float, alpha: float) -> Mark:
 
 
 def _separator(study: Study, skeleton: Skeleton, pair: Pair, excluded: bool) -> tuple[int, ...] | None:
-    """The set that separated a pair. One that the user kept apart has none on record, so look for one."""
-    if not excluded and pair in skeleton.witnesses:
-        return skeleton.witnesses[pair].given
-    if not excluded and pair[1] < len(study.table.variables):
-        return skeleton.base
+    """A separating set for a pair that has none on record, such as one that the user kept apart."""
     graph, ends = skeleton.graph, [end for end in pair if end in study.table.variables]
     fixed = sorted({*skeleton.base, *(cause for end in ends for cause in study.table.past.get(end, ()))} - set(pair))
     if not excluded:  # a lagged node that was never a candidate: the rest of the past separates it

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Discriminator, Field, Tag, field_validator
 
 from driftgraph.data import DeclaredKind
-from driftgraph.errors import listing
+from driftgraph.errors import SpecError, listing
 from driftgraph.plugin import Frozen
 from driftgraph.spec.faults import parse
 from driftgraph.spec.loading import beside, read_document
@@ -18,7 +18,7 @@ from driftgraph.spec.resources import Resources
 from driftgraph.spec.schema import json_schema
 
 MOST_RUNS = 100_000
-NOT_FOR_VARIANTS = ("data", "cluster", "stability")
+NOT_FOR_VARIANTS = ("data", "stability")
 
 
 def _dotted(grid: Any) -> Any:
@@ -119,14 +119,12 @@ class Comparison(Resources):
         return datasets
 
 
-def is_comparison(document: Mapping[str, Any]) -> bool:
-    """Whether a document from `read_document` is meant as a comparison, and not as one run."""
-    return "variants" in document or "datasets" in document
-
-
 def read_comparison(source: Path | Mapping[str, Any], **overrides: Any) -> Comparison:
     """A comparison with absolute paths. Those in a file are relative to it."""
     place, fields = (source, read_document(source)) if isinstance(source, Path) else (Path("spec"), dict(source))
+    if isinstance(source, Path) and "cluster" in fields:
+        # A cluster gets your data and can run code on your machine, which a file from someone else must not arrange.
+        raise SpecError("cluster: a spec file cannot name one. Give the address with --cluster, or as a keyword.")
     comparison = parse(Comparison, fields | overrides)
 
     def located(dataset: Dataset) -> Dataset:
@@ -144,6 +142,7 @@ def comparison_schema() -> dict[str, Any]:
     definitions = schema["$defs"] = schema["$defs"] | run["$defs"]
     method = {name: field for name, field in run["properties"].items() if name not in NOT_FOR_VARIANTS}
     schema["properties"]["common"] |= {"properties": method, "additionalProperties": False}
+    del schema["properties"]["cluster"]
     seeds = schema["properties"]["seeds"]
     seeds["type"] = ["integer", "array"]
     variant, dataset = definitions["Variant"], definitions["Dataset"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ MOST_DEPTH = 20
 def read_spec(path: Path, **overrides: Any) -> Spec:
     """A spec file, with its data's path made absolute."""
     fields = read_document(path)
-    if "variants" in fields:
+    if is_comparison(fields):
         raise SpecError(f"{path} is a comparison. Run it with `driftgraph compare`.")
     if isinstance(fields.get("data"), str):
         fields["data"] = beside(path, fields["data"])
@@ -47,6 +47,11 @@ def fields_from_settings(settings: Iterable[str]) -> dict[str, Any]:
             else value
         )
     return fields
+
+
+def is_comparison(document: Mapping[str, Any]) -> bool:
+    """Whether a document from `read_document` is meant as a comparison, and not as one run."""
+    return "variants" in document or "datasets" in document
 
 
 def beside(spec_path: Path, named: str) -> Path:

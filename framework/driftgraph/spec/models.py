@@ -106,8 +106,8 @@ class Spec(Frozen):
     orientation: Annotated[tuple[OrientationChoice, ...], BeforeValidator(_one_or_many)] | None = Field(
         None, description="The strategies, in the order in which they apply. Default: the algorithm's."
     )
-    embedding: EmbeddingChoice = Field("kernel", validate_default=True, description="How modules are embedded.")  # type: ignore[assignment]
-    graph_backend: BackendChoice = Field("igraph", validate_default=True, description="The graph library.")  # type: ignore[assignment]
+    embedding: EmbeddingChoice = Field("kernel", validate_default=True, description="How modules are embedded.")
+    graph_backend: BackendChoice = Field("igraph", validate_default=True, description="The graph library.")
     lags: Lags = Field("auto", description="The longest lag to consider over time. 0 treats the rows as independent.")
     knowledge: KnowledgeSpec = Field(KnowledgeSpec(), description="Required and forbidden arrows, and tiers.")
     forces: ForceOptions = Field(ForceOptions(), description="How driving forces are extracted.")

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from graphlib import TopologicalSorter
 from typing import Any
 
-from driftgraph.api import discover, register
+from driftgraph.api.registration import register
+from driftgraph.api.running import discover
 from driftgraph.engine import Findings
 from driftgraph.plugin import registry
 from driftgraph.testing.invariances import Readings, invariance_checks

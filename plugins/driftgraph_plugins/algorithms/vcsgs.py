@@ -49,7 +49,7 @@ class VCSGS(Algorithm):
         """One set removes an edge, so errors do not pile up over the sets. Consistency needs a level that falls."""
         return min(0.01, 0.2 / len(table.variables)) * min(1.0, 5000 / table.rows) ** 0.5
 
-    def check(self, table: Table) -> None:
+    def check(self, table: Table, test: Capabilities) -> None:
         if table.context:
             raise SpecError(
                 "context: the guarantee of 'vcsgs' needs independent rows from one distribution, and a context says "
@@ -61,12 +61,11 @@ class VCSGS(Algorithm):
                 f"'vcsgs' takes at most {MOST_VARIABLES_NEIGHBOURS} variables, even with variant = \"neighbours\", "
                 f"and the table has {len(table.variables):,}. Use 'pc', or leave some out with `ignore`."
             )
-        self._check_size(table, MOST_VARIABLES_LINEAR)
+        self._check_size(table, MOST_VARIABLES_LINEAR if test.linear else MOST_VARIABLES)
 
     def run(self, study: Study) -> Discovery:
         options, able = self.options, study.tester.test.capabilities
         most = MOST_VARIABLES_LINEAR if able.linear else MOST_VARIABLES
-        self._check_size(study.table, most)
         if "continuous" not in able.columns:
             study = replace(study, tester=PopulatedTester(study.tester))
         neighbours_only = options.variant == "neighbours"

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from driftgraph.data import Table
-from driftgraph.data.features import Features
+from driftgraph.data.features import Features, features_of
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
 from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
@@ -43,7 +43,7 @@ class KCI(CITest):
         most = min(table.rows, self.options.most_rows)
         self.piece_size = int(np.clip(1_000_000 // most, 24, 1024))
         sizes = [size for step in range(12) if 2 * (size := FIRST_ROWS * GROWTH**step) <= most]
-        self._samples = [Features(table.thinned(size)) for size in (*sizes, most)]
+        self._samples = [features_of(table.thinned(size)) for size in (*sizes, most)]
 
     def test(self, query: Query) -> Answer:
         return self._answer([query]).at(0)
@@ -55,7 +55,7 @@ class KCI(CITest):
         """Start with a few of the rows. A dependence that is beyond doubt there needs no more."""
         answers, pending = np.empty((4, len(queries))), np.arange(len(queries))
         for sample in self._samples:
-            answers[:, pending] = _test_all(sample, [queries[index] for index in pending])
+            answers[:, pending] = _test_all(sample, [queries[index] for index in pending.tolist()])
             if not len(pending := pending[~(answers[0, pending] < DECISIVE)]):
                 break
         return Answers(*answers)

@@ -46,7 +46,7 @@ class ExactKCI(CITest):
         moments = trace_moments(k_x * k_y * inflation)
         scale = np.sqrt(np.vdot(k_x, k_x) * np.vdot(k_y, k_y))
         effect = np.sqrt(np.clip((statistic - moments[0]) / scale, 0, 1)) if scale > 0 else np.nan
-        return Answer(float(weighted_chi_square_tail(statistic, moments)), statistic / count, effect, count)
+        return Answer(float(weighted_chi_square_tail(np.asarray(statistic), moments)), statistic / count, effect, count)
 
     def _kernel(self, nodes: tuple[int, ...], rows: Bools) -> Floats:
         points = np.vstack([self._coordinates(node) for node in nodes])[:, rows].T

@@ -74,7 +74,9 @@ class Regression:
 
         def side(members: tuple[int, ...], opposite: tuple[int, ...]) -> Floats:
             own = of[members[0]] if len(members) == 1 else self._joint([of[node] for node in members])
-            return self._with_gains(own) if self._members and table.context_node in opposite else own
+            if not self._members or table.context_node not in opposite:
+                return own
+            return self._with_gains(own[:3] if len(members) == 1 and members[0] in continuous else own)
 
         pairs = [(side(x, y), side(y, x)) for x, y, _ in queries]
         context = max(explained.get(table.context_node, 0), 0)  # type: ignore[arg-type]

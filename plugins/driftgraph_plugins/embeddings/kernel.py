@@ -78,7 +78,7 @@ class KernelEmbedding(Embedding):
         weights[:, of_time, of_x] = np.array(fit.betas) * energy[of_x, None]
         stacked = weights.reshape(weights.shape[0] * weights.shape[1], -1)
         if stacked.shape[1] > len(stacked):  # the same Gram matrix from fewer columns
-            stacked = np.linalg.qr(stacked.T, mode="r").T
+            stacked = np.asarray(np.linalg.qr(stacked.T, mode="r")).T
         for domain, block in enumerate(stacked.reshape(len(fit.betas), len(at_points), -1)):
             embedded.append(at_points[:, domains == domain].T @ block)
         return np.vstack(embedded)
@@ -122,9 +122,9 @@ class KernelEmbedding(Embedding):
         energy = np.outer(np.mean(a**2, axis=1), np.mean(b**2, axis=1))
         strongest = np.argsort(-energy, axis=None)[: options.most_rank]
         strongest = strongest[energy.flat[strongest] > options.tolerance * energy.max() / 20]
-        pairs = np.unravel_index(np.sort(strongest), energy.shape)
+        pairs = np.divmod(np.sort(strongest), len(b))
         # Single precision is twice as fast, and as exact as a loose tolerance needs.
-        precision = np.float32 if options.tolerance > 1e-4 else np.float64
+        precision: Any = np.float32 if options.tolerance > 1e-4 else np.float64
         products, targets = a.astype(precision)[pairs[0]] * b.astype(precision)[pairs[1]], responses.astype(precision)
         # K_c is zero between domains, so each has a regression of its own.
         bounds = np.searchsorted(self.sample.context.domain[rows], np.arange(len(self.context.domains) + 1))
@@ -155,7 +155,7 @@ class KernelEmbedding(Embedding):
 
     def _coordinates(self, nodes: tuple[int, ...], rows: Ints) -> Floats:
         """(rows, features), scaled so that a width means the same for any number of nodes."""
-        columns = [np.empty((0, len(rows)))]
+        columns: list[Floats] = [np.empty((0, len(rows)))]
         for node in nodes if len(rows) else ():
             values = self.sample.numeric(node)[:, rows]
             if self.sample.nodes[node].kind != "categorical":

@@ -17,20 +17,19 @@ import numpy as np
 
 from driftgraph.data import Table
 from driftgraph.data.drift import gain_features
-from driftgraph.data.features import Features
-from driftgraph.numerics.arrays import Floats, indicators, normal_scores, run_starts, standardise
-from driftgraph.numerics.bases import in_order, kernel_features, unskewed
+from driftgraph.data.features import features_of
+from driftgraph.numerics.arrays import Floats, indicators, normal_scores, run_starts, standardise, tamed
+from driftgraph.numerics.bases import in_order, kernel_features, steps, unskewed
+from driftgraph.numerics.change_points import drift_basis, find_jumps
 from driftgraph.numerics.entropy import clear_deficit
-from driftgraph.numerics.ridge import cholesky
+from driftgraph_plugins.orientation.block_regression import Block, Design
 
-BLOCK_COST = 1.5  # nats, for letting a block's variance be fitted
 LARGEST_TIE = 0.15  # a larger share of equal values has no density to compare
 FEWEST_ROWS = 50
 FEWEST_GAPS = 5
+FLAT = 0.1
 MOST_DOMAINS_WITH_GAINS = 120
 LEAST_SPREAD = 0.2  # of the mean spread
-
-Block = tuple[Floats, list[int]]  # features, and the sizes of the groups that share a prior
 
 
 class Fit(NamedTuple):
@@ -42,7 +41,7 @@ class MechanismModel:
     """Each variable is fitted on the rows that have it, whatever its parents, so that its fits are comparable."""
 
     def __init__(self, table: Table) -> None:
-        self.table, self._features = table, Features(table)
+        self.table, self._features = table, features_of(table)
         self._fits: dict[tuple[int, frozenset[int]], Fit] = {}
         self._misfits: dict[tuple[int, frozenset[int]], float] = {}
 
@@ -59,7 +58,11 @@ class MechanismModel:
             gaps = [gap for gap in gaps if gap.sum() > FEWEST_GAPS]
             groups = (blocks, self._offsets, self._gains, [(gap, [1]) for gap in gaps])
             on_rows = [[(self._own(variable, features), sizes) for features, sizes in group] for group in groups]
-            fits = [_fit(values, stretch, *on_rows) for values, stretch in self._scales(variable)]
+            scales = self._scales(variable)
+            design = Design.constant(len(scales[0][0])).extended(on_rows[0] + on_rows[1])
+            from_parents = sum(len(features) for features, _ in blocks)
+            present = sum(not self.table.nodes[p].lag and len(self._features.of(p)) > 0 for p in parents)
+            fits = [_fit(values, stretch, design, (present, from_parents), *on_rows[2:]) for values, stretch in scales]
             self._fits[variable, parents] = max(fits, key=lambda fit: fit.log_evidence)
         return self._fits[variable, parents]
 
@@ -136,7 +139,7 @@ class MechanismModel:
                 distinct = ordered[starts]
                 step = np.gradient(distinct)[np.searchsorted(distinct, values)]
                 values = values + step * (np.random.default_rng(0).random(len(values)) - 0.5)
-            raw = standardise(values)
+            raw = tamed(values)
             stretch = clear_deficit(raw)
             scales = [(raw.astype(np.float32), 0.0), (normal_scores(raw).astype(np.float32), stretch)]
             if logged := unskewed(raw):
@@ -147,20 +150,31 @@ class MechanismModel:
 
 
 def _fit(
-    values: Floats, stretch: float, parents: list[Block], offsets: list[Block], gains: list[Block], gaps: list[Block]
+    values: Floats, stretch: float, design: Design, widths: tuple[int, int], gains: list[Block], gaps: list[Block]
 ) -> Fit:
-    rows, blocks, bends = len(values), [*parents, *offsets], []
-    if parents:
-        signal = _shrunk(blocks, values, keep=len(parents))[0]
-        signal -= signal.sum() / rows
+    """`design` holds the constant, the parents' features and then the offsets.
+
+    `widths` counts the leading features of the parents without a lag, which come first, and all the parents' features.
+    """
+    rows, (present, from_parents), bends = len(values), widths, []
+    weights, cost = design.posterior(values)
+    if from_parents:
+        signal = weights[1 : 1 + from_parents] @ design.features[1 : 1 + from_parents]
         signal /= np.float32((signal @ signal / rows) ** 0.5 + 1e-6)
-        blocks += [(features * signal, sizes) for features, sizes in gains]
+        if gains:
+            # A slope that flips its sign averages to nothing, and so is missing from the signal. It goes first, or
+            # the other groups would be charged for their chance overlap with it.
+            flat = design.features[1 : 1 + present][np.abs(weights[1 : 1 + present]) < FLAT]
+            if flips := [block for lead in flat for block in _flips(lead, values, gains)]:
+                design = Design.constant(rows).extended([*flips, design.as_block()])
+            design = design.extended([(features * signal, sizes) for features, sizes in gains])
+            weights, cost = design.posterior(values)
         bounded = np.tanh(np.float32(0.5) * signal)
         bends = [(np.array([bounded, np.abs(bounded), bounded * bounded]), [3])]
-    mean, cost = _shrunk(blocks, values)
-    residual = values - mean
-    size = np.abs(residual) + np.float32(1e-7)
-    spread, spread_cost = _shrunk([*gaps, *bends, *gains], size)
+    residual = values - weights @ design.features
+    size, spreads = np.abs(residual) + np.float32(1e-7), Design.constant(rows).extended([*gaps, *bends, *gains])
+    weights, spread_cost = spreads.posterior(size)
+    spread = weights @ spreads.features
     spread = np.maximum(spread, LEAST_SPREAD * size.sum() / rows)
     noise = residual / spread
     scale = max(float(noise @ noise) / rows, 1e-12) ** 0.5
@@ -168,27 +182,13 @@ def _fit(
     return Fit(rows * per_row - float(np.log(spread).sum(dtype=float)) - cost - spread_cost, noise)
 
 
+def _flips(lead: Floats, values: Floats, gains: list[Block]) -> list[Block]:
+    """A parent's slope as a function of the context, if it clearly jumps. No variable's own series need show that."""
+    rows, products = len(values), np.tanh(lead * values)[None]
+    places = find_jumps(products / products.std(), drift_basis(rows, 0), np.full(rows, 5 * np.log(rows)), 4, joint=True)
+    slopes = [(steps(np.arange(rows), places), [len(places)]), *gains] if places else []
+    return [(features * lead, sizes) for features, sizes in slopes]
+
+
 def _halves(size: int, first: int) -> list[int]:
     return [size] if size <= first else [first, size - first]
-
-
-def _shrunk(blocks: list[Block], values: Floats, keep: int | None = None) -> tuple[Floats, float]:
-    """The posterior mean of a regression with a g-prior on each group in turn, and the nats that its freedom costs.
-
-    With `keep`, the mean is the part that the first so many blocks contribute.
-    """
-    from scipy.linalg.lapack import dtrtrs
-
-    rows = len(values)
-    design = np.concatenate([np.ones((1, rows), dtype=np.float32), *(features for features, _ in blocks)])
-    sizes = np.array([1, *(size for _, groups in blocks for size in groups)])
-    factor = cholesky(design @ design.T, 1e-5 * rows)
-    effects = dtrtrs(factor, design @ values, lower=True)[0]
-    variance = max(float(values @ values) - effects @ effects, 1e-7 * rows) / max(rows - len(design), 1)
-    ratio = np.maximum(np.add.reduceat(effects**2, sizes.cumsum() - sizes) / (variance * sizes), 1)
-    on = sizes * (ratio - 1 - np.log(ratio)) > 2 * BLOCK_COST
-    shrinkage = on * (1 - 1 / ratio)
-    shrinkage[0], on[0] = 1, False
-    weights = dtrtrs(factor, effects * shrinkage.repeat(sizes), lower=True, trans=True)[0].astype(np.float32)
-    used = len(design) if keep is None else 1 + sum(len(features) for features, _ in blocks[:keep])
-    return weights[:used] @ design[:used], float(on @ (sizes * (np.log(ratio) + shrinkage) / 2 + BLOCK_COST))

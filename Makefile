@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint docs bench papers
+
+demo: $(VENV)/.product
+	$(BIN)/driftgraph demo
+
+test: $(VENV)/.development
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(VENV)/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.product
+	$(BIN)/python docs/generate_reference.py
+
+# Sachs runs only where you have put your own copy of its data.
+BENCHMARKS := $(filter-out $(if $(wildcard data/sachs/data.csv),,%/sachs.toml),$(wildcard specs/benchmarks/*.toml))
+
+bench: $(VENV)/.development
+	for spec in $(BENCHMARKS); do $(BIN)/driftgraph compare $$spec --overwrite || exit; done
+
+papers: $(VENV)/.product
+	for spec in specs/papers/*.toml; do $(BIN)/driftgraph compare $$spec --overwrite || exit; done
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("driftgraph needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.product: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.development: pyproject.toml plugins/peers/pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	$(BIN)/python -m pip install --quiet --editable '.[dask,networkx,parquet]' --editable plugins/peers --group dev
+	touch $@ $(VENV)/.product

@@ -1,0 +1,59 @@
+"""Bayesian regression in which each group of coefficients has a prior variance of its own, fitted in closed form."""
+
+from __future__ import annotations
+
+from math import log
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.ridge import cholesky
+
+GROUP_COST = 1.5  # nats, for letting a group's variance be fitted
+
+Block = tuple[Floats, list[int]]  # (features, rows), and the sizes of its groups
+
+
+class Design:
+    """The constant, then groups of features. Each has a g-prior on what it adds to those before it."""
+
+    def __init__(self, features: Floats, gram: Floats, sizes: list[int]) -> None:
+        self.features, self._gram, self._sizes = features, gram, sizes
+        self._factor: Floats | None = None
+
+    @classmethod
+    def constant(cls, rows: int) -> Design:
+        return cls(np.ones((1, rows), dtype=np.float32), np.full((1, 1), rows, dtype=np.float32), [1])
+
+    def extended(self, blocks: list[Block]) -> Design:
+        features, old = np.concatenate([self.features, *(block for block, _ in blocks)]), len(self.features)
+        if 2 * old < len(features):
+            gram = features @ features.T
+        else:  # only the border is new
+            gram = np.empty((len(features),) * 2, dtype=np.float32)
+            gram[:old, :old], gram[old:] = self._gram, features[old:] @ features.T
+            gram[:old, old:] = gram[old:, :old].T
+        return Design(features, gram, self._sizes + [size for _, sizes in blocks for size in sizes])
+
+    def as_block(self) -> Block:
+        """All but the constant."""
+        return self.features[1:], self._sizes[1:]
+
+    def posterior(self, values: Floats) -> tuple[Floats, float]:
+        """The coefficients' posterior mean, and the nats that their freedom costs."""
+        from scipy.linalg.lapack import dtrtrs
+
+        rows, sizes = len(values), np.array(self._sizes)
+        if self._factor is None:
+            self._factor = cholesky(self._gram, 1e-5 * rows)
+        effects = dtrtrs(self._factor, self.features @ values, lower=True)[0]
+        explained = np.add.reduceat(effects * effects, sizes.cumsum() - sizes)
+        variance = max(float(values @ values) - float(explained.sum()), 1e-7 * rows) / max(rows - len(effects), 1)
+        shrinkage, cost = [1.0], 0.0
+        for size, squares in zip(self._sizes[1:], explained[1:].tolist(), strict=True):
+            ratio = max(squares / (variance * size), 1)
+            worth_it = size * (ratio - 1 - log(ratio)) > 2 * GROUP_COST
+            shrinkage.append(worth_it * (1 - 1 / ratio))
+            cost += worth_it * (size * (log(ratio) + shrinkage[-1]) / 2 + GROUP_COST)
+        weights = dtrtrs(self._factor, effects * np.array(shrinkage).repeat(sizes), lower=True, trans=True)[0]
+        return weights.astype(np.float32), cost
