@@ -58,6 +58,13 @@ def test_both_columns_of_a_context_are_exogenous():
     assert graph(run(frame, context=["site", "time"])) == (set(), set(), set(), {"A", "B"})
 
 
+def test_a_year_and_a_month_are_one_date():
+    frame = chain().assign(year=lambda f: 1940 + f.time // 12, month=lambda f: f.time % 12 + 1).drop(columns="time")
+    result = run(frame, context=["year", "month"])
+    assert graph(result) == TRUE_CHAIN
+    assert result.findings.driving_forces["B"].context[:2] == ["1940-01-01", "1940-02-01"]
+
+
 def test_many_domains_do_not_make_a_stable_variable_change():
     level = np.repeat(np.random.default_rng(0).normal(size=100), 9)
     frame = pd.DataFrame(
@@ -101,6 +108,7 @@ def test_near_copies_of_an_effect_do_not_hide_its_causes():
         ("flat", 1.0, "constant"),
         ("row", np.arange(900) + 1, "identifier"),
         ("patientID", np.random.default_rng(0).choice(10**6, 900, replace=False), "identifier"),
+        ("subject_id", np.arange(900) // 4, "identifier"),
         ("label", [f"case {number}" for number in range(900)], "identifier"),
         ("seen", pd.date_range("2001-01-01", periods=900), "dates"),
         ("sparse", np.where(np.arange(900) < 5, NOISE[0], np.nan), "only 5 values"),

@@ -39,7 +39,7 @@ def test_fisher_z_equals_the_correlation_of_regression_residuals(seed, size, gap
 
 @given(seeds)
 def test_the_kernel_statistic_and_its_moments_equal_their_dense_forms(seed):
-    x, y = np.random.default_rng(seed).normal(size=(2, 3, 50)).astype(np.float32)
+    x, y = np.random.default_rng(seed).normal(size=(2, 3, 300)).astype(np.float32)
     product = (x.T @ x) * (y.T @ y)
     weights = np.linalg.eigvalsh(product.astype(float))
     dense = [product.sum(), *((weights**power).sum() for power in (1, 2, 3))]
@@ -100,3 +100,13 @@ def test_columns_that_are_never_seen_together_are_untestable():
 def test_the_dense_test_refuses_a_table_that_would_not_fit():
     with pytest.raises(driftgraph.DataError, match="5,000 rows"):
         driftgraph.ci_test(world(rows=5001).frame, "kci-exact")
+
+
+def test_kci_has_power_on_sixty_rows_and_keeps_its_level():
+    p_values = []
+    for z, a, b, c in np.random.default_rng(0).normal(size=(60, 4, 60)):
+        test = driftgraph.ci_test(pd.DataFrame({"z": z, "x": z + a, "y": z**2 + b, "w": z + a + c}))
+        p_values.append([test.p_value("x", "y", "z"), test.p_value("x", "w", "z")])
+    null, alternative = np.array(p_values).T
+    assert np.mean(null < 0.05) <= 0.1
+    assert np.mean(alternative < 0.005) > 0.85

@@ -8,7 +8,15 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data.context import Context
-from driftgraph.data.kinds import FEW_VALUES, DeclaredKind, is_identifier, number_kind, time_column
+from driftgraph.data.kinds import (
+    FEW_VALUES,
+    DeclaredKind,
+    is_identifier,
+    names_cases,
+    number_kind,
+    time_column,
+    with_one_date,
+)
 from driftgraph.data.redundancy import identical_columns, refuse_exact_relations
 from driftgraph.data.table import GOLDEN_RATIO, Node, Table
 from driftgraph.errors import DataError, SpecError, listing, suggestion
@@ -61,7 +69,9 @@ def _check_names(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[
 
 
 def _context(frame: pd.DataFrame, columns: Sequence[str], declared: Mapping[str, DeclaredKind]) -> Context | None:
-    time = time_column(frame, columns, declared)
+    frame = with_one_date(frame, columns, declared) if len(columns) > 1 else frame
+    kept = [name for name in columns if name in frame.columns]
+    time = time_column(frame, kept, declared)
     stamps, stamp = np.zeros(1), np.zeros(len(frame), dtype=int)
     if time is not None:
         stamps, stamp = np.unique(frame[time].to_numpy(), return_inverse=True)
@@ -69,7 +79,7 @@ def _context(frame: pd.DataFrame, columns: Sequence[str], declared: Mapping[str,
             _refuse_infinite([time], stamps[None])
             stamps = stamps if np.any(stamps % 1) or np.abs(stamps).max() > 2**53 else stamps.astype(int)
     domain, domains = np.zeros(len(frame), dtype=int), pd.Index([""])
-    if groups := [name for name in columns if name != time]:
+    if groups := [name for name in kept if name != time]:
         parts = [frame[name].astype(str) if frame[name].dtype.kind == "M" else frame[name] for name in groups]
         domain, domains = (parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)).factorize(sort=True)
         if len(domains) > min(MOST_LEVELS, len(frame) / FEWEST_ROWS_PER_LEVEL):
@@ -105,6 +115,7 @@ def _columns(
             column, count, levels = block[index], int(present[index]), int(distinct[index])
             node = Node(name, declared.get(name) or number_kind(count, levels))  # type: ignore[arg-type]
             numbering = levels == count and is_identifier(name, np.sort(column)[:count])
+            numbering |= levels > FEW_VALUES and names_cases(name, column)
         elif declared.get(name, "categorical") != "categorical":
             raise DataError(f"Column {name!r} is declared {declared[name]}, but does not hold numbers.")
         elif dtypes[name].kind == "M" and name not in declared:
@@ -115,7 +126,7 @@ def _columns(
             column, count, levels = np.where(codes < 0, np.nan, codes), int((codes >= 0).sum()), len(labels)
             node, numbering = Node(name, "categorical", labels=tuple(labels.tolist())), levels > count / 2
         if count < FEWEST_ROWS:
-            warnings.append(_set_aside(name, f"has only {count} values"))
+            warnings.append(_set_aside(name, f"has only {count} values" if count else "is empty"))
         elif levels < 2:
             warnings.append(_set_aside(name, "is constant"))
         elif numbering and name not in declared:

@@ -31,6 +31,11 @@ def number_kind(count: int, distinct: int) -> ColumnKind:
     return "discrete" if distinct <= min(FEW_VALUES, count / 3) else "continuous"
 
 
+def names_cases(name: str, values: Floats) -> bool:
+    """Whether a column such as `patient_id` holds whole numbers, repeated or not."""
+    return name[-2:].lower() == "id" and words(name)[-1] in ("id", "uid", "uuid") and not np.any(values % 1 > 0)
+
+
 def is_identifier(name: str, ordered: Floats) -> bool:
     """Whether distinct, sorted numbers merely number the rows."""
     if len(ordered) < 8 or ordered[0] % 1 or ordered[1] % 1:
@@ -38,6 +43,20 @@ def is_identifier(name: str, ordered: Floats) -> bool:
     steps = np.diff(ordered)
     named = bool(IDENTIFIER_WORDS.intersection(words(name)[-1:])) and not np.any(ordered % 1)
     return named or bool(np.mean(steps == steps.min()) > 0.8)
+
+
+def with_one_date(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> pd.DataFrame:
+    """The context's columns, with a year and its quarter, month or day folded into one date under the year's name."""
+    parts = {name.lower(): name for name in context if frame[name].dtype.kind in "iuf" and name not in declared}
+    parts = {part: parts[part] for part in ("year", "quarter", "month", "day") if part in parts}
+    if "year" not in parts or not {"quarter", "month"} & set(parts):
+        return frame[list(context)]
+    month = frame[parts["month"]] if "month" in parts else 3 * frame[parts["quarter"]] - 2
+    try:
+        date = pd.to_datetime({"year": frame[parts["year"]], "month": month, "day": frame.get(parts.get("day"), 1)})
+    except ValueError:
+        raise DataError(f"The context columns {listing(parts.values())} do not form a date in every row.") from None
+    return frame[[name for name in context if name not in parts.values()]].assign(**{parts["year"]: date})
 
 
 def time_column(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +19,7 @@ MOST_CAUSES = 8
 MOST_COMPANIONS = 3
 FALSE_ALARMS = 0.01  # for each variable
 FEATURES = 3
+AT_ONCE = 256  # targets, which bounds the memory for wide tables
 
 Cause = tuple[int, int]  # (variable, lag)
 
@@ -36,7 +38,9 @@ def lagged_causes(
     for _ in range(min(MOST_CAUSES, max(table.rows // 30, 1))):
         if not active:
             break
-        excesses, asked, active = screen.cross_lags(surprises[active]), active, []
+        asked, active = active, []
+        blocks = (asked[start : start + AT_ONCE] for start in range(0, len(asked), AT_ONCE))
+        excesses = chain.from_iterable(screen.cross_lags(surprises[block]) for block in blocks)
         for variable, excess in zip(asked, excesses, strict=True):
             excess[:, variable] = np.maximum(
                 excess[:, variable], screen.own_lags(variable, surprises[variable], fits[variable])

@@ -7,12 +7,15 @@ from math import comb
 
 import numpy as np
 
+from driftgraph.errors import DataError
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.plugin import NOBODY, Answers, Skeleton, Study, Witness, padded
 from driftgraph.search.subsets import by_promise, grouped, on_loops, ranked_subsets, union, without
 
 MOST_QUERIES_A_ROUND = 2_000_000
+MOST_NEIGHBOURS = 48
+MOST_CANDIDATES = 60_000_000  # over all the edges' ends: about 2 GiB while they are ranked
 
 
 class AdjacencySearch:
@@ -159,7 +162,18 @@ class AdjacencySearch:
         """For each end of an edge with `size` candidates: the edge, that end, the other end, and the candidates."""
         inner = np.flatnonzero(self.alive & (self.b < self._variables))
         a, b = self.a[inner], self.b[inner]
-        neighbours = grouped(np.concatenate([b, a]), np.concatenate([a, b]), self._variables)
+        owners, members = np.concatenate([b, a]), np.concatenate([a, b])
+        if self._thrifty and not self.study.tester.test.capabilities.oracle:
+            order = np.argsort(np.tile(self._record[inner], 2), kind="stable")  # strongest first
+            neighbours = grouped(owners[order], members[order], self._variables)[:, :MOST_NEIGHBOURS]
+        else:
+            neighbours = grouped(owners, members, self._variables)
+        if len(owners) * neighbours.shape[1] > MOST_CANDIDATES:
+            way_out = "" if self._thrifty else "With `pc`, leave `alpha` unset for a search made for dense graphs. "
+            raise DataError(
+                f"{len(inner):,} pairs of variables are dependent, too many to search. {way_out}Use fewer columns, "
+                "or regress out what moves them all."
+            )
         degrees = np.count_nonzero(neighbours != NOBODY, axis=1)
         open_edges = np.flatnonzero(self.alive & ~self._required)
         flipped = open_edges[self.b[open_edges] < self._variables]

@@ -21,6 +21,8 @@ GROWTH = 4
 DECISIVE = 1e-9
 RESOLUTION = 0.025  # the correlation that such errors are allowed to reach
 FEWEST_SPARE_ROWS = 8
+FEW_ROWS = 300
+PRODUCT_SHARE = 0.75
 WIDEST_PRODUCT = 256
 
 
@@ -94,6 +96,8 @@ def _cross_covariances(pairs: list[tuple[Floats, Floats]]) -> Floats:
     for index, (x, y) in enumerate(pairs):
         shapes[len(x) * len(y)].append(index)
     rows = pairs[0][0].shape[1]
+    # A few rows estimate that covariance badly, and a true dependence inflates it. So it leans on its product form.
+    trust = PRODUCT_SHARE * max(1 - rows / FEW_ROWS, 0)
     for width, members in shapes.items():
         if width > WIDEST_PRODUCT:  # many categories on both sides: take the covariance to factorise
             for index in members:
@@ -107,6 +111,8 @@ def _cross_covariances(pairs: list[tuple[Floats, Floats]]) -> Floats:
                 x, y = pairs[index]
                 np.multiply(x[:, None], y, out=products[:-1].reshape(len(x), len(y), rows))
                 np.matmul(products, products.T, out=gram)
+                if trust:
+                    gram[:-1, :-1] += trust * (np.kron(x @ x.T, y @ y.T / rows) - gram[:-1, :-1])
             sums[0, members] = np.sum(grams[:, -1, :-1].astype(float) ** 2, axis=1)
             sums[1:, members] = trace_moments(grams[:, :-1, :-1])
     return sums

@@ -1,0 +1,51 @@
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from driftgraph.spec import Spec, parse
+from driftgraph.spec.comparison import Comparison, Dataset
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_python_examples_run_as_they_stand(page, tmp_path):
+    shutil.copytree(ROOT / "specs", tmp_path / "specs")
+    (tmp_path / "examples.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    ran = subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert ran.returncode == 0, ran.stderr
+
+
+@pytest.mark.parametrize("name", ["data.md", "comparing.md", "simulators.md", "files.md"])
+def test_the_example_specs_are_valid(name):
+    for document in map(tomllib.loads, blocks(ROOT / "docs" / name, "toml")):
+        if set(document) == {"datasets"}:
+            assert parse(Dataset, document["datasets"][0]).data
+        else:
+            assert parse(Comparison if "variants" in document else Spec, document).model_fields_set == set(document)
+
+
+def test_the_reference_is_current():
+    generator = runpy.run_path(ROOT / "docs" / "generate_reference.py")
+    assert generator["PAGE"].read_text(encoding="utf-8") == "\n".join(generator["sections"]()), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
