@@ -1,11 +1,13 @@
 """The three doors to the engine, and what they leave on disk."""
 
 import errno
+import itertools
 import json
 import os
 import pty
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +17,8 @@ import driftgraph
 from core_samples import chain, graph, world
 from driftgraph.api.result import RESULT_FILES
 from driftgraph.engine import executor
+from driftgraph.plugin import tester
+from driftgraph_plugins.ci_tests.fisher_z import FisherZ
 from driftgraph_plugins.ci_tests.kci import KCI
 
 COMMAND = [sys.executable, "-m", "driftgraph"]
@@ -130,11 +134,26 @@ def test_an_interrupted_run_goes_on_from_its_finished_tests(tmp_path, monkeypatc
 
 
 def test_spreading_the_tests_over_processes_changes_nothing(monkeypatch):
-    frame, spread = world(simulate="random", variables=16, rows=12_000).frame, []
+    frame, spread = world(simulate="random", variables=50, rows=2000).frame, []
     alone = driftgraph.discover(frame, context="time", workers=1)
     monkeypatch.setattr(executor.Executor, "_pays", lambda *_: spread.append(1) or True)
     assert found(driftgraph.discover(frame, context="time", workers=2).to_dict()) == found(alone.to_dict())
     assert spread
+
+
+def test_spreading_the_tests_over_threads_changes_nothing(monkeypatch):
+    frame, threads, answer = world(rows=6000).frame, set(), KCI.test_batch
+    alone = driftgraph.discover(frame, context="time", workers=1)
+    monkeypatch.setattr(KCI, "test_batch", lambda *call: threads.add(threading.get_ident()) or answer(*call))
+    assert found(driftgraph.discover(frame, context="time", workers=2).to_dict()) == found(alone.to_dict())
+    assert len(threads) > 1
+
+
+def test_a_long_run_says_so_once(monkeypatch, caplog):
+    monkeypatch.setattr(tester, "perf_counter", itertools.count(step=4.0).__next__)
+    monkeypatch.setattr(FisherZ, "piece_size", 2)
+    driftgraph.discover(world(simulate="linear", variables=12).frame, test="fisher-z")
+    assert [record.message.startswith("This will be a long run") for record in caplog.records] == [True]
 
 
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
@@ -36,7 +37,7 @@ class Features:
     def __init__(self, table: Table) -> None:
         self.table = table
         self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._bytes = 0
+        self._bytes, self._lock = 0, Lock()
 
     def __reduce__(self) -> tuple[Callable[[Table], Features], tuple[Table]]:
         """Features are quicker to make again than to send to a worker."""
@@ -48,9 +49,11 @@ class Features:
             return found[0]
         value = make()
         size = sum(getattr(part, "nbytes", 0) for part in (value if isinstance(value, tuple) else (value,)))
-        self._kept[key], self._bytes = (value, size), self._bytes + size
-        while self._bytes > BUDGET_BYTES:
-            self._bytes -= self._kept.popitem(last=False)[1][1]
+        with self._lock:
+            self._bytes += size * (key not in self._kept)
+            self._kept[key] = value, size
+            while self._bytes > BUDGET_BYTES:
+                self._bytes -= self._kept.popitem(last=False)[1][1]
         return value
 
     def scales(self, node: int) -> Scales:

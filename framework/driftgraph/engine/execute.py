@@ -88,7 +88,7 @@ def _library_versions() -> dict[str, str]:
 
 
 def _spread(executor: Executor, test: CITest, pieces: list[Queries]) -> Iterable[Answers]:
-    return executor.map(_answer, pieces, shared=test)
+    return (executor.map_in_threads if test.threads else executor.map)(_answer, pieces, shared=test)
 
 
 def _answer(test: CITest, piece: Queries) -> Answers:

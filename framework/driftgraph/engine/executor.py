@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
@@ -18,6 +21,10 @@ Value = TypeVar("Value")
 SECONDS_TO_START = 4.0  # starting processes pays once it would have shared out this much work
 SECONDS_TO_SEND = 0.05  # and using those already started, for this much
 SECONDS_PER_CHUNK = 0.1
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Pool(Protocol):
@@ -39,6 +46,7 @@ class Executor:
     def __init__(self, workers: int | None = None, cluster: str | None = None) -> None:
         self._workers, self._cluster = workers, cluster
         self._pool: Pool | None = None
+        self._threads: ThreadPoolExecutor | None = None
         self._sent: tuple[Any, Parcel] | None = None
         self._seconds_alone = 0.0
 
@@ -50,7 +58,9 @@ class Executor:
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.close()
-        self._pool = self._sent = None
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
+        self._pool = self._threads = self._sent = None
 
     def map(self, function: Callable[[Any, Item], Value], items: Iterable[Item], shared: Any = None) -> Iterator[Value]:
         """The values in order, or the first error. Work starts in this process, and moves out once that pays."""
@@ -65,6 +75,15 @@ class Executor:
             seconds += took
             self._seconds_alone += took if done else 0
             yield value
+
+    def map_in_threads(
+        self, function: Callable[[Any, Item], Value], items: Sequence[Item], shared: Any = None
+    ) -> Iterable[Value]:
+        """`map`, for work that is mostly outside the interpreter. Threads cost nothing to start, and share caches."""
+        if self._cluster or self._workers == 1 or len(items) < 2:
+            return self.map(function, items, shared)
+        self._threads = self._threads or ThreadPoolExecutor(self._workers or _cores())
+        return self._threads.map(partial(function, shared), items)
 
     def attempt(
         self,

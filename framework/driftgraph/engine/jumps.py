@@ -18,7 +18,7 @@ from driftgraph.numerics.ridge import Ridge
 
 FEWEST_ROWS = 20
 FEWEST_TO_POOL = 8
-MOST_COMMON_JUMPS = 4
+MOST_COMMON_JUMPS = 6
 
 
 def module_change_points(features: Features, parents: Mapping[int, list[int]]) -> dict[int, Ints]:
@@ -40,7 +40,7 @@ def _common_jumps(traces: list[tuple[Ints, Floats]]) -> Ints:
     means = np.array([np.bincount(places, values) for values in spread_and_level]) / np.bincount(places)
     if len(stamps) < FEWEST_ROWS:
         return stamps[:0]
-    drift, costs = drift_basis(len(stamps), drift_size(len(stamps))), np.full(len(stamps), 2 * np.log(len(stamps)))
+    drift, costs = drift_basis(len(stamps), drift_size(len(stamps)) // 2), np.full(len(stamps), 2 * np.log(len(stamps)))
     return stamps[find_jumps(_in_noise_units(means), drift, costs, MOST_COMMON_JUMPS, joint=False)]
 
 

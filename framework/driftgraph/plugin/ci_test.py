@@ -82,6 +82,7 @@ class CITest(Plugin, ABC):
 
     kind = "test"
     piece_size = 16  # the most queries that `test_batch` gets at once: aim for a tenth of a second's work
+    threads = False  # whether `test_batch` is safe in several threads at once, and mostly outside the interpreter
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(options)

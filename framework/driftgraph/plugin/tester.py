@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
+from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -18,6 +20,7 @@ from driftgraph.plugin.progress import Progress
 
 NOBODY = -1  # pads a conditioning set
 LONG_SECONDS = 30
+PIECES_FOR_THREADS = 8
 
 # Answers pieces of a batch, in order. It may do so elsewhere.
 Dispatch = Callable[[CITest, list[Queries]], Iterable[Answers]]
@@ -103,8 +106,7 @@ class Tester:
 
     def _compute(self, queries: Queries, keys: Ints) -> Floats:
         """Work in pieces, so that progress shows and an interruption loses little."""
-        size = self.test.piece_size  # fixed, so that answers are the same however the pieces are spread
-        spans = [slice(start, min(start + size, len(queries))) for start in range(0, len(queries), size)]
+        spans, waits = list(self._spans(queries)), []
         answers, began, done = np.empty((4, len(queries))), perf_counter(), 0
         try:
             with blamed_on(self.test):
@@ -113,13 +115,28 @@ class Tester:
                     answers[:, span] = self._validated(piece, span.stop - span.start, queries.given.shape[1])
                     done = span.stop
                     self._progress.advance(span.stop - span.start)
-                    self._say_if_long(perf_counter() - began, done, len(queries))
+                    waits.append(perf_counter() - began)
+                    began += waits[-1]
+                    self._say_if_long(waits, len(spans), len(queries))
         finally:
             self.store.put(keys[:done], answers[:, :done])
         return answers
 
-    def _say_if_long(self, seconds: float, done: int, total: int) -> None:
-        if not self._said_long and seconds > 1 and (left := seconds * (total - done) / done) > LONG_SECONDS:
+    def _spans(self, queries: Queries) -> Iterator[slice]:
+        """Pieces depend on the queries alone, so answers are the same however the pieces are spread."""
+        start, size, count = 0, self.test.piece_size, len(queries)
+        # Threads want several pieces, which cost nothing extra where they end between conditioning sets.
+        ends = np.diff(queries.given, axis=0).any(axis=1).nonzero()[0] + 1 if self.test.threads else ()
+        while start < count:
+            early = bisect_left(ends, start + count // PIECES_FOR_THREADS + 1)
+            stop = min(start + size, count, *ends[early : early + 1])
+            yield slice(start, start := int(stop))
+
+    def _say_if_long(self, waits: list[float], pieces: int, total: int) -> None:
+        """By the median wait for a piece, since a few wait for workers to start."""
+        if self._said_long or not (len(waits) in (15, 60) or (len(waits) < 15 and sum(waits) > LONG_SECONDS / 2)):
+            return
+        if (left := median(waits) * (pieces - len(waits))) > LONG_SECONDS:
             self._said_long = True
             self._progress.say(
                 f"This will be a long run: the current {total:,} tests alone need about {left / 60:.1f} more minutes."

@@ -18,6 +18,7 @@ from driftgraph_plugins.ci_tests.kci_residuals import Regression
 
 FIRST_ROWS = 700
 GROWTH = 4
+ROWS_FOR_THREADS = 3000
 DECISIVE = 1e-9
 RESOLUTION = 0.025  # the correlation that such errors are allowed to reach
 FEWEST_SPARE_ROWS = 8
@@ -43,7 +44,8 @@ class KCI(CITest):
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
         most = min(table.rows, self.options.most_rows)
-        self.piece_size = int(np.clip(1_000_000 // most, 24, 1024))
+        self.piece_size = int(np.clip(700_000 // most, 24, 1024))
+        self.threads = most >= ROWS_FOR_THREADS
         sizes = [size for step in range(12) if 2 * (size := FIRST_ROWS * GROWTH**step) <= most]
         self._samples = [features_of(table.thinned(size)) for size in (*sizes, most)]
 
