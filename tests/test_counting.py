@@ -133,3 +133,8 @@ def test_cells_are_small_nested_and_blind_to_row_order(seed):
 def test_joint_codes_of_many_wide_columns_do_not_overflow():
     columns = random_codes(0, 300, *[250] * 30)
     assert (joint_codes(columns, 300) == np.unique(np.transpose(columns), axis=0, return_inverse=True)[1].ravel()).all()
+
+
+def test_a_cell_of_equal_rows_stays_whole_however_its_mean_rounds():
+    for value in np.random.default_rng(0).uniform(1e8, 1e9, 50):
+        assert not split_cells(np.zeros(30, dtype=int), np.full((1, 30), value), 10).any()

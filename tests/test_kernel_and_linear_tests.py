@@ -110,3 +110,14 @@ def test_kci_has_power_on_sixty_rows_and_keeps_its_level():
     null, alternative = np.array(p_values).T
     assert np.mean(null < 0.05) <= 0.1
     assert np.mean(alternative < 0.005) > 0.85
+
+
+def test_kci_holds_its_level_given_many_variables_that_nearly_determine_both_sides():
+    p_values = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        causes = rng.normal(size=(700, 6))
+        effects = causes.sum(axis=1, keepdims=True) + 0.3 * rng.normal(size=(700, 2))
+        frame = pd.DataFrame(np.hstack([causes, effects]), columns=list("abcdefxy")).assign(t=np.arange(700))
+        p_values.append(driftgraph.ci_test(frame, context="t").p_value("x", "y", list("abcdeft")))
+    assert np.sum(np.array(p_values) < 0.05) <= 3

@@ -67,6 +67,15 @@ def test_pc_finds_the_pattern_that_the_tests_and_the_knowledge_compel(dag, alpha
     assert arrows(result) == compelled(names, truth, required=required)
 
 
+@settings(max_examples=150)
+@given(dags(most=6), st.data())
+def test_the_default_orientation_finds_the_pattern_where_the_rows_say_nothing(dag, data):
+    names, truth = dag
+    changing = data.draw(st.sets(st.sampled_from(names), max_size=1))
+    result = driftgraph.discover(noise(names), context="C", test=oracle(truth + [("C", name) for name in changing]))
+    assert arrows(result) == compelled(names, truth, changing)
+
+
 @given(dags(most=10))
 def test_the_screened_skeleton_is_exact_on_larger_graphs(dag):
     names, truth = dag

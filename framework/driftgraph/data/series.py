@@ -35,13 +35,9 @@ def with_time_structure(table: Table, longest_lag: int | None = None) -> Table:
     most_rows = min(MOST_ROWS, max(MOST_CELLS // len(table.variables), 2000))
     clock = regular_clock((context.stamps - context.stamps[0]).astype(float))
     frequencies = {} if longest_lag == 0 else _frequencies(table, clock)
-    table = (
-        replace(table, seasons=orthonormal(waves(clock[context.stamp], list(frequencies))) * table.rows**0.5)
-        if frequencies
-        else table
-    )
-    sample = table.thinned(most_rows)
-    table = replace(table, context=replace(context, breaks=_breaks(sample)))
+    if frequencies:
+        table = replace(table, seasons=orthonormal(waves(clock[context.stamp], list(frequencies))) * table.rows**0.5)
+    table = replace(table, context=replace(context, breaks=_breaks(table.thinned(most_rows))))
     has_lags = longest_lag != 0 and not context.has_replicates
     causes, wanders = _causes(table, most_rows, longest_lag) if has_lags else ({}, np.empty(0, dtype=bool))
 

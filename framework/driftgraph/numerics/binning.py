@@ -70,9 +70,9 @@ def split_cells(cells: Ints, features: Floats, most_rows: float) -> Ints:
         centred = centred_within(features, cells)
         widest = np.argmax([np.bincount(cells, feature * feature).round(9) for feature in centred], axis=0)
         above = (centred[widest[cells], rows] > ROUNDING) & (sizes > most_rows)[cells]
-        if not above.any():
+        if (halves := compact(2 * cells + above)).max() == cells.max():  # rounding can put a whole cell above its mean
             break
-        cells = compact(2 * cells + above)
+        cells = halves
     return cells
 
 

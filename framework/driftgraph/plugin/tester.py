@@ -126,7 +126,7 @@ class Tester:
         """Pieces depend on the queries alone, so answers are the same however the pieces are spread."""
         start, size, count = 0, self.test.piece_size, len(queries)
         # Threads want several pieces, which cost nothing extra where they end between conditioning sets.
-        ends = np.diff(queries.given, axis=0).any(axis=1).nonzero()[0] + 1 if self.test.threads else ()
+        ends = np.flatnonzero(np.diff(queries.given, axis=0).any(axis=1)) + 1 if self.test.threads else ()
         while start < count:
             early = bisect_left(ends, start + count // PIECES_FOR_THREADS + 1)
             stop = min(start + size, count, *ends[early : early + 1])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from driftgraph.engine.findings import Findings
 from driftgraph.errors import DataError, SpecError, suggestion
-from driftgraph.graph import MixedGraph, Pair, unordered
+from driftgraph.graph import MixedGraph, nearest_dag, unordered
 from driftgraph.plugin import registry
 from driftgraph.report.tables import edge_rows
 from driftgraph.report.wording import context_name, counted, edge_name, harmless, joined
@@ -84,28 +84,6 @@ def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
     return spelled
 
 
-def nearest_dag(graph: MixedGraph) -> set[Pair]:
-    """Arrows for the lines that close no cycle and, if that can be done, make no new collider (Dor and Tarsi 1992).
-
-    Where it cannot, the next sink is the one with the fewest new colliders.
-    """
-    left, arrows = set(range(graph.size)), set[Pair]()
-
-    def new_colliders(v: int) -> int:
-        around = graph.neighbours[v] & left
-        return sum(len(around - {u} - graph.neighbours[u]) for u in graph.undirected[v] & left)
-
-    while left:
-        costs = {v: new_colliders(v) for v in sorted(left) if left.isdisjoint(graph.children[v])}
-        if not costs:
-            raise DataError("The result's arrows form a cycle, so no DAG holds them.")
-        # Removing a node never adds to another's cost, so all the free ones can go in one round.
-        for sink in [v for v, cost in costs.items() if not cost] or [min(costs, key=costs.__getitem__)]:
-            left.remove(sink)
-            arrows |= {(u, sink) for u in graph.undirected[sink] & left}
-    return arrows
-
-
 def _with_context(findings: Findings) -> Network:
     """The context comes last. It causes what changes and what has seasons, so it confounds them."""
     kinds = {variable.name: variable.kind for variable in findings.variables}
@@ -139,8 +117,9 @@ def _oriented(nodes: list[Attributes], arrows: list[Link], lines: list[Link]) ->
     graph = MixedGraph(
         len(nodes), frozenset(edge[:2] for edge in arrows), frozenset(unordered(a, b) for a, b, _ in lines)
     )
-    chosen = nearest_dag(graph)
-    dag = graph.oriented(chosen)
+    if (extension := nearest_dag(graph)) is None:
+        raise DataError("The result's arrows form a cycle, so no DAG holds them.")
+    dag, chosen = extension.graph, extension.graph.arrows - graph.arrows
     if colliders := sorted({nodes[b]["name"] for a, b in chosen if dag.parents[b] - {a} - dag.neighbours[a]}):
         _warn(f"No DAG fits all the result's arrows without a new collider. This one has some at {joined(colliders)}.")
     turned = (line if line[:2] in chosen else _reversed(line) for line in lines)

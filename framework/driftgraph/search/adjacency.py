@@ -9,7 +9,7 @@ import numpy as np
 
 from driftgraph.errors import DataError
 from driftgraph.graph import MixedGraph, Pair, unordered
-from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.plugin import NOBODY, Answers, Skeleton, Study, Witness, padded
 from driftgraph.search.subsets import by_promise, grouped, on_loops, ranked_subsets, union, without
 
@@ -60,7 +60,8 @@ class AdjacencySearch:
             if start >= last:
                 break
             step = min(3 * start, MOST_QUERIES_A_ROUND // len(sides))
-            subsets = ranked_subsets(size, start, start := int(min(last, start + step + 1)))
+            stop = int(min(last, start + step + 1))
+            subsets, start = ranked_subsets(size, start, stop), stop
             side, subset = (subsets[:, -1] < counts[sides, None]).nonzero()
             side = sides[side]
             self._test(edges[side], np.concatenate([fixed[side], candidates[side[:, None], subsets[subset]]], axis=1))
@@ -149,7 +150,7 @@ class AdjacencySearch:
         self._given, self._answers = self._given[kept], self._answers[:, kept]
         self._record = self._closeness(self._answers[0], self._answers[2])
 
-    def _among(self, pairs: set[Pair]) -> np.ndarray:
+    def _among(self, pairs: set[Pair]) -> Bools:
         size = len(self.study.table.nodes)
         return np.isin(self.a * size + self.b, [a * size + b for a, b in pairs]) if pairs else np.zeros_like(self.alive)
 
@@ -183,19 +184,24 @@ class AdjacencySearch:
         enough = degrees[ends] - (others < self._variables) >= size
         edges, ends, others = edges[enough], ends[enough], others[enough]
         candidates = without(neighbours[ends], others)
-        if not self._thrifty:
-            return edges, ends, others, candidates
-        # Only a neighbour on another path between the two ends can help to separate them. Paths through the
-        # context count where it is an end, and paths from the past are not all known.
+        if self._thrifty:
+            candidates[~self._on_other_paths(a, b, others, candidates)] = NOBODY
+            enough = np.count_nonzero(candidates != NOBODY, axis=1) >= size
+            return edges[enough], ends[enough], others[enough], candidates[enough]
+        return edges, ends, others, candidates
+
+    def _on_other_paths(self, a: Ints, b: Ints, others: Ints, candidates: Ints) -> Bools:
+        """Only a neighbour on another path between the two ends can help to separate them.
+
+        Paths through the context count where it is an end. Paths from the past are not all known, so any may matter.
+        """
         context = self.study.table.context_node
         to_context = self.alive & (self.b == context)
         looped = np.ones((3, len(self.study.table.nodes) + 1), dtype=bool)
         looped[0] = on_loops(a, b, looped.shape[1])
         looped[1] = on_loops(np.append(a, self.a[to_context]), np.append(b, self.b[to_context]), looped.shape[1])
         kind = np.where(others < self._variables, 0, np.where(others == context, 1, 2))
-        candidates[~(looped[kind[:, None], candidates] & looped[kind, others][:, None])] = NOBODY
-        enough = np.count_nonzero(candidates != NOBODY, axis=1) >= size
-        return edges[enough], ends[enough], others[enough], candidates[enough]
+        return looped[kind[:, None], candidates] & looped[kind, others][:, None]
 
     def _test(self, edges: Ints, given: Ints) -> None:
         """Keep each edge's largest p-value so far, and delete the edge where that exceeds alpha."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from driftgraph.graph import Mark, MixedGraph, Pair, Triple
+from driftgraph.graph import Mark, MixedGraph, Pair, Triple, nearest_dag
 from driftgraph.search.meek import meek_arrows
 
 Marks = Mapping[Triple, Mark]
@@ -23,7 +23,8 @@ def disambiguations(graph: MixedGraph, marks: Marks) -> Iterator[MixedGraph | No
         elif triple := next((t for t, mark in marks.items() if mark == "ambiguous" and _is_open(closed, t)), None):
             pending += [(closed, {**marks, triple: mark}) for mark in ("collider", "noncollider")]
         else:
-            yield _extension(closed)
+            extension = nearest_dag(closed)
+            yield extension.graph if extension and extension.consistent else None
 
 
 def _is_open(graph: MixedGraph, triple: Triple) -> bool:
@@ -47,23 +48,3 @@ def _closure(graph: MixedGraph, marks: Marks) -> MixedGraph | None:
             break
     denied = (t for t, mark in marks.items() if mark == "noncollider")
     return None if any({x, z} <= graph.parents[middle] for x, middle, z in denied) else graph
-
-
-def _extension(graph: MixedGraph) -> MixedGraph | None:
-    """The lines directed with no cycle and no new collider, if that can be done (Dor and Tarsi 1992)."""
-    left, arrows = set(range(graph.size)), list[Pair]()
-
-    def can_be_last(v: int) -> bool:
-        around = graph.neighbours[v] & left
-        return not graph.children[v] & left and all(
-            around - {u} <= graph.neighbours[u] for u in graph.undirected[v] & left
-        )
-
-    while before := len(left):
-        for v in sorted(left):
-            if can_be_last(v):
-                left.remove(v)
-                arrows += [(u, v) for u in graph.undirected[v] & left]
-        if len(left) == before:
-            return None
-    return graph.oriented(arrows)

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Iterator
 from driftgraph.data import Table
 from driftgraph.errors import PluginError
 from driftgraph.graph import MixedGraph, Pair, unordered
-from driftgraph.plugin import Doubt, Pattern, Proposal, Skeleton, Study, blamed_on
+from driftgraph.plugin import Doubt, Orientation, Pattern, Proposal, Skeleton, Study, blamed_on
 
 
 def orient(study: Study, skeleton: Skeleton) -> Pattern:
     """Apply the study's strategies in turn."""
-    pattern = start_pattern(study, skeleton)
-    for strategy in study.strategies:
+    return apply_strategies(study, start_pattern(study, skeleton), study.strategies)
+
+
+def apply_strategies(study: Study, pattern: Pattern, strategies: Iterable[Orientation]) -> Pattern:
+    for strategy in strategies:
         study.progress.start(f"Orienting by {strategy.name}")
         while lines := len(pattern.graph.lines):
             with blamed_on(strategy):

@@ -46,14 +46,16 @@ def restore_edges(study: Study, pattern: Pattern) -> Skeleton | None:
     return replace(skeleton, graph=whole, witnesses={**skeleton.witnesses, **restored})
 
 
-def prune_edges(study: Study, pattern: Pattern) -> Skeleton | None:
+def prune_edges(study: Study, pattern: Pattern, everywhere: bool) -> Skeleton | None:
     """The skeleton without the edges that the effect's other parents explain, or None if there are none.
 
-    An edge that was missing during the search could not serve in a separating set, so others stood in for it.
+    The search does not try every large set. Nor could it use an edge that has been restored since: look `everywhere`.
     """
     graph, skeleton, around = pattern.graph, pattern.skeleton, _boundaries(study, pattern)
     pairs = sorted(skeleton.graph.lines - {unordered(*arrow) for arrow in study.knowledge.required})
-    sets = [around[a] - {b} if (b, a) in graph.arrows else around[b] - {a} for a, b in pairs]
+    causes = {(a, b): around[a] - {b} if (b, a) in graph.arrows else around[b] - {a} for a, b in pairs}
+    pairs = [pair for pair in pairs if everywhere or sum(node in study.table.variables for node in causes[pair]) > 1]
+    sets = [causes[pair] for pair in pairs]
     separated = {pair: found for pair, found in _tested(study, pairs, sets).items() if found.p_value > study.alpha}
     if not separated:
         return None

@@ -28,9 +28,10 @@ def screened_pattern(study: Study, exogenous: bool, most_sets: int = MOST_SETS) 
         study = replace(study, alpha=search.control_false_discoveries(FALSE_DISCOVERIES))
     pattern = orient(study, mark_triples(study, replace(search.skeleton(), alpha=study.alpha)))
     for _ in range(MOST_ROUNDS):
-        if (restored := restore_edges(study, pattern)) is None:
-            break
-        pattern = orient(study, mark_triples(study, restored))
-        if (pruned := prune_edges(study, pattern)) is not None:
+        if (restored := restore_edges(study, pattern)) is not None:
+            pattern = orient(study, mark_triples(study, restored))
+        if (pruned := prune_edges(study, pattern, everywhere=restored is not None)) is not None:
             pattern = orient(study, mark_triples(study, pruned))
+        if restored is None and pruned is None:
+            break
     return pattern

@@ -14,7 +14,8 @@ from driftgraph.data.features import Features, features_of
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
 from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
-from driftgraph_plugins.ci_tests.kci_residuals import Regression
+from driftgraph_plugins.ci_tests.kci_features import tested_sides
+from driftgraph_plugins.ci_tests.kci_regression import Regression
 
 FIRST_ROWS = 700
 GROWTH = 4
@@ -79,13 +80,15 @@ def _test_all(features: Features, queries: Sequence[Query]) -> Floats:
             regression = Regression(features, given, complete)
             if regression.spare_rows >= FEWEST_SPARE_ROWS:
                 spare[members] = regression.spare_rows
-                pairs, explained[members] = regression.tested([queries[index] for index in members])
-                sums[:, members] = _cross_covariances(pairs)
+                sides = tested_sides(regression, [queries[index] for index in members])
+                sums[:, members] = _cross_covariances([(x.features, y.features) for x, y in sides])
+                explained[members] = [max(x.explained, 0) * max(y.explained, 0) for x, y in sides]
     # Regression uses up rows, and shrinks each product of residuals more than it shrinks their sum.
     inflation = rows / np.maximum(spare, 1)
-    # Where the set all but determines both sides, what is left is partly the regression's own error. No number of
-    # rows averages that away, so it widens the null.
-    inflation *= 1 + rows * RESOLUTION**2 * np.maximum(explained, 0) ** 3
+    # Where the set all but determines both a variable and the context, what is left is partly the regression's own
+    # error. No number of rows averages that away, so it widens the null.
+    about_change = [table.context_node in x + y for x, y, _ in queries]
+    inflation *= 1 + rows * RESOLUTION**2 * explained**3 * about_change
     squared_norm, moments = sums[0], sums[1:] * inflation ** np.arange(1, 4)[:, None]
     size = np.sqrt(np.maximum(squared_norm - moments[0], 0)) / np.maximum(rows, 1)
     effect = size / (1 + size**6) ** (1 / 6)  # several features together can pass 1; this keeps their order

@@ -9,10 +9,13 @@ from typing import Any
 
 from pydantic import Field
 
-from driftgraph.graph import Pair
+from driftgraph.graph import Pair, nearest_dag
 from driftgraph.plugin import Doubt, Options, Orientation, Pattern, Proposal, Study
+from driftgraph.search import apply_strategies
 from driftgraph_plugins.orientation.best_dag import BestDag, LocalScore, Parents
+from driftgraph_plugins.orientation.colliders import Colliders
 from driftgraph_plugins.orientation.mechanism_model import MechanismModel
+from driftgraph_plugins.orientation.meek import Meek
 
 NATS_PER_LOG_ODDS = 3.0  # the model is never exactly right, so its odds are not taken at face value
 MISFIT_THAT_HALVES = 50.0  # nats
@@ -97,8 +100,10 @@ class Likelihood:
 
 
 def best_dag(study: Study, pattern: Pattern, lines: list[Pair], score: LocalScore) -> BestDag:
-    graph = pattern.graph
-    return BestDag(graph, study.backend.topological_order(graph.size, graph.arrows), lines, score)
+    """A search that starts from a DAG which agrees with the tests, and so has less far to go."""
+    start = nearest_dag(apply_strategies(study, pattern, [Colliders(), Meek()]).graph)
+    assert start
+    return BestDag(pattern.graph, study.backend.topological_order(start.graph.size, start.graph.arrows), lines, score)
 
 
 def advantage(score: LocalScore, dag: BestDag, rival: Parents) -> float:

@@ -185,7 +185,7 @@ def _fit(
 def _flips(lead: Floats, values: Floats, gains: list[Block]) -> list[Block]:
     """A parent's slope as a function of the context, if it clearly jumps. No variable's own series need show that."""
     rows, products = len(values), np.tanh(lead * values)[None]
-    places = find_jumps(products / products.std(), drift_basis(rows, 0), np.full(rows, 5 * np.log(rows)), 4, joint=True)
+    places = find_jumps(standardise(products), drift_basis(rows, 0), np.full(rows, 5 * np.log(rows)), 4, joint=True)
     slopes = [(steps(np.arange(rows), places), [len(places)]), *gains] if places else []
     return [(features * lead, sizes) for features, sizes in slopes]
 

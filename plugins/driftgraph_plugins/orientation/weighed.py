@@ -8,10 +8,12 @@ from math import log
 
 from driftgraph.graph import Pair
 from driftgraph.plugin import Doubt, Pattern, Proposal, Study
+from driftgraph_plugins.orientation.best_dag import Parents
 from driftgraph_plugins.orientation.evidence import Evidence, advantage, best_dag
 from driftgraph_plugins.orientation.independent_change import IndependentChange
 
 TRIPLE_NATS = 10.0  # enough for a marked triple to draw its arrows alone, unless the evidence objects
+CERTAIN_NATS = 1e6
 CHANGE_NATS = 5.0  # for each factor of e between the two directions' Eq. 7
 
 
@@ -23,13 +25,13 @@ class Weighed(Evidence):
     def propose(self, study: Study, pattern: Pattern) -> Iterator[Proposal | Doubt]:
         """Each arrow is credited to the rule that gave it most, and its score is the sum, in nats."""
         likelihood, graph = self.likelihood(study, pattern), pattern.graph
-        marked = defaultdict(list)
+        marked, nats = defaultdict(list), CERTAIN_NATS if study.tester.test.capabilities.oracle else TRIPLE_NATS
         for (x, middle, z), test in pattern.skeleton.triples.items():
             if test.mark != "ambiguous":
-                marked[middle].append((x, z, TRIPLE_NATS if test.mark == "collider" else -TRIPLE_NATS))
+                marked[middle].append((x, z, nats if test.mark == "collider" else -nats))
 
         def triples(node: int, parents: frozenset[int]) -> float:
-            return sum(nats for x, z, nats in marked[node] if x in parents and z in parents)
+            return sum(vote for x, z, vote in marked[node] if x in parents and z in parents)
 
         dag = best_dag(study, pattern, list(graph.lines), lambda *node: likelihood.score(*node) + triples(*node))
         changing = set() if study.table.context_node is None else graph.children[study.table.context_node]
@@ -42,19 +44,16 @@ class Weighed(Evidence):
                     yield vote
                     continue
                 votes["independent-change"] = vote
-            total, strongest, weakest = (
-                sum(votes.values()),
-                max(votes, key=votes.__getitem__),
-                min(votes, key=votes.__getitem__),
-            )
-            if total < -self.options.margin and weakest == "independent-change" and len(rival) == 2:
-                yield self.verdict(
-                    arrow[::-1], -total, weakest, rival
-                )  # it alone speaks, and no other arrow must follow
-            elif total < self.options.margin <= min(votes[strongest], -votes[weakest]):
-                yield Doubt(*arrow, f"{strongest} and {weakest} point opposite ways", conflict=True)
-            else:
-                yield self.verdict(arrow, total, strongest, rival)
+            yield self._decided(arrow, rival, votes)
+
+    def _decided(self, arrow: Pair, rival: Parents, votes: dict[str, float]) -> Proposal | Doubt:
+        weakest, *_, strongest = sorted(votes, key=votes.__getitem__)
+        total, needed = sum(votes.values()), self.options.margin
+        if total < -needed and weakest == "independent-change" and len(rival) == 2:  # no other arrow has to follow
+            return self.verdict(arrow[::-1], -total, weakest, rival)
+        if total < needed <= min(votes[strongest], -votes[weakest]):
+            return Doubt(*arrow, f"{strongest} and {weakest} point opposite ways", conflict=True)
+        return self.verdict(arrow, total, strongest, rival)
 
     def _independent_change(self, study: Study, pattern: Pattern, arrow: Pair) -> float | Doubt:
         """Eq. 7's vote for the arrow, in nats."""
