@@ -39,7 +39,7 @@ def doors(folder: Path, variables: int, rows: int) -> dict[str, float]:
     frame.to_parquet(folder / "table.parquet")
     frame.to_excel(folder / "table.xlsx", index=False)
     result = driftgraph.discover(frame, context="time")
-    exports = ("edges", "adjacency", "graphml", "dot", "dagitty", "forces")
+    exports = dict.fromkeys(("adjacency", "graphml", "dot", "dagitty"), "mark") | {"edges": None, "forces": None}
     calls = {
         "API, from a frame": partial(driftgraph.discover, frame, context="time"),
         "API, with `workers=1`": partial(driftgraph.discover, frame, context="time", workers=1),
@@ -49,7 +49,7 @@ def doors(folder: Path, variables: int, rows: int) -> dict[str, float]:
         "CLI `run`": command("run", out / "spec.toml", "--out", folder / "again", "--overwrite"),
         **{f"Reading {kind}": partial(read_frame, folder / f"table.{kind}") for kind in ("csv", "parquet", "xlsx")},
         "`save`, with the report": partial(result.save, out, overwrite=True),
-        "All six exports": lambda: [result.export(kind, undirected="mark") for kind in exports],
+        "All six exports": lambda: [result.export(*arguments) for arguments in exports.items()],
     }
     return {name: best(call) for name, call in calls.items()}
 

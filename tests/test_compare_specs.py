@@ -24,7 +24,8 @@ def shrunk(dataset):
     if not isinstance(dataset["data"], dict):  # the user's own copy of real data
         return {"data": {"simulate": "random", "variables": 4, "rows": 200, "change": "domains"}}
     data = dataset["data"] | {axis: values[-1] for axis, values in dataset.get("grid", {}).items()} | {"rows": 120}
-    return dataset | {"data": data | ({"variables": 4} if "variables" in data else {}), "grid": {}}
+    data |= {"degree": min(data["degree"], 2)} if "degree" in data else {}
+    return dataset | {"data": data | {field: 4 for field in ("variables", "domains") if field in data}, "grid": {}}
 
 
 @pytest.mark.parametrize("path", COMPARISONS, ids=lambda path: path.stem)

@@ -12,7 +12,7 @@ from pandas.testing import assert_frame_equal
 from pydantic import ValidationError
 
 from driftgraph.data.reading import ReadOptions, limits, read_frame
-from driftgraph.errors import DataError, SpecError
+from driftgraph.errors import DataError, DriftgraphError, SpecError
 
 PLAIN = "site,dose,n\nnorth,0.5,1\nsouth,1234.25,2000\nnorth,-3.5,3\neast,,7\n"
 TABLE = pd.DataFrame(
@@ -196,7 +196,7 @@ def test_parquet(tmp_path, monkeypatch):
     TABLE.set_index("site").to_parquet(tmp_path / "table.parquet")
     assert_frame_equal(read_frame(tmp_path / "table.parquet"), TABLE)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(DataError, match=r"driftgraph\[parquet\]"):
+    with pytest.raises(DriftgraphError, match=r"\.\[parquet\]"):
         read_frame(tmp_path / "table.parquet")
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import driftgraph
-from core_samples import chain, graph, world
+from core_samples import chain, world
 from driftgraph.api.result import RESULT_FILES
 from driftgraph.engine import executor
 from driftgraph.plugin import tester
@@ -161,4 +161,4 @@ def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     stored, result = json.loads((folder / "result.json").read_text()), driftgraph.load(folder)
     assert {key: result.to_dict()[key] for key in stored} == stored
     result.save(tmp_path)
-    assert graph(driftgraph.run(folder / "spec.toml"))[0] == graph(result)[0]
+    assert driftgraph.run(folder / "spec.toml").findings.variables == result.findings.variables

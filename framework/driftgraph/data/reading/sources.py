@@ -15,7 +15,7 @@ from driftgraph.data.reading.columns import clean_columns, kept_positions, numbe
 from driftgraph.data.reading.delimited import read_delimited
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.data.reading.workbooks import read_workbook
-from driftgraph.errors import DataError
+from driftgraph.errors import DataError, import_extra
 
 _DEFAULTS = ReadOptions()
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
@@ -69,15 +69,13 @@ def _read_file(name: str, options: ReadOptions, labels: Collection[str], ignore:
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError:
-        raise DataError('Parquet needs pyarrow: pip install "driftgraph[parquet]"') from None
+    arrow_error = import_extra("pyarrow", "parquet").ArrowException
+    parquet = import_extra("pyarrow.parquet", "parquet")
     try:
         with path.open("rb") as stream, parquet.ParquetFile(stream) as file:
             limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
             return file.read().to_pandas()
-    except ArrowException as error:
+    except arrow_error as error:
         raise DataError(f"The file cannot be read as Parquet ({error}).") from error
 
 
