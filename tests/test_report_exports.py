@@ -90,7 +90,7 @@ def test_csv_exports_are_read_by_pandas():
     result = samples.weather()
     matrix = pd.read_csv(io.StringIO(result.export("adjacency", "mark")), index_col=0)
     pd.testing.assert_frame_equal(matrix, result.adjacency("mark"), check_dtype=False)
-    forces = pd.read_csv(io.StringIO(result.export("forces"))).pivot(
+    forces = pd.read_csv(io.StringIO(result.export("forces")), float_precision="round_trip").pivot(
         index="context", columns="component", values="value"
     )
     assert forces.to_numpy().T.tolist() == result.findings.driving_forces["rain"].components

@@ -34,10 +34,18 @@ def level_codes(values: Floats) -> Ints:
 
 def joint_codes(columns: Iterable[Ints], rows: int) -> Ints:
     """One compact code for each combination that occurs, in lexicographic order."""
-    joint: Ints = np.zeros(rows, dtype=int)
+    joint, span = np.zeros(rows, dtype=int), 1
     for codes in columns:
-        joint = compact(joint * (int(codes.max(initial=0)) + 1) + codes)
-    return joint
+        levels = int(codes.max(initial=0)) + 1
+        if span > 1 and not is_dense(
+            span * levels, rows
+        ):  # compacting is the cost, and is cheap while the span is short
+            joint = compact(joint)
+            span = int(joint.max(initial=0)) + 1
+        joint *= levels
+        joint += codes
+        span *= levels
+    return compact(joint)
 
 
 def owners(codes: Ints, coarser: Ints) -> Ints:

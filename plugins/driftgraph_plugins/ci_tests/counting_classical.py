@@ -37,7 +37,8 @@ class ClassicalTest(BinnedTest):
         if set(nodes).intersection(self.table.exogenous) or not (rows := self.table.complete(nodes)).any():
             return super().test(query)
         count = int(rows.sum())
-        counts = Crosstab(*(joint_codes(self._columns.codes[list(group)][:, rows], count) for group in query)).count()
+        kept = slice(None) if count == len(rows) else rows
+        counts = Crosstab(*(joint_codes(self._columns.codes[list(group)][:, kept], count) for group in query)).count()
         if len(query.x) + len(query.y) > 2 and count < ROWS_A_FREEDOM_FOR_THE_LIMIT * counts.freedom()[0]:
             return super().test(query)
         return self._answers(counts).at(0)
