@@ -12,6 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 
+import driftgraph
 from compare_helpers import COSTS, have_ended, registered, small, started, wait_until
 from driftgraph.api.comparing import run_comparison
 from driftgraph.engine import executor_pools
@@ -101,6 +102,12 @@ def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, sou
         pd.testing.assert_frame_equal(comparison.result(90).runs.drop(columns=COSTS), expected)
         wait_until(lambda: have_ended(busy))  # nothing of ours stays on the cluster
         monkeypatch.setattr("driftgraph.engine.executor.SECONDS_TO_SEND", 0)
+        table = {"simulate": "random", "variables": 24, "rows": 6000}
+        here, there = (
+            driftgraph.discover(table, **place).to_dict() for place in ({"workers": 1}, {"cluster": address})
+        )
+        assert there | {"timings": {}} == here | {"timings": {}}
+
         with Executor(cluster=address) as executor:
             values = list(executor.map(lambda shared, item: (shared + item, os.getpid()), range(9), shared=100))
         assert [(value, pid == os.getpid()) for value, pid in values] == [(100 + i, i == 0) for i in range(9)]
