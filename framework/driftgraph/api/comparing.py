@@ -19,7 +19,7 @@ from driftgraph.engine.files import check_writable, refuse_to_overwrite, write_f
 from driftgraph.engine.store import Store, key_of
 from driftgraph.errors import OutputError
 from driftgraph.plugin import Progress
-from driftgraph.report.comparison import comparison_files, comparison_page, comparison_text
+from driftgraph.report.comparison import comparison_files, comparison_text
 from driftgraph.spec.comparison import read_comparison
 
 MANIFEST = "comparison.json"
@@ -34,9 +34,6 @@ class ComparisonResult(Outcome):
         return comparison_text(self)
 
     __repr__ = __str__
-
-    def to_html(self) -> str:
-        return comparison_page(self)
 
 
 def run_comparison(

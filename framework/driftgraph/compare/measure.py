@@ -89,7 +89,7 @@ def _scores(findings: Findings, spec: Spec, case: Case, job: Job) -> metrics.Sco
     algorithm = spec.algorithm.plugin
     if case.arrows is not None:
         yield from metrics.graph_scores(findings, case.arrows)
-    if case.changing is not None and findings.context and getattr(algorithm, "reports_changes", True):
+    if case.changing is not None and findings.context and algorithm.reports_changes:
         yield "changing_f1", metrics.f1(set(findings.changing), case.changing)
     yield from metrics.estimate_scores(findings, case)
     if not (case.forces and findings.context and case.context == tuple(case.frame.columns[-1:])):

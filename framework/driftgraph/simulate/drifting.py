@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from driftgraph.numerics.arrays import standardise
 from driftgraph.simulate.graphs import Parents
 
 Change = Literal["smooth", "sudden", "domains", "none"]
@@ -64,7 +65,7 @@ def drifting_values(
     """Variables x rows. A force scales the effect of the parents (or shifts a root), the noise, or both."""
     values, noises = np.empty((len(parents), rows)), OTHER_NOISES.get(mechanism, LIGHT_NOISES)
     for child, causes in enumerate(parents):
-        effects = (rng.choice([-1, 1]) * standardised(LINKS[rng.integers(len(LINKS))](values[i])) for i in causes)
+        effects = (rng.choice([-1, 1]) * standardise(LINKS[rng.integers(len(LINKS))](values[i])) for i in causes)
         signal = sum(effects, np.zeros(rows)) / np.sqrt(max(len(causes), 1))
         noise = NOISE_SCALE * noises[rng.integers(len(noises))](rng, rows)
         if child in gain_changes and child in forces:
@@ -73,16 +74,12 @@ def drifting_values(
             noise *= 0.4 + 1.6 * forces[child]
         if mechanism == "multiplicative":
             noise *= 0.3 + np.logaddexp(0, signal)
-        values[child] = standardised(_remembering(signal + noise, memory))
+        values[child] = standardise(_remembering(signal + noise, memory))
     if mechanism == "transformed":
         for variable in values:
             # arcsinh tames the polynomial links' outliers, which would overflow or saturate a warp.
-            variable[:] = standardised(WARPS[rng.integers(len(WARPS))](2 * np.arcsinh(variable / 2)))
+            variable[:] = standardise(WARPS[rng.integers(len(WARPS))](2 * np.arcsinh(variable / 2)))
     return values
-
-
-def standardised(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean(axis=-1, keepdims=True)) / values.std(axis=-1, keepdims=True)
 
 
 def _remembering(shocks: np.ndarray, memory: float) -> np.ndarray:

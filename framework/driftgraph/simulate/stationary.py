@@ -5,8 +5,9 @@ from math import comb
 
 import numpy as np
 
+from driftgraph.numerics.arrays import standardise
 from driftgraph.simulate.discrete import DiscreteModel, check_cells
-from driftgraph.simulate.drifting import NOISE_SCALE, standardised
+from driftgraph.simulate.drifting import NOISE_SCALE
 from driftgraph.simulate.graphs import Parents
 
 Slopes = list[dict[int, float]]  # for each child, by parent: the slope of the child's mean
@@ -63,7 +64,7 @@ def linear_values(rng: np.random.Generator, rows: int, slopes: Slopes) -> np.nda
     for child, own in enumerate(slopes):
         if own:
             values[child] = list(own.values()) @ values[list(own)] + NOISE_SCALE * values[child]
-    return standardised(values)
+    return standardise(values)
 
 
 def unit_values(rng: np.random.Generator, rows: int, slopes: Slopes) -> np.ndarray:
