@@ -38,5 +38,5 @@ $(VENV)/.product: pyproject.toml | $(BIN)/python
 
 $(VENV)/.development: pyproject.toml plugins/peers/pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet 'pip>=25.1'
-	$(BIN)/python -m pip install --quiet --editable '.[dask,networkx,parquet]' --editable plugins/peers --group dev
+	$(BIN)/python -m pip install --quiet --editable '.[dask,learners,networkx,parquet]' --editable plugins/peers --group dev
 	touch $@ $(VENV)/.product

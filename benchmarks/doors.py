@@ -13,7 +13,7 @@ import numpy as np
 import driftgraph
 from driftgraph.data.reading import read_frame
 from driftgraph.numerics.ridge import Ridge
-from driftgraph.numerics.threads import one_blas_thread
+from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.simulate import Simulation
 
 

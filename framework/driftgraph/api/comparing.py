@@ -11,15 +11,15 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from driftgraph.compare.outcome import Outcome
 from driftgraph.compare.plan import Plan, make_plan
 from driftgraph.compare.running import run_plan
 from driftgraph.compare.summary import summarise
-from driftgraph.engine.files import check_writable, refuse_to_overwrite, write_files
+from driftgraph.compare.tables import ComparisonTables
 from driftgraph.engine.store import Store, key_of
+from driftgraph.engine.store.files import check_writable, refuse_to_overwrite, write_files
 from driftgraph.errors import OutputError
 from driftgraph.plugin import Progress
-from driftgraph.report.comparison import comparison_files, comparison_text
+from driftgraph.report.comparison.files import comparison_files, comparison_text
 from driftgraph.spec.comparison import read_comparison
 
 MANIFEST = "comparison.json"
@@ -27,7 +27,7 @@ OUTPUTS = ("runs.csv", "summary.csv", "report.html")
 STORE = "store"
 
 
-class ComparisonResult(Outcome):
+class ComparisonResult(ComparisonTables):
     """`runs`, `summary` and `failures` are DataFrames."""
 
     def __str__(self) -> str:

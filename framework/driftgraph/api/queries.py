@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from driftgraph.api.running import spec_and_frame
+from driftgraph.api.inputs import spec_and_frame
 from driftgraph.engine import build_study, load_table
 from driftgraph.errors import DataError, SpecError, listing
 from driftgraph.graph import MixedGraph
-from driftgraph.numerics.threads import one_blas_thread
+from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import Answer, Pattern, Progress, Proposal, Query, Skeleton, Study
 
 Columns = str | Iterable[str]
@@ -48,8 +48,8 @@ class Direction(NamedTuple):
     reason: str | None = None
 
 
-def ci_test(data: Any, test: str | dict[str, Any] = "kci", **fields: Any) -> BoundTest:
-    """Bind a CI test to a table. The keywords are a spec's fields, such as `context`."""
+def ci_test(data: Any, test: str | dict[str, Any] | None = None, **fields: Any) -> BoundTest:
+    """Bind a CI test, by default the usual one, to a table. The keywords are a spec's fields, such as `context`."""
     return BoundTest(study_of(data, {"test": test, "orientation": [], "forces": {"components": 0}, **fields}))
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from driftgraph.api.inputs import spec_and_frame
 from driftgraph.api.result import RESULT_FILES, Result
 from driftgraph.engine import load_table, search
 from driftgraph.engine.executor import Executor
-from driftgraph.engine.files import check_writable, refuse_to_overwrite
+from driftgraph.engine.store.files import check_writable, refuse_to_overwrite
 from driftgraph.plugin import Progress
 from driftgraph.spec import Spec, parse, read_spec
 from driftgraph.spec.resources import Resources
@@ -70,12 +71,3 @@ def run_spec(
     if folder:
         result.save(folder, overwrite)
     return result
-
-
-def spec_and_frame(data: Any, fields: dict[str, Any]) -> tuple[Spec, Any]:
-    """Data that a spec can name goes into it, so that the resolved spec repeats the run."""
-    if isinstance(data, str | PathLike):
-        return parse(Spec, {**fields, "data": Path(data).expanduser().resolve()}), None
-    if isinstance(data, dict) and any(isinstance(data.get(key), str) for key in ("builtin", "simulate")):
-        return parse(Spec, {**fields, "data": data}), None
-    return parse(Spec, fields), data

@@ -12,13 +12,11 @@ from driftgraph.errors import SpecError
 
 commands = typer.Typer()
 
-KINDS = "test, embedding, orientation, graph_backend or algorithm"
-
 
 @commands.command()
 def new_plugin(
     name: Annotated[str, typer.Argument(help="The name that specs will use, such as my-test.")],
-    kind: Annotated[str, typer.Option(help=f"One of {KINDS}.")] = "test",
+    kind: Annotated[str, typer.Option(help="One of the kinds that `driftgraph plugins` lists.")] = "test",
 ) -> None:
     """Write the installable package ./NAME, with a working plugin and its tests."""
     from driftgraph.testing.scaffold import write_package
@@ -30,7 +28,7 @@ def new_plugin(
 @commands.command()
 def check_plugin(
     name: Annotated[str, typer.Argument(help="An installed plugin. `driftgraph plugins` lists them.")],
-    kind: Annotated[str | None, typer.Option(help=f"Where several plugins have that name: {KINDS}.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Where plugins of several kinds have that name.")] = None,
     options: Annotated[str, typer.Option(help="The plugin's options, as a JSON object.")] = "{}",
     only: Annotated[str, typer.Option(help="The checks to run, as a name or a pattern such as 'level-*'.")] = "*",
     seed: Annotated[int, typer.Option(min=0, help="The seed of the simulated data.")] = 0,
@@ -43,7 +41,7 @@ def check_plugin(
     except ValueError as error:
         raise SpecError(f"""--options must be JSON, as in '{{"width": 2}}': {error}.""") from None
     passed, heading = [], None
-    for trial in trials(name, kind, chosen, seed, only):  # type: ignore[arg-type]
+    for trial in trials(name, kind, chosen, seed, only):
         if heading != (heading := f"The {trial.subject.plugin.kind} {name!r}"):
             typer.echo(heading)
         typer.echo(f"  {(outcome := trial.outcome())}")

@@ -53,8 +53,8 @@ def simulate(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a simulated table with its true graph and driving forces."""
-    from driftgraph.engine.files import check_writable, refuse_to_overwrite, write_files
-    from driftgraph.report.comparison_worlds import WORLD_FILES, world_files
+    from driftgraph.engine.store.files import check_writable, refuse_to_overwrite, write_files
+    from driftgraph.report.comparison.worlds import WORLD_FILES, world_files
     from driftgraph.simulate import Simulation
     from driftgraph.spec import parse
     from driftgraph.spec.loading import fields_from_settings

@@ -46,8 +46,8 @@ def export(
 ) -> None:
     """Write a result in another tool's format."""
     from driftgraph.api.result import load
-    from driftgraph.engine.files import write_file
-    from driftgraph.report.network import ExportWarning
+    from driftgraph.engine.store.files import write_file
+    from driftgraph.report.exports.network import ExportWarning
 
     result = load(folder)
     with warnings.catch_warnings(record=True, action="always", category=ExportWarning) as caught:
@@ -81,6 +81,6 @@ def sweep(
 ) -> None:
     """Show which edges other levels of alpha would keep, from the tests already run."""
     from driftgraph.api.result import load
-    from driftgraph.report.sweep import sweep_text
+    from driftgraph.report.charts.sweep import sweep_text
 
     typer.echo(sweep_text(load(folder).findings, alpha or None))

@@ -27,7 +27,7 @@ def discover(
     file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet or xlsx file.")],
     context: Annotated[list[str] | None, typer.Option(help="The time or domain column. Repeat it for a panel.")] = None,
     test: Annotated[str | None, typer.Option(help="The CI test. `driftgraph plugins` lists them.")] = None,
-    algorithm: Annotated[str | None, typer.Option(help="Default: cdnod with a context, pc without.")] = None,
+    algorithm: Annotated[str | None, typer.Option(help="The algorithm. `driftgraph plugins` lists them.")] = None,
     alpha: Annotated[float | None, typer.Option(help="The level of each test.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeatable.")] = None,
     settings: Settings = None,

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from driftgraph.errors import SpecError, listing, suggestion
+from driftgraph.plugin import KINDS
 from driftgraph.spec import Spec
 from driftgraph.spec.comparison import MOST_RUNS, NOT_FOR_VARIANTS, Comparison, Dataset, Variant
-
-PLUGIN_FIELDS = ("algorithm", "test", "embedding", "graph_backend", "orientation")
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def _variant_points(variant: Variant, common: Mapping[str, Any]) -> Iterator[Poi
     gridded = {axis.partition(".")[0] for axis in variant.grid}
     if unfit := [field for field in NOT_FOR_VARIANTS if field in (*common, *own, *gridded)]:
         raise SpecError(f"variants: {listing(unfit)} cannot be set for a variant or under `common`.")
-    described = (as_text(value) if key in PLUGIN_FIELDS else f"{key}={as_text(value)}" for key, value in own.items())
+    described = (as_text(value) if key in KINDS else f"{key}={as_text(value)}" for key, value in own.items())
     family = variant.name or " ".join(described)
     for axes in _combinations(variant.grid):
         fields = {**common, **own}
@@ -100,7 +99,7 @@ def _with_value(holder: Any, path: list[str], value: Any, axis: str) -> Any:
     holder = {"name": holder} if isinstance(holder, str) else {} if holder is None else holder
     if isinstance(holder, dict):
         inner = holder.get(step)
-        if rest and step in PLUGIN_FIELDS and inner is None and rest != ["name"]:
+        if rest and step in KINDS and inner is None and rest != ["name"]:
             raise SpecError(f"grid.{axis}: name the {step} whose option this is, in the variant or its grid.")
         if rest and step == "orientation" and isinstance(inner, str | dict):
             inner = [inner]

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from driftgraph.engine.findings import Edge, Findings
 from driftgraph.errors import SpecError, listing
+from driftgraph.findings import Edge, Findings
+from driftgraph.findings.estimates import Axis, HistogramEstimate, Unknown, read_estimate
 from driftgraph.graph import MixedGraph
-from driftgraph.search.estimation_models import Axis, HistogramEstimate, Unknown, read_estimate
 from driftgraph.simulate import DiscreteModel
 
 

@@ -19,8 +19,8 @@ import pandas as pd
 from driftgraph.compare import metrics
 from driftgraph.compare.cases import Case, simulated_case
 from driftgraph.engine import Findings, execute
-from driftgraph.engine.executor_worker import restart_clock
-from driftgraph.engine.provenance import installed_code
+from driftgraph.engine.executor.worker import restart_clock
+from driftgraph.engine.store.provenance import installed_code
 from driftgraph.errors import PluginError
 from driftgraph.simulate import Simulation
 from driftgraph.spec import Spec, parse
@@ -85,16 +85,14 @@ def _timed(spec: Spec, case: Case) -> tuple[Findings, dict[str, float]]:
 
 
 def _scores(findings: Findings, spec: Spec, case: Case, job: Job) -> metrics.Scores:
-    assert spec.algorithm
-    algorithm = spec.algorithm.plugin
     if case.arrows is not None:
         yield from metrics.graph_scores(findings, case.arrows)
-    if case.changing is not None and findings.context and algorithm.reports_changes:
+    if case.changing is not None and findings.changes_examined:
         yield "changing_f1", metrics.f1(set(findings.changing), case.changing)
     yield from metrics.estimate_scores(findings, case)
     if not (case.forces and findings.context and case.context == tuple(case.frame.columns[-1:])):
         return  # true forces are over the simulation's own context, its last column
-    has_forces = algorithm.wants_forces and spec.forces.components
+    has_forces = findings.forces_estimated
     if has_forces:
         yield "force_correlation", metrics.force_correlation(findings, case)
     if findings.context.kind == "time" and (has_forces or job.marginal_change_points):
@@ -121,8 +119,7 @@ def _with_oracle(spec: Spec, case: Case) -> Spec:
 
 def _warm_up(spec: Spec, case: Case) -> None:
     """Run on a corner of the table, so that imports and first calls stay out of the time."""
-    assert spec.test
-    oracle = spec.test.plugin.capabilities.oracle  # its graph names every column
+    oracle = spec.test and spec.test.plugin.capabilities.oracle  # its graph names every column
     # Linked and changing variables first: only they reach the code for arrows and forces.
     linked = sorted(case.arrows or (), key=lambda arrow: (-len(set(arrow) & (case.changing or set())), arrow))
     variables = [name for name in case.frame if name not in (*case.context, *spec.ignore)]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from driftgraph.compare.cases import Arrows, Case
 from driftgraph.compare.guarantees import distance, error_kind
-from driftgraph.engine.findings import Findings
+from driftgraph.findings import Findings
 from driftgraph.numerics.arrays import Floats
 
 Scores = Iterator[tuple[str, float]]

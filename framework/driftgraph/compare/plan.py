@@ -11,10 +11,10 @@ from driftgraph.compare.grid import Point, pairings
 from driftgraph.compare.measure import Job
 from driftgraph.compare.metrics import METRICS
 from driftgraph.engine import load_table
-from driftgraph.engine.provenance import Provenance, installed_code
 from driftgraph.engine.store import key_of
+from driftgraph.engine.store.provenance import Provenance, installed_code
 from driftgraph.errors import DriftgraphError, SpecError, suggestion
-from driftgraph.numerics.threads import one_blas_thread
+from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import Progress
 from driftgraph.simulate import Simulation
 from driftgraph.spec import Spec, parse

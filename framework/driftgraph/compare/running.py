@@ -12,7 +12,7 @@ from driftgraph.compare.measure import Bench, measure
 from driftgraph.compare.metrics import METRICS
 from driftgraph.compare.plan import Plan, Run
 from driftgraph.engine.executor import Executor
-from driftgraph.engine.executor_worker import Failure
+from driftgraph.engine.executor.worker import Failure
 from driftgraph.engine.store import Store
 from driftgraph.plugin import Progress
 

@@ -13,16 +13,16 @@ import numpy as np
 from driftgraph.data import Context, Table
 from driftgraph.engine import Findings, search
 from driftgraph.engine.executor import Executor
-from driftgraph.engine.findings import Band, EdgeStability, Stability
 from driftgraph.engine.prepare import create
-from driftgraph.engine.provenance import Provenance
 from driftgraph.engine.store import Store, key_of, method_of
+from driftgraph.engine.store.provenance import Provenance
 from driftgraph.errors import DataError
+from driftgraph.findings import Band, EdgeStability, Stability
 from driftgraph.numerics.arrays import Floats, Ints, run_starts
-from driftgraph.numerics.modules import gram_factor, principal_components
-from driftgraph.numerics.threads import one_blas_thread
+from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import Progress
 from driftgraph.spec import Spec, StabilityOptions, parse
+from driftgraph.stages.forces import algorithm_2
 
 BAND = (0.05, 0.95)
 FEWEST_BLOCKS = 10
@@ -110,8 +110,7 @@ def _forces(whole: Table, part: Table, spec: Spec, modules: dict[str, Any]) -> d
     wanted, own = _places(whole.context)[whole.context.points], _places(part.context)[part.context.points]
     seen = np.isin(wanted, _places(part.context))
     for name, (parents, reference) in modules.items():
-        factor = gram_factor(embedding.module([part.index(name)], map(part.index, parents)), spec.forces.gram)
-        leading = next(iter(principal_components(factor)[1]), np.zeros(len(own)))
+        leading = algorithm_2(embedding, part.index(name), map(part.index, parents), spec.forces.gram)[1][0]
         values = np.full(len(wanted), None)
         if seen.any():
             values[seen] = aligned(np.interp(wanted[seen], own, leading), np.array(reference)[seen]).round(4).tolist()

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from driftgraph.numerics.arrays import Floats, Ints, indicators, run_starts
+from driftgraph.numerics.arrays import Floats, Ints, indicators, read_only, run_starts
 
 ContextKind = Literal["time", "domain", "panel"]
 Label = bool | int | float | str
@@ -28,6 +28,15 @@ class Context:
     stamp: Ints  # each row's index into `stamps`
     stamps: NDArray[Any]  # the user's distinct times, ascending: numbers or datetime64
     breaks: tuple[int, ...] = ()  # stamps at which some variable jumps, clearest first
+
+    def __post_init__(self) -> None:
+        read_only(self.domain, self.stamp, self.stamps)
+
+    @property
+    def step_seconds(self) -> float | None:
+        """The usual time between stamps, where these are dates."""
+        dated = self.has_time and self.stamps.dtype.kind == "M"
+        return float(np.median(np.diff(self.stamps) / np.timedelta64(1, "s"))) if dated else None
 
     @property
     def has_time(self) -> bool:

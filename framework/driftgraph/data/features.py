@@ -12,7 +12,7 @@ import numpy as np
 
 from driftgraph.data.drift import drift_features, gain_features
 from driftgraph.data.table import Table
-from driftgraph.numerics.arrays import Floats, indicators, row_products, tamed
+from driftgraph.numerics.arrays import Floats, clipped_and_standardised, indicators, row_products
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import entropy_deficit
 
@@ -58,7 +58,7 @@ class Features:
 
     def scales(self, node: int) -> Scales:
         def make() -> Scales:
-            raw = tamed(self.table.values[node])
+            raw = clipped_and_standardised(self.table.values[node])
             both = np.nan_to_num(np.array([self.table.scores(node), raw], dtype=np.float32))
             return Scales(both, float(entropy_deficit(raw[~np.isnan(raw)])))
 
@@ -69,7 +69,7 @@ class Features:
 
         def make() -> tuple[Floats, float] | None:
             present = ~np.isnan(self.table.values[node])
-            if (found := unskewed(tamed(self.table.values[node][present]))) is None:
+            if (found := unskewed(clipped_and_standardised(self.table.values[node][present]))) is None:
                 return None
             values = np.zeros(self.table.rows, dtype=np.float32)
             values[present] = found[0]

@@ -11,11 +11,13 @@ from typing import Literal
 import numpy as np
 
 from driftgraph.data.context import Context, Label
+from driftgraph.data.names import lagged_name
 from driftgraph.errors import SpecError, suggestion
-from driftgraph.numerics.arrays import Bools, Floats, Ints, indicators, normal_scores, standardise
+from driftgraph.numerics.arrays import Bools, Floats, Ints, indicators, normal_scores, read_only, standardise
 
 ColumnKind = Literal["continuous", "discrete", "categorical"]
 NodeKind = Literal[ColumnKind, "context", "season"]
+Role = Literal["variable", "lag", "season", "context"]
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -31,7 +33,11 @@ class Node:
     labels: tuple[Label, ...] = ()  # a categorical column's value k stands for labels[k]
 
     def __str__(self) -> str:
-        return f"{self.name}[t-{self.lag}]" if self.lag else self.name
+        return lagged_name(self.name, self.lag)
+
+    @property
+    def role(self) -> Role:
+        return self.kind if self.kind in ("context", "season") else "lag" if self.lag else "variable"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +53,11 @@ class Table:
     past: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> lagged nodes that may cause it
     seasons: Floats | None = None  # (features, rows): a sine and a cosine for each cycle found
     cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps
+    has_time_structure: bool = False  # whether lags and seasons were looked for
     warnings: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        read_only(self.values, self.seasons)
 
     @property
     def rows(self) -> int:
@@ -56,17 +66,20 @@ class Table:
     @cached_property
     def variables(self) -> range:
         """The nodes of the user's own columns, without lags or context."""
-        return range(sum(node.lag == 0 and node.kind not in ("context", "season") for node in self.nodes))
+        return range(sum(node.role == "variable" for node in self.nodes))
 
-    @property
+    def nodes_with(self, *roles: Role) -> tuple[int, ...]:
+        return tuple(index for index, node in enumerate(self.nodes) if node.role in roles)
+
+    @cached_property
     def context_node(self) -> int | None:
         """One node stands for all the context columns."""
-        return None if self.context is None else len(self.nodes) - 1
+        return next(iter(self.nodes_with("context")), None)
 
     @cached_property
     def exogenous(self) -> tuple[int, ...]:
         """The seasons and the context, where they exist. They are never effects, so it is safe to condition on them."""
-        return tuple(index for index, node in enumerate(self.nodes) if node.kind in ("context", "season"))
+        return self.nodes_with("season", "context")
 
     @cached_property
     def incomplete(self) -> Bools:
@@ -78,7 +91,8 @@ class Table:
         """Pearson's correlations between the nodes, with each missing cell at its column's mean."""
         scaled = standardise(self.values)
         scaled[self.incomplete] = np.nan_to_num(scaled[self.incomplete])
-        return scaled @ scaled.T / self.rows
+        read_only(correlation := scaled @ scaled.T / self.rows)
+        return correlation
 
     @cached_property
     def fingerprint(self) -> str:
@@ -92,7 +106,7 @@ class Table:
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        context = dict.fromkeys(self.context.columns, len(self.nodes) - 1) if self.context else {}
+        context = dict.fromkeys(self.context.columns, *self.nodes_with("context")) if self.context else {}
         return {str(node): index for index, node in reversed(list(enumerate(self.nodes)))} | context
 
     def index(self, name: str) -> int:
@@ -116,6 +130,7 @@ class Table:
                 members = self.by_frequency(node)
                 values = np.arange(len(members), 0, -1) @ members + 0 * values
             self._scores[node] = normal_scores(values)
+            read_only(self._scores[node])
         return self._scores[node]
 
     def by_frequency(self, node: int) -> Floats:

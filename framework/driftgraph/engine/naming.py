@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from driftgraph.engine.findings import Separation
+from driftgraph.findings import Separation
 from driftgraph.graph import unordered
-from driftgraph.plugin import Pattern, Study, Witness
+from driftgraph.plugin import Discovery, Pattern, Study, Witness
 
 
-def by_name(study: Study, pattern: Pattern) -> dict[str, Any]:
+def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
+    pattern = discovery.pattern
     table, graph, witnesses = study.table, pattern.graph, pattern.skeleton.witnesses
     names, context = table.names(range(len(table.nodes))), table.context_node
     name_of, neighbours = names.__getitem__, graph.neighbours
@@ -23,22 +24,24 @@ def by_name(study: Study, pattern: Pattern) -> dict[str, Any]:
         return {"p_value": p_value, "strength": _number(witness.effect), "given": given, "rows": witness.rows}
 
     edges = []
-    for source, target in sorted(graph.arrows | graph.lines, key=lambda e: (table.nodes[e[0]].lag, e)):
-        if source != context:
+    for source, target in sorted(graph.edges, key=lambda e: (table.nodes[e[0]].lag, e)):
+        if table.nodes[source].role in ("variable", "lag"):
             node, pair = table.nodes[source], unordered(source, target)
             edge = {"source": node.name, "target": names[target], "lag": node.lag, **evidence(witnesses.get(pair))}
-            edge["directed"] = (source, target) in graph.arrows
+            edge |= {"directed": (source, target) in graph.arrows, "marks": graph.edges[source, target]}
             if reason := pattern.reasons.get((source, target)):
                 edge |= {"oriented_by": reason.rule, "confidence": reason.confidence, "score": _number(reason.score)}
-            elif pair in pattern.doubts:
+                edge |= {"why": reason.why, "hidden": reason.hidden}
+            if pair in pattern.doubts:
                 edge["doubt"] = pattern.doubts[pair].reason
-            edges.append(edge)
+            edges.append({**edge, **discovery.edge_findings.get((source, target), {})})
     missing = [
         int(np.isnan(row).sum()) if gaps else 0 for row, gaps in zip(table.values, table.incomplete, strict=True)
     ]
     return {
         "variables": [{"name": names[v], "kind": table.nodes[v].kind, "missing": missing[v]} for v in table.variables],
-        "context": table.context and {"columns": table.context.columns, "kind": table.context.kind},
+        "context": table.context
+        and {name: getattr(table.context, name) for name in ("columns", "kind", "step_seconds")},
         "rows": table.rows,
         "edges": edges,
         "conflicts": [
@@ -46,7 +49,7 @@ def by_name(study: Study, pattern: Pattern) -> dict[str, Any]:
             for (a, b), doubt in sorted(pattern.doubts.items())
             if doubt.conflict
         ],
-        "changing": [] if context is None else table.names(sorted(graph.children[context])),
+        "changing": [] if context is None else table.names(sorted(graph.neighbours[context])),
         "change_tests": {names[v]: evidence(witness) for (v, other), witness in witnesses.items() if other == context},
         "seasons": table.cycles,
         "separating_sets": [

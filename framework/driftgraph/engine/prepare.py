@@ -2,69 +2,116 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from math import nan
 from typing import Any
 
 from driftgraph.data import Table, build_table
-from driftgraph.data.series import with_time_structure
+from driftgraph.engine.knowledge import check_knowledge_names, knowledge_of
 from driftgraph.engine.sources import load_frame
-from driftgraph.errors import DataError, SpecError, listing, suggestion
-from driftgraph.graph import Knowledge
-from driftgraph.numerics.threads import one_blas_thread
-from driftgraph.plugin import Algorithm, Plugin, Progress, Study, Tester, blamed_on
+from driftgraph.errors import DataError, PluginError, SpecError, listing
+from driftgraph.numerics.runtime import one_blas_thread
+from driftgraph.plugin import (
+    Algorithm,
+    Answer,
+    Capabilities,
+    CITest,
+    Kind,
+    Plugin,
+    Progress,
+    Query,
+    Study,
+    Tester,
+    blamed_on,
+    registry,
+)
+from driftgraph.plugin.contracts.algorithm import USUAL
 from driftgraph.plugin.tester import Dispatch, in_this_thread
-from driftgraph.spec import Choice, KnowledgeSpec, Spec
-from driftgraph.spec.choice import AlgorithmChoice, CITestChoice, OrientationChoice
+from driftgraph.spec import Choice, Spec
+from driftgraph.spec.choice import AlgorithmChoice, CITestChoice, OrientationChoice, ScoreChoice
+from driftgraph.stages import with_time_structure
+
+
+class NoTest(CITest):
+    """Stands in the study of an algorithm that runs no test."""
+
+    name = "none"
+
+    def test(self, query: Query) -> Answer:
+        raise PluginError("This algorithm has `default_test = None`, so neither it nor its strategies can run a test.")
 
 
 @one_blas_thread()
 def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
-    """The typed table, with lags where the algorithm uses them, and the spec with its plugins filled in."""
+    """The typed table as the algorithm prepares it, and the spec with its plugins filled in."""
     frame, spec = load_frame(spec, data)
-    _check_knowledge_names(spec.knowledge, [*frame.columns.tolist(), *spec.ignore])
-    table = build_table(frame, spec.context, spec.types)
-    choice = spec.algorithm or AlgorithmChoice(name="cdnod" if spec.context else "pc")
-    algorithm: Algorithm = choice.plugin(choice.options)
-    test = spec.test or CITestChoice(name=algorithm.default_test)
-    orientation = spec.orientation
-    if orientation is None:
-        orientation = tuple(OrientationChoice(name=name) for name in algorithm.default_orientation)
-    algorithm.check(table, test.plugin.capabilities)
-    for plugin in (choice.plugin, test.plugin, *(strategy.plugin for strategy in orientation)):
-        check_capabilities(plugin, table)
-    if table.context and algorithm.wants_forces:
-        check_capabilities(spec.embedding.plugin, table)
-    if (
-        isinstance(spec.lags, int)
-        and spec.lags
-        and not (algorithm.uses_lags and table.context and table.context.has_time)
-    ):
-        raise SpecError("lags: these need a time as the context, and an algorithm that uses them, such as 'cdnod'.")
-    if algorithm.uses_lags and not test.plugin.capabilities.oracle:
-        table = with_time_structure(table, None if spec.lags == "auto" else spec.lags)
-    return table, spec.model_copy(update={"algorithm": choice, "test": test, "orientation": orientation})
+    check_knowledge_names(spec.knowledge, [*frame.columns.tolist(), *spec.ignore])
+    table, (spec, unused) = build_table(frame, spec.context, spec.types), _resolved(spec)
+    assert spec.algorithm
+    algorithm: Algorithm = create(spec.algorithm)
+    test = spec.test.plugin.capabilities if spec.test else Capabilities()
+    with blamed_on(algorithm):
+        algorithm.check(table, test)
+        for choice in (spec.algorithm, spec.test, spec.score, *(spec.orientation or ())):
+            if choice:
+                check_capabilities(choice.plugin, table)
+        if table.context and spec.forces.components and algorithm.reports_changes:
+            check_capabilities(spec.embedding.plugin, table)
+        table = algorithm.prepare(table, spec, test)
+    if algorithm.uses_lags:
+        table = with_time_structure(table, spec, test)
+    for field in ("lags", "seasons"):
+        if getattr(spec, field) not in ("auto", 0, ()) and not table.has_time_structure and not test.oracle:
+            raise SpecError(f"{field}: these need a time as the context, and an algorithm that uses them.")
+    if unused:
+        table = replace(table, warnings=(*table.warnings, f"{algorithm.name!r} has no use for {listing(unused)}."))
+    return table, spec
 
 
 def build_study(table: Table, spec: Spec, progress: Progress, dispatch: Dispatch = in_this_thread) -> Study:
     """The study of a table and a spec that `load_table` resolved."""
-    assert spec.test and spec.algorithm and spec.orientation is not None  # noqa: PT018
+    assert spec.algorithm and spec.orientation is not None  # noqa: PT018
     return Study(
         table=table,
-        tester=Tester(create(spec.test, table, spec.seed), progress, dispatch),
+        tester=Tester(create(spec.test, table, spec.seed) if spec.test else NoTest(table), progress, dispatch),
         embedding=create(spec.embedding, table, spec.seed),
         backend=create(spec.graph_backend),
+        change_points=create(spec.change_points),
         strategies=tuple(map(create, spec.orientation)),
-        knowledge=_knowledge(spec.knowledge, table),
-        alpha=spec.alpha or create(spec.algorithm).default_alpha(table),
+        knowledge=knowledge_of(spec.knowledge, table),
+        alpha=spec.alpha or create(spec.algorithm).default_alpha(table) if spec.test else nan,
         alpha_is_given=spec.alpha is not None,
+        score=create(spec.score, table, spec.seed) if spec.score else None,
+        settings=spec,
         seed=spec.seed,
         progress=progress,
     )
 
 
 def create(choice: Choice, table: Table | None = None, seed: int = 0) -> Any:
-    """The chosen plugin. Tests and embeddings are bound to the table."""
+    """The chosen plugin, bound to the table if one is given."""
     with blamed_on(choice.plugin):
         return choice.plugin(choice.options) if table is None else choice.plugin(table, choice.options, seed)
+
+
+def _resolved(spec: Spec) -> tuple[Spec, list[str]]:
+    """The spec with the algorithm's defaults, and without the fields that this has no use for, which come second."""
+
+    def names(kind: Kind, *declared: str) -> list[str]:
+        return [name for each in declared for name in (registry().defaults(kind) if each == USUAL else [each])]
+
+    choice = spec.algorithm or AlgorithmChoice(name=names("algorithm", USUAL)[0])
+    test, score, orientation = choice.plugin.default_test, choice.plugin.default_score, spec.orientation
+    if orientation is None:
+        orientation = tuple(OrientationChoice(name=n) for n in names("orientation", *choice.plugin.default_orientation))
+    fields = {
+        "algorithm": choice,
+        "test": test and (spec.test or CITestChoice(name=names("test", test)[0])),
+        "alpha": test and spec.alpha,
+        "score": score and (spec.score or ScoreChoice(name=names("score", score)[0])),
+        "orientation": orientation,
+    }
+    return spec.model_copy(update=fields), [name for name in fields if getattr(spec, name) and not fields[name]]
 
 
 def check_capabilities(plugin: type[Plugin], table: Table) -> None:
@@ -84,38 +131,3 @@ def check_capabilities(plugin: type[Plugin], table: Table) -> None:
         raise DataError(
             f"{who} is limited to {able.most_rows:,} rows, and the table has {table.rows:,}. Choose another."
         )
-
-
-def _check_knowledge_names(known: KnowledgeSpec, columns: list[str]) -> None:
-    for field in ("required", "forbidden", "tiers"):
-        for name in {name for group in getattr(known, field) for name in group}.difference(columns):
-            raise SpecError(f"knowledge.{field}: there is no column {name!r}. {suggestion(name, columns)}")
-
-
-def _knowledge(known: KnowledgeSpec, table: Table) -> Knowledge:
-    """Knowledge about columns that were set aside is moot, unless it requires an edge."""
-    nodes: dict[str, list[int]] = {}  # a column's own node, then its lagged ones
-    for index, node in enumerate(table.nodes):
-        for name in table.context.columns if table.context and index == table.context_node else (node.name,):
-            nodes.setdefault(name, []).append(index)
-    for cause, effect in known.required:
-        if absent := [name for name in (cause, effect) if name not in nodes]:
-            raise SpecError(f"knowledge.required: {listing(absent)} is not in the search. " + " ".join(table.warnings))
-        if nodes[effect][0] == table.context_node:
-            raise SpecError(f"knowledge.required: nothing can cause the context {effect!r}.")
-    return Knowledge(
-        required=frozenset((nodes[cause][0], nodes[effect][0]) for cause, effect in known.required),
-        forbidden=frozenset(
-            (cause, nodes[effect][0])
-            for name, effect in known.forbidden
-            if effect in nodes
-            for cause in nodes.get(name, ())
-        ),
-        tiers={
-            node: tier
-            for tier, names in enumerate(known.tiers)
-            for name in names
-            for node in nodes.get(name, ())
-            if node != table.context_node
-        },
-    )

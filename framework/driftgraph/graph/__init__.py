@@ -2,6 +2,6 @@
 
 from driftgraph.graph.extension import nearest_dag
 from driftgraph.graph.knowledge import Knowledge
-from driftgraph.graph.mixed import Mark, MixedGraph, Pair, Triple, unordered
+from driftgraph.graph.mixed import EdgeMarks, Mark, MixedGraph, Pair, Triple, unordered
 
-__all__ = ["Knowledge", "Mark", "MixedGraph", "Pair", "Triple", "nearest_dag", "unordered"]
+__all__ = ["EdgeMarks", "Knowledge", "Mark", "MixedGraph", "Pair", "Triple", "nearest_dag", "unordered"]

@@ -27,7 +27,7 @@ def standardise(values: Floats) -> Floats:
     return centred
 
 
-def tamed(values: Floats) -> Floats:
+def clipped_and_standardised(values: Floats) -> Floats:
     """One column, standardised, with wild values pulled in: a slip of the keyboard must not set the scale."""
     ordered = np.sort(values[~np.isnan(values)])
     skip = len(ordered) // 200 + 1
@@ -85,3 +85,10 @@ def orthonormal(features: Floats, tolerance: float = 1e-8) -> Floats:
 def project_out(features: Floats, basis: Floats) -> Floats:
     """What is left of (features, rows) after regression on an orthonormal basis."""
     return features - (features @ basis.T) @ basis
+
+
+def read_only(*arrays: NDArray[Any] | None) -> None:
+    """Every plugin of a run reads the same arrays, so none may write into them."""
+    for array in arrays:
+        if array is not None:
+            array.flags.writeable = False

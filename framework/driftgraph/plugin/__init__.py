@@ -1,19 +1,26 @@
-"""All that a plugin needs: the five base classes, and the values that pass between them."""
+"""All that a plugin needs: a base class for each kind, and the values that pass between them."""
 
-from driftgraph.plugin.base import Capabilities, Frozen, Kind, Options, Plugin, blamed_on
-from driftgraph.plugin.ci_test import Answer, Answers, CITest, Queries, Query
-from driftgraph.plugin.discovery import Discovery, Doubt, Pattern, Proposal, Skeleton, TripleTest, Witness
-from driftgraph.plugin.embedding import Embedding
-from driftgraph.plugin.graph_backend import GraphBackend
+from driftgraph.frozen import Frozen
+from driftgraph.plugin.base import BoundPlugin, Capabilities, Kind, Options, Plugin, blamed_on
+from driftgraph.plugin.contracts.algorithm import Algorithm
+from driftgraph.plugin.contracts.change_points import ChangePoints
+from driftgraph.plugin.contracts.ci_test import Answer, Answers, CITest, Queries, Query
+from driftgraph.plugin.contracts.discovery import Discovery, Doubt, Pattern, Proposal, Skeleton, TripleTest, Witness
+from driftgraph.plugin.contracts.embedding import Embedding
+from driftgraph.plugin.contracts.graph_backend import GraphBackend
+from driftgraph.plugin.contracts.orientation import Orientation
+from driftgraph.plugin.contracts.score import Score
+from driftgraph.plugin.contracts.settings import Settings
+from driftgraph.plugin.contracts.study import Study
 from driftgraph.plugin.hookspecs import hookimpl
+from driftgraph.plugin.kinds import KINDS
 from driftgraph.plugin.progress import Progress
-from driftgraph.plugin.registry import KINDS, Entry, Registry, registry
-from driftgraph.plugin.study import Algorithm, Orientation, Study
+from driftgraph.plugin.registry import Entry, Registry, registry
 from driftgraph.plugin.tester import NOBODY, Tester, padded
 
 __all__ = [
-    "KINDS", "NOBODY", "Algorithm", "Answer", "Answers", "CITest", "Capabilities", "Discovery", "Doubt", "Embedding",
-    "Entry", "Frozen", "GraphBackend", "Kind", "Options", "Orientation", "Pattern", "Plugin", "Progress", "Proposal",
-    "Queries", "Query", "Registry", "Skeleton", "Study", "Tester", "TripleTest", "Witness", "blamed_on", "hookimpl",
-    "padded", "registry",
+    "KINDS", "NOBODY", "Algorithm", "Answer", "Answers", "BoundPlugin", "CITest", "Capabilities", "ChangePoints",
+    "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "Options", "Orientation", "Pattern",
+    "Plugin", "Progress", "Proposal", "Queries", "Query", "Registry", "Score", "Settings", "Skeleton", "Study",
+    "Tester", "TripleTest", "Witness", "blamed_on", "hookimpl", "padded", "registry",
 ]  # fmt: skip

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
-
-from driftgraph.data import ColumnKind, ContextKind
+from driftgraph.data import ColumnKind, ContextKind, Table
 from driftgraph.errors import DriftgraphError, PluginError
-from driftgraph.plugin.hookspecs import hookimpl
+from driftgraph.frozen import Frozen
 
-Kind = Literal["test", "embedding", "orientation", "graph_backend", "algorithm"]
-
-
-class Frozen(BaseModel):
-    """An immutable model in which an unknown field is an error."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+Kind = str  # a key of `KINDS`
 
 
 class Options(Frozen):
@@ -41,7 +33,7 @@ class Capabilities:
 
 
 class Plugin:
-    """The base of the five kinds."""
+    """The base of every kind."""
 
     kind: ClassVar[Kind]
     name: ClassVar[str]
@@ -51,10 +43,14 @@ class Plugin:
     def __init__(self, options: Any = None) -> None:
         self.options: Any = self.Options() if options is None else options
 
-    @classmethod
-    @hookimpl
-    def driftgraph_plugins(cls) -> Iterable[type]:
-        return [cls]
+
+class BoundPlugin(Plugin):
+    """The base of the kinds that are made once for a table."""
+
+    def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
+        super().__init__(options)
+        self.table = table
+        self.seed = seed
 
 
 @contextmanager

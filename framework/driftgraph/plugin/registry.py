@@ -7,15 +7,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any, get_args
+from typing import Any
 
 import pluggy
 
 from driftgraph.errors import PluginError, SpecError, listing, suggestion
 from driftgraph.plugin import hookspecs
 from driftgraph.plugin.base import Kind, Plugin
+from driftgraph.plugin.kinds import KINDS
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
 IN_PROCESS = "this process"
 
 
@@ -32,8 +32,9 @@ class Registry:
     def __init__(self) -> None:
         self.broken: dict[str, str] = {}  # entry point -> what went wrong
         self._entries: dict[tuple[Kind, str], list[Entry]] = defaultdict(list)
+        self._defaults: dict[Kind, tuple[str, ...]] = {}
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
-        self._manager.add_hookspecs(hookspecs)
+        self._manager.add_hookspecs(hookspecs.all_hooks())
 
     def load_entry_points(self) -> None:
         """Not pluggy's own loader, which stops at the first plugin that fails."""
@@ -42,7 +43,7 @@ class Registry:
             if id(point.dist) not in packages:  # reading a package's metadata is slow
                 packages[id(point.dist)] = (point.dist.name, point.dist.version) if point.dist else (point.module, "")
             try:
-                for plugin in self._offered_by(point.load()):
+                for plugin in self._offered_by(point.load(), packages[id(point.dist)][0]):
                     self._add(Entry(plugin, *packages[id(point.dist)]))
             except (Exception, SystemExit) as error:
                 self.broken[point.name] = f"{point.value}: {type(error).__name__}: {error}"
@@ -62,7 +63,7 @@ class Registry:
 
     def entries(self, kind: Kind | None = None) -> list[Entry]:
         """Every plugin, or those of one kind, by kind and then name."""
-        keys = sorted((key for key in self._entries if kind in (None, key[0])), key=lambda k: (KINDS.index(k[0]), k[1]))
+        keys = [key for each in KINDS if kind in (None, each) for key in sorted(self._entries) if key[0] == each]
         return [entry for key in keys for entry in self._entries[key]]
 
     def entry(self, kind: Kind, name: str) -> Entry:
@@ -77,14 +78,35 @@ class Registry:
             raise SpecError(f"there is no {kind.replace('_', ' ')} called {name!r}. {suggestion(name, names)}")
         return found[0]
 
-    def _offered_by(self, provider: object) -> list[type[Plugin]]:
+    def defaults(self, kind: Kind) -> tuple[str, ...]:
+        """The names that hold where neither the spec nor the algorithm gives any. Only orientations are several."""
+        if kind not in self._defaults:
+            raise PluginError(f"No {kind} is the default, so driftgraph's own plugins did not load: {self.broken}")
+        return self._defaults[kind]
+
+    def default(self, kind: Kind) -> Any:
+        """The class of the default plugin of this kind."""
+        return self.entry(kind, self.defaults(kind)[0]).plugin
+
+    def _offered_by(self, provider: object, package: str) -> list[type[Plugin]]:
+        if isinstance(provider, type):
+            _check_class(provider)
+            return [provider]
+        hooks = self._manager.hook
         self._manager.register(provider)
         try:
-            offered = [plugin for plugins in self._manager.hook.driftgraph_plugins() for plugin in plugins]
+            offered = [plugin for plugins in hooks.driftgraph_plugins() for plugin in plugins]
+            for name, kind in KINDS.items():
+                for plugin in (plugin for plugins in getattr(hooks, kind.hook)() for plugin in plugins):
+                    if getattr(plugin, "kind", None) != name:
+                        raise PluginError(f"`{kind.hook}` gave {plugin!r}, which is no {kind.contract.__name__}")
+                    offered.append(plugin)
+            for defaults in hooks.driftgraph_defaults() if package == hookspecs.PROJECT else ():
+                self._defaults |= defaults
         finally:
             self._manager.unregister(provider)
         if not offered:
-            raise PluginError("it is neither a plugin class nor a module that implements `driftgraph_plugins`")
+            raise PluginError("it is neither a plugin class nor a module that offers some through a hook")
         for plugin in offered:
             _check_class(plugin)
         return offered
@@ -95,7 +117,8 @@ class Registry:
 
 def _check_class(plugin: Any) -> None:
     if not (isinstance(plugin, type) and issubclass(plugin, Plugin) and getattr(plugin, "kind", None) in KINDS):
-        raise PluginError(f"{plugin!r} is not a subclass of CITest, Embedding, Orientation, GraphBackend or Algorithm.")
+        bases = [kind.contract.__name__ for kind in KINDS.values()]
+        raise PluginError(f"{plugin!r} is not a subclass of any of {', '.join(bases)}.")
     if not isinstance(getattr(plugin, "name", None), str):
         raise PluginError(f"{plugin.__name__} needs a `name`.")
     if inspect.isabstract(plugin):

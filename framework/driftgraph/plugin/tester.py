@@ -15,7 +15,7 @@ from driftgraph.errors import PluginError
 from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.plugin.answer_store import AnswerStore
 from driftgraph.plugin.base import blamed_on
-from driftgraph.plugin.ci_test import Answer, Answers, CITest, Queries, Query
+from driftgraph.plugin.contracts.ci_test import Answer, Answers, CITest, Queries, Query
 from driftgraph.plugin.progress import Progress
 
 NOBODY = -1  # pads a conditioning set

@@ -7,35 +7,37 @@ from math import comb
 
 import numpy as np
 
-from driftgraph.errors import DataError
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.plugin import NOBODY, Answers, Skeleton, Study, Witness, padded
-from driftgraph.search.subsets import by_promise, grouped, on_loops, ranked_subsets, union, without
+from driftgraph.search.policies import Policy, Sides, neighbours
+from driftgraph.search.subsets import by_promise, ranked_subsets, union, without
 
 MOST_QUERIES_A_ROUND = 2_000_000
-MOST_NEIGHBOURS = 48
-MOST_CANDIDATES = 60_000_000  # over all the edges' ends: about 2 GiB while they are ranked
 
 
 class AdjacencySearch:
     """Starts from the complete graph and deletes edges. The order of the columns never matters (as in PC-stable).
 
     Edge e joins the variable `a[e]` to `b[e]`: a later variable, a lagged node or the context. With `exogenous`,
-    every set also holds the context, the seasons and the likely lagged causes of both ends; without, those are ignored.
-    A `thrifty` search skips the neighbours that cannot matter; the textbook tries them all.
+    every set also holds the context, the seasons and the likely lagged causes of both ends. Without, those are ignored,
+    unless `context_is_node` lets the context have edges and be a candidate like any variable.
+    The `policy` says from which candidates each end draws its sets.
     """
 
-    def __init__(self, study: Study, exogenous: bool, thrifty: bool = False) -> None:
+    def __init__(
+        self, study: Study, exogenous: bool, policy: Policy = neighbours, context_is_node: bool = False
+    ) -> None:
         table, knowledge = study.table, study.knowledge
         self.study, self._variables = study, len(table.variables)
-        self._thrifty = thrifty
+        self._policy, self._chosen = policy, np.ones(1, dtype=bool)
+        self.candidates = list(table.nodes_with("variable", "context") if context_is_node else table.variables)
         self._base = table.exogenous if exogenous else ()
         self._past = table.past if exogenous else {}
         outer = [(v, lagged) for v, causes in self._past.items() for lagged in causes]
         # Every nominee stays in the sets, edge or not: the past is never an effect, and it may confound.
         self._lagged = padded(self._past.get(node, ()) for node in range(len(table.nodes)))
-        if exogenous and table.context_node is not None:
+        if (exogenous or context_is_node) and table.context_node is not None:
             outer += [(v, table.context_node) for v in table.variables]
         outer_ends = np.array([e for e in outer if knowledge.allows(e[1], e[0])], dtype=int).reshape(-1, 2).T
         inner_ends = np.triu_indices(self._variables, 1)
@@ -45,7 +47,7 @@ class AdjacencySearch:
 
     def search_subsets(self, size: int, most_sets: int | None = None) -> bool:
         """Try each end's neighbours, `size` at a time, most promising first. False if no end has that many."""
-        edges, ends, others, candidates = self._sides(size)
+        edges, ends, others, candidates = self.sides(size)
         if not len(edges):
             return False
         self.study.progress.start(f"Testing {np.count_nonzero(self.alive):,} edges given {size} neighbours")
@@ -67,27 +69,28 @@ class AdjacencySearch:
             self._test(edges[side], np.concatenate([fixed[side], candidates[side[:, None], subsets[subset]]], axis=1))
         return True
 
-    def search_all_subsets(self, most_size: int | None = None, most_sets: int | None = None) -> bool:
-        """Sets of one, two and more, until no end has enough neighbours. False if `most_size` cut that short."""
+    def search_all_subsets(
+        self, most_size: int | None = None, most_sets: int | None = None, edges: Bools | None = None
+    ) -> bool:
+        """Sets of one, two and more, until no end has enough candidates. False if `most_size` cut that short.
+
+        `edges` keeps the search to some of them.
+        """
+        self._chosen = np.ones(1, dtype=bool) if edges is None else edges
         for size in count(1):
             if most_size is not None and size > most_size:
-                return not len(self._sides(size)[0])
+                return not len(self.sides(size)[0])
             if not self.search_subsets(size, most_sets):
                 break
         return True
 
-    def screen(self, size: int, fewest_neighbours: int) -> None:
-        """Try one set for each end with many neighbours: the `size` strongest of them.
+    def try_sets(self, edges: Ints, members: Ints) -> None:
+        """Test each of these edges given its own padded row of members, and whatever is always held."""
+        self._test(edges, np.hstack([self.fixed_sets(self.a[edges], self.b[edges]), members]))
 
-        This thins a dense graph with few tests, which share their sets.
-        """
-        edges, ends, _, candidates = self._sides(fewest_neighbours)
-        if not len(edges):
-            return
-        self.study.progress.start(f"Screening {np.count_nonzero(self.alive):,} edges given {size} neighbours")
-        strength = self._matrix(np.nan_to_num(self._answers[2]))
-        strongest = by_promise(candidates, strength[ends[:, None], candidates])[:, :size]
-        self._test(edges, np.hstack([self.fixed_sets(self.a[edges], self.b[edges]), strongest]))
+    def strengths(self) -> Floats:
+        """(nodes, nodes): the dependence left in each pair's closest test so far."""
+        return self._matrix(np.nan_to_num(self._answers[2]))
 
     def control_false_discoveries(self, rate: float) -> float:
         """Tighten the level until at most this share of the edges is likely to be false, and return it.
@@ -148,7 +151,8 @@ class AdjacencySearch:
         kept = np.flatnonzero(keep)
         self.a, self.b, self.alive, self._required = self.a[kept], self.b[kept], self.alive[kept], self._required[kept]
         self._given, self._answers = self._given[kept], self._answers[:, kept]
-        self._record = self._closeness(self._answers[0], self._answers[2])
+        # How near each edge came to independence: its largest p-value or, where all are tiny, less its least effect.
+        self.record = self._closeness(self._answers[0], self._answers[2])
 
     def _among(self, pairs: set[Pair]) -> Bools:
         size = len(self.study.table.nodes)
@@ -159,58 +163,18 @@ class AdjacencySearch:
         matrix[self.a, self.b] = values
         return matrix + matrix.T
 
-    def _sides(self, size: int) -> tuple[Ints, Ints, Ints, Ints]:
-        """For each end of an edge with `size` candidates: the edge, that end, the other end, and the candidates."""
-        inner = np.flatnonzero(self.alive & (self.b < self._variables))
-        a, b = self.a[inner], self.b[inner]
-        owners, members = np.concatenate([b, a]), np.concatenate([a, b])
-        if self._thrifty and not self.study.tester.test.capabilities.oracle:
-            order = np.argsort(np.tile(self._record[inner], 2), kind="stable")  # strongest first
-            neighbours = grouped(owners[order], members[order], self._variables)[:, :MOST_NEIGHBOURS]
-        else:
-            neighbours = grouped(owners, members, self._variables)
-        if len(owners) * neighbours.shape[1] > MOST_CANDIDATES:
-            way_out = "" if self._thrifty else "With `pc`, leave `alpha` unset for a search made for dense graphs. "
-            raise DataError(
-                f"{len(inner):,} pairs of variables are dependent, too many to search. {way_out}Use fewer columns, "
-                "or regress out what moves them all."
-            )
-        degrees = np.count_nonzero(neighbours != NOBODY, axis=1)
-        open_edges = np.flatnonzero(self.alive & ~self._required)
-        flipped = open_edges[self.b[open_edges] < self._variables]
-        edges = np.concatenate([open_edges, flipped])
-        ends = np.concatenate([self.a[open_edges], self.b[flipped]])
-        others = np.concatenate([self.b[open_edges], self.a[flipped]])
-        enough = degrees[ends] - (others < self._variables) >= size
-        edges, ends, others = edges[enough], ends[enough], others[enough]
-        candidates = without(neighbours[ends], others)
-        if self._thrifty:
-            candidates[~self._on_other_paths(a, b, others, candidates)] = NOBODY
-            enough = np.count_nonzero(candidates != NOBODY, axis=1) >= size
-            return edges[enough], ends[enough], others[enough], candidates[enough]
-        return edges, ends, others, candidates
-
-    def _on_other_paths(self, a: Ints, b: Ints, others: Ints, candidates: Ints) -> Bools:
-        """Only a neighbour on another path between the two ends can help to separate them.
-
-        Paths through the context count where it is an end. Paths from the past are not all known, so any may matter.
-        """
-        context = self.study.table.context_node
-        to_context = self.alive & (self.b == context)
-        looped = np.ones((3, len(self.study.table.nodes) + 1), dtype=bool)
-        looped[0] = on_loops(a, b, looped.shape[1])
-        looped[1] = on_loops(np.append(a, self.a[to_context]), np.append(b, self.b[to_context]), looped.shape[1])
-        kind = np.where(others < self._variables, 0, np.where(others == context, 1, 2))
-        return looped[kind[:, None], candidates] & looped[kind, others][:, None]
+    def sides(self, size: int) -> Sides:
+        """The ends of the open edges that have at least `size` candidates."""
+        return self._policy(self, np.flatnonzero(self.alive & ~self._required & self._chosen), size)
 
     def _test(self, edges: Ints, given: Ints) -> None:
         """Keep each edge's largest p-value so far, and delete the edge where that exceeds alpha."""
         answers: Answers = self.study.tester.ask(self.a[edges], self.b[edges], given)
         # Strong dependences all have p-values of zero; their effect sizes still rank them.
         closeness = self._closeness(answers[0], answers[2])
-        before = self._record[edges]
-        np.maximum.at(self._record, edges, closeness)
-        closest = ((closeness > before) & (closeness == self._record[edges])).nonzero()[0]
+        before = self.record[edges]
+        np.maximum.at(self.record, edges, closeness)
+        closest = ((closeness > before) & (closeness == self.record[edges])).nonzero()[0]
         best = closest[np.unique(edges[closest], return_index=True)[1]]
         if (extra := given.shape[1] - self._given.shape[1]) > 0:
             self._given = np.hstack([self._given, np.full((len(self._given), extra), NOBODY)])

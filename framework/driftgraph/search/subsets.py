@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Bools, Floats, Ints
+from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.plugin import NOBODY
 
 
@@ -57,12 +57,3 @@ def union(*sets: Ints) -> Ints:
     joined = np.sort(np.hstack(sets), axis=1)
     joined[:, :-1][joined[:, :-1] == joined[:, 1:]] = NOBODY
     return joined
-
-
-def on_loops(a: Ints, b: Ints, count: int) -> Bools:
-    """Which nodes of the graph with edges (a, b) are left once leaves have been pruned for as long as there are any."""
-    while True:
-        inner = np.bincount(np.concatenate([a, b]), minlength=count) > 1
-        if (keep := inner[a] & inner[b]).all():
-            return inner
-        a, b = a[keep], b[keep]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from driftgraph.plugin import Frozen, Kind, Options, registry
 from driftgraph.spec.faults import parse
@@ -56,3 +56,16 @@ class OrientationChoice(Choice):
 
 class BackendChoice(Choice):
     kind = "graph_backend"
+
+
+class ScoreChoice(Choice):
+    kind = "score"
+
+
+class ChangePointsChoice(Choice):
+    kind = "change_points"
+
+
+def usual(kind: Kind, description: str) -> Any:
+    """A field whose default is the plugin that the built-ins name."""
+    return Field(default_factory=lambda: registry().defaults(kind)[0], validate_default=True, description=description)

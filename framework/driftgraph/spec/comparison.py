@@ -11,9 +11,10 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Discriminator,
 from driftgraph.data import DeclaredKind
 from driftgraph.errors import SpecError, listing
 from driftgraph.plugin import Frozen
+from driftgraph.plugin.contracts.fields import Name, Names
 from driftgraph.spec.faults import parse
 from driftgraph.spec.loading import beside, read_document
-from driftgraph.spec.models import Name, Names, Spec
+from driftgraph.spec.models import Spec
 from driftgraph.spec.resources import Resources
 from driftgraph.spec.schema import json_schema
 

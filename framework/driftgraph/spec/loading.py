@@ -10,6 +10,7 @@ from typing import Any
 
 from driftgraph.errors import SpecError
 from driftgraph.spec.faults import parse
+from driftgraph.spec.migration import migrated
 from driftgraph.spec.models import Spec
 
 MOST_BYTES = 2**22
@@ -24,7 +25,7 @@ def read_spec(path: Path, **overrides: Any) -> Spec:
         raise SpecError(f"{path} is a comparison. Run it with `driftgraph compare`.")
     if isinstance(fields.get("data"), str):
         fields["data"] = beside(path, fields["data"])
-    return parse(Spec, fields | overrides)
+    return parse(Spec, migrated(fields) | overrides)
 
 
 def fields_from_settings(settings: Iterable[str]) -> dict[str, Any]:

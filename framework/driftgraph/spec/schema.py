@@ -23,7 +23,7 @@ def json_schema(model: type[BaseModel] = Spec) -> dict[str, Any]:
             properties = {"name": {"const": plugin.name}, **options["properties"]}
             forms.append(options | {"properties": properties, "required": ["name", *options.get("required", ())]})
         definitions[choice.__name__] = {"anyOf": forms}
-    for name in ("context", "ignore", "orientation"):  # one item may stand for a list of one
+    for name in ("context", "columns", "ignore", "orientation"):  # one item may stand for a list of one
         if field := schema["properties"].get(name):
             forms = field.pop("anyOf", None) or [{"type": field.pop("type"), "items": field.pop("items")}]
             field["anyOf"] = [*forms, forms[0]["items"]]

@@ -1,6 +1,6 @@
 """For plugin authors: conformance checks, and adapters to and from causal-learn. It imports without pytest."""
 
-from driftgraph.testing.causal_learn import from_causal_learn, to_causal_learn
-from driftgraph.testing.conformance import Outcome, check_plugin, conformance_test
+from driftgraph.interop.causal_learn import from_causal_learn, to_causal_learn
+from driftgraph.testing.conformance import CheckResult, check_plugin, conformance_test
 
-__all__ = ["Outcome", "check_plugin", "conformance_test", "from_causal_learn", "to_causal_learn"]
+__all__ = ["CheckResult", "check_plugin", "conformance_test", "from_causal_learn", "to_causal_learn"]

@@ -3,29 +3,21 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from importlib import import_module
 from typing import Any, NamedTuple, get_args
 
 from driftgraph.data import ColumnKind, ContextKind
-from driftgraph.engine.provenance import is_library
+from driftgraph.engine.store.provenance import is_library
 from driftgraph.errors import PluginError, SpecError, suggestion
-from driftgraph.numerics.threads import one_blas_thread
+from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import KINDS, Kind, Options, Plugin, Registry, registry
 from driftgraph.spec import parse
-from driftgraph.testing import algorithms, ci_tests, embeddings, graph_backends, orientations
 from driftgraph.testing.subject import Check, CheckFailed, Subject, require
 
-CHECKS: dict[Kind, Callable[[Subject], Iterator[tuple[str, Check]]]] = {
-    "test": ci_tests.checks,
-    "embedding": embeddings.checks,
-    "orientation": orientations.checks,
-    "graph_backend": graph_backends.checks,
-    "algorithm": algorithms.checks,
-}
 
-
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     kind: Kind
     check: str
     passed: bool
@@ -41,7 +33,7 @@ def check_plugin(
     options: Mapping[str, Any] | None = None,
     seed: int = 0,
     only: str = "*",
-) -> list[Outcome]:
+) -> list[CheckResult]:
     """Run the checks of a plugin, given by name or as a class. `only` picks some by name, as in "level-*".
 
     A name that plugins of several kinds share means all of them, unless `kind` says which.
@@ -77,14 +69,14 @@ class Trial(NamedTuple):
         with one_blas_thread():
             return self.check(self.subject) or ""
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CheckResult:
         try:
             passed, detail = True, self.run()
         except CheckFailed as fault:
             passed, detail = False, str(fault)
         except Exception as error:
             passed, detail = False, _located(error, self.subject.plugin)
-        return Outcome(self.subject.plugin.kind, self.name, passed, detail)
+        return CheckResult(self.subject.plugin.kind, self.name, passed, detail)
 
 
 def trials(
@@ -97,7 +89,8 @@ def trials(
         Registry().add(each)  # which refuses a class that is no plugin
         _check_declarations(each)
         subject = Subject(each, parse(each.Options, options or {}), seed)
-        found += [Trial(subject, *named) for named in [("options", _options), *CHECKS[each.kind](subject)]]
+        checks = import_module(f"driftgraph.testing.checks.{each.kind}").checks
+        found += [Trial(subject, *named) for named in [("options", _options), *checks(subject)]]
     if not (chosen := [trial for trial in found if fnmatchcase(trial.name, only)]):
         raise SpecError(f"No check of this plugin is called {only!r}. {suggestion(only, (t.name for t in found))}")
     return chosen

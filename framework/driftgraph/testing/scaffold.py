@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from driftgraph.engine.files import check_writable, write_file
+from driftgraph.engine.store.files import check_writable, write_file
 from driftgraph.errors import OutputError, SpecError, suggestion
 from driftgraph.plugin import KINDS, registry
 
@@ -39,11 +39,14 @@ def write_package(name: str, kind: str, parent: Path) -> Path:
         "pyproject.toml": "pyproject.toml",
     }
     templates = Environment(loader=PackageLoader(__package__), undefined=StrictUndefined, keep_trailing_newline=True)
+    plugin_class = re.findall(r"^class (\w+)", templates.get_template(f"{kind}.py.jinja").render(name=name), re.M)[-1]
     check_writable(parent)
     folder.mkdir()
     try:
         for path, template in files.items():
-            text = templates.get_template(f"{template}.jinja").render(name=name, module=module, kind=kind)
+            text = templates.get_template(f"{template}.jinja").render(
+                name=name, module=module, kind=kind, plugin_class=plugin_class
+            )
             write_file(folder / path, text)
     except BaseException:
         shutil.rmtree(folder)  # half a package would block the next try

@@ -10,6 +10,7 @@ import numpy as np
 
 from driftgraph.data import Table
 from driftgraph.plugin import Capabilities, Options, registry
+from driftgraph.plugin.contracts.algorithm import USUAL
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,18 @@ class Subject:
 
     @property
     def able(self) -> Capabilities:
-        """What it may be given. An algorithm is run with its default test, which must take the table too."""
+        """What it may be given. An algorithm is run with its default test or score, which must take the table too."""
         own: Capabilities = self.plugin.capabilities
         if self.plugin.kind != "algorithm":
             return own
-        test: Capabilities = registry().entry("test", self.plugin.default_test).plugin.capabilities
+        kind, name = (
+            ("test", self.plugin.default_test) if self.plugin.default_test else ("score", self.plugin.default_score)
+        )
+        if name is None:
+            return own
+        test: Capabilities = (
+            registry().default(kind).capabilities if name == USUAL else registry().entry(kind, name).plugin.capabilities
+        )
         return Capabilities(
             columns=tuple(kind for kind in own.columns if kind in test.columns),
             contexts=tuple(kind for kind in own.contexts if kind in test.contexts),

@@ -1,1 +1,16 @@
 """Built-in algorithms."""
+
+from driftgraph.plugin import hookimpl
+from driftgraph_plugins.algorithms.cdnod.algorithm import CDNOD
+from driftgraph_plugins.algorithms.pc import PC
+from driftgraph_plugins.algorithms.vcsgs.algorithm import VCSGS
+
+
+@hookimpl
+def driftgraph_algorithms() -> list[type]:
+    return [CDNOD, PC, VCSGS]
+
+
+@hookimpl
+def driftgraph_defaults() -> dict[str, tuple[str, ...]]:
+    return {"algorithm": ("cdnod",)}

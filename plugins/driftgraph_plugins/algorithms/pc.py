@@ -6,7 +6,7 @@ from pydantic import Field
 
 from driftgraph.errors import listing
 from driftgraph.plugin import Algorithm, Discovery, Options, Study
-from driftgraph.search import AdjacencySearch, mark_triples, orient, screened_pattern
+from driftgraph.search import AdjacencySearch, mark_triples, orient
 
 
 class PCOptions(Options):
@@ -18,15 +18,13 @@ class PC(Algorithm):
 
     name = "pc"
     Options = PCOptions
+    reports_changes = False
 
     def run(self, study: Study) -> Discovery:
-        """As in the textbook where the user sets alpha or a limit; otherwise screened, so that dense graphs finish."""
         largest, context = self.options.largest_set, study.table.context
         warnings = [f"'pc' ignores the context {listing(context.columns)}; 'cdnod' makes use of it."] if context else []
-        if largest is None and not study.alpha_is_given:
-            return Discovery(screened_pattern(study, exogenous=False), tuple(warnings), {"variant": "screened"})
         search = AdjacencySearch(study, exogenous=False)
         if not search.search_all_subsets(largest):
             warnings.append(f"The search stopped at sets of {largest}, so some edges may be extra.")
         pattern = orient(study, mark_triples(study, search.skeleton(), textbook=True))
-        return Discovery(pattern, tuple(warnings), {"variant": "textbook"})
+        return Discovery(pattern, tuple(warnings))

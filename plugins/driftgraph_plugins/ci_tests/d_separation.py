@@ -9,8 +9,7 @@ from pydantic import Field, field_validator
 
 from driftgraph.data import Table
 from driftgraph.errors import SpecError
-from driftgraph.graph import MixedGraph
-from driftgraph.plugin import Answer, Capabilities, CITest, Options, Query
+from driftgraph.plugin import Answer, Capabilities, CITest, Options, Query, registry
 
 
 class OracleOptions(Options):
@@ -41,19 +40,8 @@ class DSeparation(CITest):
         arrows = frozenset((table.index(cause), table.index(effect)) for cause, effect in self.options.arrows)
         if any(effect == table.context_node for _, effect in arrows):
             raise SpecError("test.arrows: nothing can cause the context.")
-        self._dag = MixedGraph(len(table.nodes), arrows)
+        self._arrows, self._backend = arrows, registry().default("graph_backend")()
 
     def test(self, query: Query) -> Answer:
-        """Bayes ball (Shachter 1998): walk from X, and see whether Y is reached."""
-        given, seen = set(query.given), set()
-        pending = [(node, True) for node in query.x]  # (node, arrived from a child)
-        while pending:
-            node, from_child = visit = pending.pop()
-            if visit not in seen:
-                seen.add(visit)
-                if node not in given:
-                    pending += [(child, False) for child in self._dag.children[node]]
-                if from_child != (node in given):
-                    pending += [(parent, True) for parent in self._dag.parents[node]]
-        connected = float(any(node in query.y for node, _ in seen))
+        connected = float(not self._backend.separated(len(self.table.nodes), self._arrows, *query))
         return Answer(1 - connected, connected, connected, self.table.rows)

@@ -10,11 +10,11 @@ from typing import Any
 from pydantic import Field
 
 from driftgraph.graph import Pair, nearest_dag
+from driftgraph.mechanisms.likelihood import MechanismModel
 from driftgraph.plugin import Doubt, Options, Orientation, Pattern, Proposal, Study
 from driftgraph.search import apply_strategies
 from driftgraph_plugins.orientation.best_dag import BestDag, LocalScore, Parents
 from driftgraph_plugins.orientation.colliders import Colliders
-from driftgraph_plugins.orientation.mechanism_model import MechanismModel
 from driftgraph_plugins.orientation.meek import Meek
 
 NATS_PER_LOG_ODDS = 3.0  # the model is never exactly right, so its odds are not taken at face value

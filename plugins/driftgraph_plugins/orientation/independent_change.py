@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from driftgraph.numerics.modules import change_dependence, gram_factor
+from driftgraph.numerics.embedded_modules import change_dependence, gram_factor
 from driftgraph.plugin import Doubt, Options, Orientation, Pattern, Proposal, Study
 
 

@@ -45,7 +45,7 @@ class Peer(Algorithm):
             adjacent, heads = self.search(np.ascontiguousarray(table.values[table.variables].T), index, test, study)
         graph = _graph(len(table.nodes), adjacent, heads, table.context_node)
         reasons = {arrow: Proposal(*arrow, 1.0, self.name) for arrow in graph.arrows}
-        return Discovery(Pattern(Skeleton(graph), graph, reasons), extras={"variant": test})
+        return Discovery(Pattern(Skeleton(graph), graph, reasons), variant=test)
 
     def _test(self, study: Study) -> str:
         ours = study.tester.test.name

@@ -1,0 +1,23 @@
+"""What a comparison found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from driftgraph.compare.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class ComparisonTables:
+    plan: Plan
+    runs: pd.DataFrame  # as in runs.csv
+    summary: pd.DataFrame  # as in summary.csv
+    reused: int  # the runs that had finished before
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """How many runs of each variant failed in each way, with the first message."""
+        failed = self.runs[self.runs["status"] != "ok"].groupby(["dataset", "variant", "status"], sort=False)
+        return failed.agg(runs=("seed", "size"), message=("message", "first")).reset_index()

@@ -1,0 +1,18 @@
+"""Results that an earlier release wrote, in today's format."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def migrated(document: dict[str, Any]) -> dict[str, Any]:
+    """Every key and value stays. Those that are new take their defaults, which give each edge its marks."""
+    if document["format_version"] != 1:
+        return document
+    # Only a search that looked for changes left tests against the context on record, or found one.
+    examined = bool(document.get("change_tests") or document.get("changing"))
+    return document | {
+        "format_version": 2,
+        "changes_examined": examined,
+        "forces_estimated": bool(document.get("driving_forces")),
+    }

@@ -1,0 +1,87 @@
+"""The top of result.json."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from driftgraph.data import ColumnKind, ContextKind
+from driftgraph.findings.edges import Conflict, Edge, Evidence, FirstTests, MarkedTriple, Separation
+from driftgraph.findings.forces import DrivingForce, HiddenFactor
+from driftgraph.findings.shifts import Shifts
+from driftgraph.frozen import Frozen
+
+
+class Variable(Frozen):
+    name: str
+    kind: ColumnKind
+    missing: int  # cells
+
+
+class ContextSummary(Frozen):
+    columns: list[str]
+    kind: ContextKind
+    step_seconds: float | None = None  # the length of a time step, where the times are dates
+
+
+class SearchSummary(Frozen):
+    alpha: float
+    tests: int
+    untestable: int
+    largest_set: int
+    variant: str | None = None  # where the algorithm has several
+
+
+class EdgeStability(Frozen):
+    """The shares of the subsamples in which the pair was adjacent, and had each arrow."""
+
+    source: str
+    target: str
+    lag: int
+    adjacent: float
+    forward: float
+    backward: float
+
+
+class Band(Frozen):
+    """The central 90% of a driving force's leading component over the subsamples, aligned with its context."""
+
+    low: list[float]
+    high: list[float]
+
+
+class Stability(Frozen):
+    resamples: int  # those that finished
+    edges: list[EdgeStability]
+    changing: dict[str, float]
+    bands: dict[str, Band]
+
+
+class Findings(Shifts):
+    format_version: Literal[2] = 2
+    variables: list[Variable]
+    context: ContextSummary | None
+    rows: int
+    edges: list[Edge]
+    conflicts: list[Conflict]
+    changing: list[str]
+    changes_examined: bool = True  # if not, an empty `changing` says nothing
+    changes_with: dict[str, list[Literal["time", "domain"]]] = {}  # in a panel: over time, between units, or both
+    change_tests: dict[str, Evidence]  # each variable against the context, changing or not
+    driving_forces: dict[str, DrivingForce] = {}
+    forces_estimated: bool = False  # if not, a changing variable has none for that reason alone
+    hidden_factors: list[HiddenFactor] = []
+    seasons: dict[str, list[float]]  # the periods of each variable's cycles, in time steps
+    triples: list[MarkedTriple] = []
+    markov_confirmed: bool | None = None
+    markov_check: dict[str, Any] = {}
+    estimates: dict[str, dict[str, Any]] = {}
+    stability: Stability | None = None
+    warnings: list[str]
+    separating_sets: list[Separation]
+    first_tests: FirstTests
+    search: SearchSummary | None  # None where the algorithm runs no test
+    extras: dict[str, dict[str, Any]] = {}  # whatever else a plugin returned, under its name
+    spec: dict[str, Any]  # resolved; plain data, so that a result opens without its plugins
+    data_hash: str
+    versions: dict[str, str]
+    timings: dict[str, float]  # seconds

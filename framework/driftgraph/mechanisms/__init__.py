@@ -1,0 +1,1 @@
+"""Models of a variable given its parents, which arrows, scores, changes and effects share."""

@@ -1,0 +1,201 @@
+"""The model behind `evidence`: how probable a variable is, given a set of parents.
+
+    value = offset(C) + gain(C) * f(parents) + spread(C, f) * noise
+
+The value is raw, logged or in normal scores, whichever is likeliest, and the noise has any distribution. Each block of
+coefficients has a Gaussian prior whose variance is fitted, so a block that explains nothing costs nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.data.drift import gain_features
+from driftgraph.data.features import features_of
+from driftgraph.mechanisms.block_regression import Block, Design
+from driftgraph.numerics.arrays import (
+    Floats,
+    clipped_and_standardised,
+    indicators,
+    normal_scores,
+    run_starts,
+    standardise,
+)
+from driftgraph.numerics.bases import in_order, kernel_features, steps, unskewed
+from driftgraph.numerics.change_points import drift_basis, find_jumps
+from driftgraph.numerics.entropy import clear_deficit
+
+LARGEST_TIE = 0.15  # a larger share of equal values has no density to compare
+FEWEST_ROWS = 50
+FEWEST_GAPS = 5
+FLAT = 0.1
+MOST_DOMAINS_WITH_GAINS = 120
+LEAST_SPREAD = 0.2  # of the mean spread
+
+
+class Fit(NamedTuple):
+    log_evidence: float  # in nats, up to a constant of the variable
+    noise: Floats
+
+
+class MechanismModel:
+    """Each variable is fitted on the rows that have it, whatever its parents, so that its fits are comparable."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self._features = table, features_of(table)
+        self._fits: dict[tuple[int, frozenset[int]], Fit] = {}
+        self._misfits: dict[tuple[int, frozenset[int]], float] = {}
+
+    def has_density(self, variable: int) -> bool:
+        return self.table.nodes[variable].kind == "continuous" and bool(self._scales(variable))
+
+    def fit(self, variable: int, parents: frozenset[int]) -> Fit:
+        if (variable, parents) not in self._fits:
+            blocks = self._parent_blocks(sorted(parents))
+            # A missing parent stands at its mean, which leaves more noise in those rows.
+            gaps = [
+                np.isnan(self.table.values[[p]]).astype(np.float32) for p in sorted(parents) if self.table.incomplete[p]
+            ]
+            gaps = [gap for gap in gaps if gap.sum() > FEWEST_GAPS]
+            groups = (blocks, self._offsets, self._gains, [(gap, [1]) for gap in gaps])
+            on_rows = [[(self._own(variable, features), sizes) for features, sizes in group] for group in groups]
+            scales = self._scales(variable)
+            design = Design.constant(len(scales[0][0])).extended(on_rows[0] + on_rows[1])
+            from_parents = sum(len(features) for features, _ in blocks)
+            present = sum(not self.table.nodes[p].lag and len(self._features.of(p)) > 0 for p in parents)
+            fits = [_fit(values, stretch, design, (present, from_parents), *on_rows[2:]) for values, stretch in scales]
+            self._fits[variable, parents] = max(fits, key=lambda fit: fit.log_evidence)
+        return self._fits[variable, parents]
+
+    def misfit(self, variable: int, parents: frozenset[int]) -> float:
+        """How much the noise still depends on the parents and the context, in nats beyond what chance gives."""
+        causes = [self._features.of(parent)[:3] for parent in sorted(parents)] + [g[:8] for g, _ in self._gains]
+        if causes and (variable, parents) not in self._misfits:
+            scores = normal_scores(self.fit(variable, parents).noise).astype(np.float32)
+            shapes = in_order(np.vstack([scores, kernel_features(scores, 3)]))
+            overlap = shapes @ in_order(self._own(variable, np.vstack(causes))).T
+            excess = float(np.vdot(overlap, overlap)) / len(scores) - overlap.size - 2 * (2 * overlap.size) ** 0.5
+            self._misfits[variable, parents] = max(excess / 2, 0)
+        return self._misfits.get((variable, parents), 0.0)
+
+    def shared_noise(self, parents: Mapping[int, frozenset[int]]) -> dict[int, float]:
+        """How much each variable's noise goes with the others', in nats beyond chance: a sign of hidden causes."""
+        noises = np.zeros((len(parents), self.table.rows), dtype=np.float32)
+        for noise, (variable, causes) in zip(noises, parents.items(), strict=True):
+            noise[~np.isnan(self.table.values[variable])] = standardise(np.tanh(self.fit(variable, causes).noise / 3))
+        chi_squares = (noises @ noises.T) ** 2 / self.table.rows
+        np.fill_diagonal(chi_squares, 0)
+        excess = np.maximum(chi_squares - 2 * np.log(4 * len(parents) + 1), 0).sum(axis=1) / 2
+        return dict(zip(parents, excess.tolist(), strict=True))
+
+    def _own(self, variable: int, features: Floats) -> Floats:
+        return features[..., ~np.isnan(self.table.values[variable])] if self.table.incomplete[variable] else features
+
+    def _parent_blocks(self, parents: list[int]) -> list[Block]:
+        own = [self._features.of(parent) for parent in parents]
+        own = [features for features in own if len(features)]
+        if not own:
+            return []
+        # All the leading features first, so that no parent's curve is charged for another's slope.
+        blocks = [(np.concatenate([features[:1] for features in own]), [1] * len(own))]
+        blocks += [(features[1:], _halves(len(features) - 1, 3)) for features in own if len(features) > 1]
+        if 1 < len(own) <= 6:
+            products = np.array([a[0] * b[0] for a, b in combinations(own, 2)])
+            blocks.append((products, [len(products)]))
+        return blocks
+
+    @cached_property
+    def _domains(self) -> list[Block]:
+        context = self.table.context
+        if context is None or not context.has_domains:
+            return []
+        contrasts = in_order(indicators(context.domain, len(context.domains))).astype(np.float32)
+        return [(contrasts, [len(contrasts)])] if len(contrasts) else []
+
+    @cached_property
+    def _gains(self) -> list[Block]:
+        blocks = [block for block in self._domains if len(block[0]) < MOST_DOMAINS_WITH_GAINS]
+        if self.table.context and len(time := gain_features(self.table.context)):
+            blocks.append((time, _halves(len(time), len(time) if len(time) < 12 else 8)))
+        return blocks
+
+    @cached_property
+    def _offsets(self) -> list[Block]:
+        seasons = [self._features.of(node) for node in self.table.nodes_with("season")]
+        blocks = [(features, [len(features)]) for features in seasons] + self._domains
+        if self.table.context and len(drift := self._features.drift()):
+            blocks.append((drift, _halves(len(drift), 8)))
+        return blocks
+
+    def _scales(self, variable: int) -> list[tuple[Floats, float]]:
+        """The variable on each scale, with that scale's log Jacobian. Rounded values are spread over their step."""
+
+        def make() -> list[tuple[Floats, float]]:
+            values = self._own(variable, self.table.values[variable])
+            ordered = np.sort(values)
+            starts = run_starts(ordered)
+            if len(values) < FEWEST_ROWS or np.diff(starts, append=len(values)).max() > LARGEST_TIE * len(values):
+                return []
+            if len(starts) < len(values):
+                distinct = ordered[starts]
+                step = np.gradient(distinct)[np.searchsorted(distinct, values)]
+                values = values + step * (np.random.default_rng(0).random(len(values)) - 0.5)
+            raw = clipped_and_standardised(values)
+            stretch = clear_deficit(raw)
+            scales = [(raw.astype(np.float32), 0.0), (normal_scores(raw).astype(np.float32), stretch)]
+            if logged := unskewed(raw):
+                scales.append((logged[0].astype(np.float32), logged[1]))
+            return scales if stretch else scales[:1]
+
+        return self._features.kept(("densities", variable), make)
+
+
+def _fit(
+    values: Floats, stretch: float, design: Design, widths: tuple[int, int], gains: list[Block], gaps: list[Block]
+) -> Fit:
+    """`design` holds the constant, the parents' features and then the offsets.
+
+    `widths` counts the leading features of the parents without a lag, which come first, and all the parents' features.
+    """
+    rows, (present, from_parents), bends = len(values), widths, []
+    weights, cost = design.posterior(values)
+    if from_parents:
+        signal = weights[1 : 1 + from_parents] @ design.features[1 : 1 + from_parents]
+        signal /= np.float32((signal @ signal / rows) ** 0.5 + 1e-6)
+        if gains:
+            # A slope that flips its sign averages to nothing, and so is missing from the signal. It goes first, or
+            # the other groups would be charged for their chance overlap with it.
+            flat = design.features[1 : 1 + present][np.abs(weights[1 : 1 + present]) < FLAT]
+            if flips := [block for lead in flat for block in _flips(lead, values, gains)]:
+                design = Design.constant(rows).extended([*flips, design.as_block()])
+            design = design.extended([(features * signal, sizes) for features, sizes in gains])
+            weights, cost = design.posterior(values)
+        bounded = np.tanh(np.float32(0.5) * signal)
+        bends = [(np.array([bounded, np.abs(bounded), bounded * bounded]), [3])]
+    residual = values - weights @ design.features
+    size, spreads = np.abs(residual) + np.float32(1e-7), Design.constant(rows).extended([*gaps, *bends, *gains])
+    weights, spread_cost = spreads.posterior(size)
+    spread = weights @ spreads.features
+    spread = np.maximum(spread, LEAST_SPREAD * size.sum() / rows)
+    noise = residual / spread
+    scale = max(float(noise @ noise) / rows, 1e-12) ** 0.5
+    per_row = stretch + clear_deficit(noise / scale) - np.log(scale)
+    return Fit(rows * per_row - float(np.log(spread).sum(dtype=float)) - cost - spread_cost, noise)
+
+
+def _flips(lead: Floats, values: Floats, gains: list[Block]) -> list[Block]:
+    """A parent's slope as a function of the context, if it clearly jumps. No variable's own series need show that."""
+    rows, products = len(values), np.tanh(lead * values)[None]
+    places = find_jumps(standardise(products), drift_basis(rows, 0), np.full(rows, 5 * np.log(rows)), 4, joint=True)
+    slopes = [(steps(np.arange(rows), places), [len(places)]), *gains] if places else []
+    return [(features * lead, sizes) for features, sizes in slopes]
+
+
+def _halves(size: int, first: int) -> list[int]:
+    return [size] if size <= first else [first, size - first]

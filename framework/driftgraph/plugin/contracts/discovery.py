@@ -1,0 +1,113 @@
+"""What the steps of an algorithm hand to each other, and the algorithm to the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from math import nan
+from typing import Any, NamedTuple, get_args
+
+from driftgraph.data import Table
+from driftgraph.errors import PluginError
+from driftgraph.graph import EdgeMarks, Mark, MixedGraph, Pair, Triple, unordered
+from driftgraph.numerics.arrays import Floats
+
+
+class Witness(NamedTuple):
+    """Of the tests run on a pair, the one that came closest to independence, or found it."""
+
+    given: tuple[int, ...]
+    p_value: float
+    effect: float
+    rows: int
+
+
+class TripleTest(NamedTuple):
+    """The mark of an unshielded triple, and the p-values of its ends without and with its middle in the set."""
+
+    mark: Mark
+    p_without: float = nan
+    p_with: float = nan
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """The adjacencies, with their evidence. Pairs have the smaller node first."""
+
+    graph: MixedGraph  # lines between variables; arrows from the context and from lagged nodes
+    # For every edge that was tested, and for each pair that a set other than `base` separated.
+    witnesses: Mapping[Pair, Witness] = field(default_factory=dict)
+    base: tuple[int, ...] = ()  # the first conditioning set, which separated the pairs that have no witness
+    first_p_values: Floats | None = None  # (variables, variables), given `base`
+    alpha: float | None = None  # the level that decided the edges, where that is stricter than the study's
+    triples: Mapping[Triple, TripleTest] = field(default_factory=dict)
+
+
+class Proposal(NamedTuple):
+    """An arrow that a strategy would draw. `score` is in the rule's own units."""
+
+    source: int
+    target: int
+    confidence: float
+    rule: str
+    score: float | None = None
+    why: tuple[str, ...] = ()  # sentences for the user, on what speaks for and against it
+    hidden: float | None = None  # the probability that neither end acts on the other
+
+
+class Doubt(NamedTuple):
+    """Why the edge between two nodes has no direction. A conflict keeps later strategies from giving it one."""
+
+    a: int
+    b: int
+    reason: str
+    conflict: bool = False
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A partly oriented skeleton, with the reason for each arrow and for each line that has one."""
+
+    skeleton: Skeleton
+    graph: MixedGraph
+    reasons: Mapping[Pair, Proposal] = field(default_factory=dict)  # by (source, target)
+    doubts: Mapping[Pair, Doubt] = field(default_factory=dict)  # smaller node first
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """An algorithm's answer. A variable's mechanism changes where the graph has an arrow from the context to it."""
+
+    pattern: Pattern
+    warnings: tuple[str, ...] = ()
+    extras: Mapping[str, Any] = field(default_factory=dict)  # plain data, saved under the algorithm's name in `extras`
+    variant: str | None = None  # where the algorithm has several
+    findings: Mapping[str, Any] = field(default_factory=dict)  # keys of the result's format that stages filled in
+    edge_findings: Mapping[Pair, Mapping[str, Any]] = field(
+        default_factory=dict
+    )  # and of its edges, as in `graph.edges`
+
+    @classmethod
+    def from_edges(
+        cls, table: Table, edges: Iterable[tuple[int | str, int | str] | tuple[int | str, int | str, EdgeMarks]]
+    ) -> Discovery:
+        """From (source, target) or (source, target, marks), with nodes or their names. The marks default to -->.
+
+        For example `Discovery.from_edges(study.table, [("rain", "flow"), ("flow", "level", "o-o")])`.
+        """
+        marked: dict[Pair, Any] = {}
+        seen: set[Pair] = set()
+        for edge in edges:
+            source, target = (table.index(end) if isinstance(end, str) else int(end) for end in edge[:2])
+            marked[source, target] = marks = (*edge, "-->")[2]
+            if marks not in get_args(EdgeMarks):
+                raise PluginError(f"The edge {edge} needs one of the marks {', '.join(get_args(EdgeMarks))}.")
+            if source == target or unordered(source, target) in seen:
+                raise PluginError(f"The edge {edge} joins a node to itself, or a pair that has an edge already.")
+            seen.add(unordered(source, target))
+        graph = MixedGraph.from_marks(len(table.nodes), marked)
+        return cls(Pattern(Skeleton(graph), graph))
+
+    def with_findings(self, *warnings: str, **findings: Any) -> Discovery:
+        """This, with further warnings and further keys of the result's format. Stages end with it."""
+        return replace(self, warnings=(*self.warnings, *warnings), findings={**self.findings, **findings})

@@ -1,0 +1,129 @@
+"""The report's graph and charts as matplotlib figures. pyplot is not used, so nothing opens a window or leaks."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib import patheffects
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch, Polygon
+
+from driftgraph.errors import SpecError
+from driftgraph.findings import Findings
+from driftgraph.report.charts.axes import draw_chart
+from driftgraph.report.charts.chart import Chart
+from driftgraph.report.charts.drawing import Box, Path, Shape
+from driftgraph.report.charts.estimates import estimate_charts
+from driftgraph.report.charts.fonts import as_plain_text, spelled
+from driftgraph.report.charts.forces import force_charts, jumps_chart
+from driftgraph.report.charts.graph import graph_drawing
+from driftgraph.report.charts.sweep import sweep_chart
+
+PIXELS_AN_INCH, POINTS_A_PIXEL = 96, 0.75
+FORMATS = ("png", "svg", "pdf")
+MOST_PIXELS = 6000  # along a PNG's longer side
+
+
+class NotebookFigure(Figure):
+    """A figure that a notebook can show without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self, "png", dpi=110)
+
+
+def figure_files(findings: Findings, format: str) -> dict[str, bytes]:
+    """Every figure, under a name that is safe for a file. A variable's number keeps similar names apart."""
+    if format not in FORMATS:
+        raise SpecError(f"format: a figure is {', '.join(FORMATS[:-1])} or {FORMATS[-1]}, not {format!r}.")
+    spell = format != "svg"  # whose viewer has fonts of its own
+    charts = {"alpha-sweep": [sweep_chart(findings)], "jumps": [jumps] if (jumps := jumps_chart(findings)) else []}
+    for number, name in enumerate((variable.name for variable in findings.variables), 1):
+        stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:40]}".rstrip("-")
+        if name in findings.driving_forces:
+            charts[f"force-{stem}"] = force_charts(findings, name)
+        if name in findings.estimates:
+            charts[f"estimate-{stem}"] = estimate_charts(name, findings.estimates[name])
+    files = {f"graph.{format}": figure_bytes(graph_figure(findings, spell=spell), format)}
+    for stem, group in charts.items():
+        if group:
+            files[f"{stem}.{format}"] = figure_bytes(charts_figure(group, spell=spell), format)
+    return files
+
+
+def figure_bytes(figure: Figure, format: str, dpi: float = 200) -> bytes:
+    """Text stays editable in SVG, and PDF gets the TrueType fonts that journals ask for."""
+    file = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}), warnings.catch_warnings():
+        if format == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(file, format=format, dpi=min(dpi, MOST_PIXELS / max(figure.get_size_inches())))
+    return file.getvalue()
+
+
+def graph_figure(findings: Findings, axes: Axes | None = None, spell: bool = True) -> Figure:
+    """In the caller's axes, the whole drawing shrinks or grows to fit, text and all."""
+    drawing = graph_drawing(findings, spelled if spell else str)
+    if axes is None:
+        figure = NotebookFigure(figsize=(drawing.width / PIXELS_AN_INCH, drawing.height / PIXELS_AN_INCH))
+        axes = figure.add_axes((0, 0, 1, 1))
+    room = np.array(axes.get_window_extent().size) * PIXELS_AN_INCH / axes.figure.dpi
+    points = POINTS_A_PIXEL * min(room / (drawing.width, drawing.height))
+    axes.set(xlim=(0, drawing.width), ylim=(drawing.height, 0), aspect="equal")
+    axes.set_axis_off()
+    for group in drawing.groups:
+        for shape in group.shapes:
+            _draw_shape(axes, shape, points)
+    as_plain_text(axes.texts, spell)
+    return _figure_of(axes)
+
+
+def charts_figure(charts: Sequence[Chart], axes: Axes | None = None, spell: bool = True) -> Figure:
+    """The charts in rows of two, or only the first in the caller's axes."""
+    if axes is not None:
+        draw_chart(axes, charts[0], spell)
+        return _figure_of(axes)
+    widths, rows = [chart.width for chart in charts[:2]], -(-len(charts) // 2)
+    size = sum(widths) / PIXELS_AN_INCH, rows * (charts[0].height + 36) / PIXELS_AN_INCH
+    figure = NotebookFigure(figsize=size, layout="constrained")
+    grid = figure.add_gridspec(rows, len(widths), width_ratios=widths, wspace=0.05)
+    for index, chart in enumerate(charts):
+        draw_chart(figure.add_subplot(grid[index]), chart, spell)
+    return figure
+
+
+def _figure_of(axes: Axes) -> Figure:
+    figure: Figure = axes.figure.figure  # the root, even of a subfigure
+    return figure
+
+
+def _draw_shape(axes: Axes, shape: Shape, points: float) -> None:
+    """`points` is the size on paper of one of the drawing's pixels. `add_artist` skips the slow update of limits."""
+    if isinstance(shape, Path):
+        dashes = (0, tuple(dash / shape.width for dash in shape.dashes)) if shape.dashes else "solid"
+        closed = shape.fill != "none"
+        axes.add_artist(
+            Polygon(shape.points, closed=closed, fc=shape.fill, ec=shape.stroke, lw=shape.width * points, ls=dashes)
+        )
+    elif isinstance(shape, Box):
+        corner, style = (
+            (shape.x - shape.width / 2, shape.y - shape.height / 2),
+            f"round,pad=0,rounding_size={shape.radius}",
+        )
+        axes.add_artist(
+            FancyBboxPatch(
+                corner, shape.width, shape.height, style, fc=shape.fill, ec=shape.stroke, lw=shape.border * points
+            )
+        )
+    else:
+        side = {"start": "left", "middle": "center", "end": "right"}[shape.anchor]
+        halo = [patheffects.withStroke(linewidth=3 * points, foreground="white")] if shape.halo else []
+        baseline = shape.y + 0.35 * shape.size
+        axes.text(
+            shape.x, baseline, shape.text, size=shape.size * points, ha=side, color=shape.colour, path_effects=halo
+        )

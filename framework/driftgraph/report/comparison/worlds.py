@@ -1,0 +1,24 @@
+"""A simulated world as files, in the form in which a comparison reads a user's own table and truth."""
+
+from __future__ import annotations
+
+import pandas as pd
+import tomli_w
+
+from driftgraph.report.exports.tables import spreadsheet_csv
+from driftgraph.simulate import Simulation, World
+
+WORLD_FILES = ("data.csv", "truth.csv", "forces.csv", "simulation.toml")
+
+
+def world_files(simulation: Simulation, world: World) -> dict[str, str]:
+    """In the truth, an arrow from the context marks a changing mechanism. The last file is a spec of the same table."""
+    arrows = [*sorted(world.arrows), *((world.context, name) for name in sorted(world.forces))]
+    forces = pd.DataFrame({world.context: world.frame[world.context], **world.forces} if world.context else {})
+    contents = (
+        world.frame.to_csv(index=False),
+        spreadsheet_csv([("cause", "effect"), *arrows]),
+        forces.drop_duplicates().to_csv(index=False),
+        tomli_w.dumps({"data": simulation.model_dump(exclude_unset=True)}),
+    )
+    return dict(zip(WORLD_FILES, contents, strict=True))

@@ -1,0 +1,102 @@
+"""A result in other tools' file formats."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from driftgraph.errors import SpecError, suggestion
+from driftgraph.findings import Findings
+from driftgraph.report.exports.network import Network, Undirected, adjacency, distinct, network
+from driftgraph.report.exports.tables import edges_csv, forces_csv, spreadsheet_csv
+from driftgraph.report.text.wording import harmless
+
+GRAPHML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+
+
+def export(findings: Findings, format: str, undirected: Undirected | None = None, context: bool | None = None) -> str:
+    """By default the context is a node in dagitty and in a DAG, from which adjustment sets are read."""
+    tables = {"edges": edges_csv, "forces": forces_csv}
+    writers: dict[str, Callable[[Network], str]] = {
+        "adjacency": lambda graph: _adjacency_csv(graph, mark=undirected != "both"),
+        "graphml": _graphml,
+        "dot": _dot,
+        "dagitty": _dagitty,
+    }
+    if format in tables:
+        if undirected or context is not None:
+            raise SpecError(
+                f"The format {format!r} is the result's own table, so it takes no `undirected` or `context`."
+            )
+        return tables[format](findings)
+    if format not in writers:
+        raise SpecError(f"format: there is no {format!r}. {suggestion(str(format), [*tables, *writers])}")
+    if context is None:
+        context = format == "dagitty" or undirected == "dag"
+    knows_lines = format in ("dot", "dagitty")
+    graph = network(findings, undirected or ("mark" if knows_lines else None), context)
+    if undirected == "both" and knows_lines:
+        graph = graph._replace(edges=[(a, b, fields | {"directed": True}) for a, b, fields in graph.edges])
+    return writers[format](graph)
+
+
+def _adjacency_csv(graph: Network, mark: bool) -> str:
+    matrix = adjacency(graph, mark)
+    return spreadsheet_csv([["", *matrix.columns], *matrix.itertuples(name=None)])
+
+
+def _graphml(graph: Network) -> str:
+    """networkx and igraph read no graph that mixes arrows and lines, so `directed` is an attribute."""
+    root, ids = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns"), _ids(graph)
+    for owner, items in (("node", graph.nodes), ("edge", [fields for *_, fields in graph.edges])):
+        for key, kind in {key: type(value) for fields in items for key, value in fields.items()}.items():
+            SubElement(
+                root, "key", {"id": f"{owner}_{key}", "for": owner, "attr.name": key, "attr.type": GRAPHML_TYPES[kind]}
+            )
+    body = SubElement(root, "graph", edgedefault="directed")
+    elements = [
+        (SubElement(body, "node", id=name), node | {"name": name}) for name, node in zip(ids, graph.nodes, strict=True)
+    ]
+    elements += [(SubElement(body, "edge", source=ids[a], target=ids[b]), fields) for a, b, fields in graph.edges]
+    for element, fields in elements:
+        for key, value in fields.items():
+            text = str(value).lower() if isinstance(value, bool) else harmless(value)
+            SubElement(element, "data", key=f"{element.tag}_{key}").text = text
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _dot(graph: Network) -> str:
+    ids, lines = _ids(graph), ["digraph {", "  node [shape=box, style=rounded];"]
+    for name, node in zip(ids, graph.nodes, strict=True):
+        # Graphviz expands entities in a label.
+        look = {"style": "rounded,filled", "fillcolor": "#fde3c8"} if node["changing"] else {}
+        lines.append(f"  {_quoted(name)} {_dot_list({'label': name.replace('&', '&amp;'), **look})};")
+    for a, b, fields in graph.edges:
+        look = {"style": "dashed"} if fields["lag"] else {} if fields["directed"] else {"dir": "none"}
+        known = {key: fields[key] for key in ("strength", "p_value", "oriented_by", "confidence") if key in fields}
+        lines.append(f"  {_quoted(ids[a])} -> {_quoted(ids[b])} {_dot_list(look | known)};")
+    return "\n".join([*lines, "}\n"])
+
+
+def _dagitty(graph: Network) -> str:
+    # dagitty has no variables called graph or node. Its only escape is \", so no name can end in a backslash.
+    names = (re.sub(r"\\$", r"\\'", harmless(node["name"])) for node in graph.nodes)
+    ids = ['"{}"'.format(name.replace('"', '\\"')) for name in distinct(names, reserved=("graph", "node"))]
+    edges = [f"{ids[a]} {'->' if fields['directed'] else '--'} {ids[b]}" for a, b, fields in graph.edges]
+    kind = "dag" if all(fields["directed"] for *_, fields in graph.edges) else "pdag"
+    return "\n".join([f"{kind} {{", *ids, *edges, "}\n"])
+
+
+def _ids(graph: Network) -> list[str]:
+    return distinct(harmless(node["name"]) for node in graph.nodes)
+
+
+def _dot_list(attributes: dict[str, Any]) -> str:
+    return f"[{', '.join(f'{key}={_quoted(harmless(value))}' for key, value in attributes.items())}]"
+
+
+def _quoted(text: str) -> str:
+    return '"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"'))

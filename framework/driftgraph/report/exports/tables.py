@@ -1,0 +1,102 @@
+"""Findings as tables, and tables as CSV that is safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from driftgraph.data import Label
+from driftgraph.findings import Edge, Findings
+from driftgraph.report.text.wording import context_name
+
+EDGE_COLUMNS = {
+    "source": "str", "target": "str", "directed": "bool", "lag": "int64", "strength": "float64", "p_value": "float64",
+    "oriented_by": "object", "confidence": "float64", "score": "float64", "doubt": "object", "given": "object",
+    "rows": "Int64",
+}  # fmt: skip
+STABILITY_COLUMNS = dict.fromkeys(("recurs", "recurs_forward", "recurs_backward"), "float64")
+
+
+def edge_rows(findings: Findings, edges: Iterable[Edge] | None = None) -> list[dict[str, Any]]:
+    """Each edge's fields and, where the run was resampled, the shares in which it and each of its arrows recurred."""
+    shares = {}
+    for item in findings.stability.edges if findings.stability else ():
+        shares[item.source, item.target, item.lag] = item.adjacent, item.forward, item.backward
+        if not item.lag:
+            shares[item.target, item.source, 0] = item.adjacent, item.backward, item.forward
+    rows = []
+    for edge in findings.edges if edges is None else edges:
+        rows.append({column: getattr(edge, column) for column in EDGE_COLUMNS} | {"given": list(edge.given)})
+        if findings.stability:
+            rows[-1].update(
+                zip(STABILITY_COLUMNS, shares.get((edge.source, edge.target, edge.lag), (0.0,) * 3), strict=True)
+            )
+    return rows
+
+
+def edge_columns(findings: Findings) -> dict[str, str]:
+    return EDGE_COLUMNS | STABILITY_COLUMNS if findings.stability else EDGE_COLUMNS
+
+
+def edge_frame(findings: Findings) -> pd.DataFrame:
+    columns = edge_columns(findings)
+    return pd.DataFrame(edge_rows(findings), columns=list(columns)).astype(columns)
+
+
+def edges_csv(findings: Findings) -> str:
+    rows = [(row | {"given": "; ".join(row["given"])}).values() for row in edge_rows(findings)]
+    return spreadsheet_csv([edge_columns(findings), *rows])
+
+
+def force_frame(findings: Findings, name: str) -> pd.DataFrame:
+    """A driving force's components, indexed by the context. Its other fields are in `attrs`."""
+    force = findings.driving_forces[name]
+    columns = {f"component_{number}": values for number, values in enumerate(force.components, 1)}
+    if findings.stability and (band := findings.stability.bands.get(name)):
+        columns |= {"low": band.low, "high": band.high}
+    index = context_values(findings, force.context).rename(context_name(findings))
+    if force.domains:
+        index = pd.MultiIndex.from_arrays([force.domains, index], names=["domain", "time"])
+    frame = pd.DataFrame(columns, index=index)
+    frame.attrs = force.model_dump(include={"parents", "eigenvalues", "explained"})
+    frame.attrs["change_points"] = list(context_values(findings, force.change_points))
+    return frame
+
+
+def forces_csv(findings: Findings) -> str:
+    """One row for each variable, context value and component."""
+    rows: list[Iterable[Any]] = [("variable", "domain", "context", "component", "value")]
+    for name, force in findings.driving_forces.items():
+        places = list(zip(force.domains or [""] * len(force.context), force.context, strict=True))
+        for number, values in enumerate(force.components, 1):
+            rows += [(name, *place, number, value) for place, value in zip(places, values, strict=True)]
+    return spreadsheet_csv(rows)
+
+
+def context_values(findings: Findings, values: Sequence[Label]) -> pd.Index:
+    """Times that are saved as text are dates."""
+    dates = findings.context and findings.context.kind != "domain" and values and isinstance(values[0], str)
+    return pd.to_datetime(values, format="ISO8601") if dates else pd.Index(values)
+
+
+def spreadsheet_csv(rows: Iterable[Iterable[Any]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, and non-ASCII text a BOM for Excel."""
+    file = io.StringIO()
+    csv.writer(file).writerows(map(_as_text, row) for row in rows)
+    text = file.getvalue()
+    return text if text.isascii() else "\ufeff" + text
+
+
+def _as_text(cell: Any) -> Any:
+    risky = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(tuple("\t\r\n'")))
+    return f"'{cell}" if risky else cell
+
+
+def pair_place(a: int, b: int, variables: int) -> int:
+    """Where `first_tests` has this pair of variables."""
+    low, high = sorted((a, b))
+    return low * (2 * variables - low - 1) // 2 + high - low - 1

@@ -1,0 +1,66 @@
+"""What every page shares: the templates, and figures as inline SVG.
+
+A page's template extends `base.html`, and fills its blocks `title` and `body`. A table with the class `sortable`
+sorts on a click, by each cell's `data-sort` or else its text.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from markupsafe import Markup
+
+from driftgraph.report.text import wording
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which people with colour blindness can tell apart.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#555555")
+INK, MUTED, RULE = "#1f2933", "#66717e", "#dde1e6"
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a template of report/page/templates. Every value is escaped, and its control characters are spelled out."""
+    return environment().get_template(template).render(**values)
+
+
+@cache
+def environment() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("driftgraph.report.page")
+    templates = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else wording.harmless(value),
+    )
+    templates.filters.update(fixed=wording.fixed, percent=wording.percent, p=wording.p_text)
+    style, script = (Markup(loader.get_source(templates, name)[0]) for name in ("page.css", "page.js"))
+    # The page's policy lets this one script run, and nothing load.
+    templates.globals.update(
+        style=style, script=script, script_hash=b64encode(sha256(script.encode()).digest()).decode()
+    )
+    return templates
+
+
+def inline_svg(figure: Figure) -> Markup:
+    """A matplotlib figure as an <svg> element. Its text stays text, which the browser draws in its own fonts."""
+    import matplotlib
+
+    file = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "driftgraph"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    # Its style sheet would apply to the whole page.
+    return Markup(
+        re.sub(r"<style.*?</style>", "", file.getvalue()[file.getvalue().index("<svg") :], count=1, flags=re.S)
+    )

@@ -1,0 +1,41 @@
+"""The field `knowledge` of a spec."""
+
+from __future__ import annotations
+
+from graphlib import CycleError, TopologicalSorter
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from driftgraph.errors import listing
+from driftgraph.frozen import Frozen
+from driftgraph.plugin.contracts.fields import Name, Names
+
+
+class KnowledgeSpec(Frozen):
+    """What is known beforehand."""
+
+    required: tuple[tuple[Name, Name], ...] = Field((), description="Arrows [cause, effect] that exist, at lag 0.")
+    forbidden: tuple[tuple[Name, Name], ...] = Field(
+        (), description="Arrows [cause, effect] that do not exist, at any lag. List both directions for no edge."
+    )
+    tiers: tuple[Names, ...] = Field((), description="Groups of columns. None causes one in an earlier group.")
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        tiered = [name for tier in self.tiers for name in tier]
+        if twice := sorted({name for name in tiered if tiered.count(name) > 1}):
+            raise ValueError(f"{listing(twice)} is in more than one tier.")
+        tier = {name: index for index, names in enumerate(self.tiers) for name in names}
+        order: TopologicalSorter[str] = TopologicalSorter()
+        for cause, effect in self.required:
+            if (cause, effect) in self.forbidden:
+                raise ValueError(f"{cause!r} -> {effect!r} is both required and forbidden.")
+            if cause in tier and effect in tier and tier[cause] > tier[effect]:
+                raise ValueError(f"{cause!r} -> {effect!r} is required, but points into an earlier tier.")
+            order.add(effect, cause)
+        try:
+            order.prepare()
+        except CycleError as error:
+            raise ValueError(f"the required arrows form a cycle: {' -> '.join(error.args[1])}.") from None
+        return self

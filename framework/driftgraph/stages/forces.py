@@ -1,0 +1,52 @@
+"""Algorithm 2: the driving force of each changing module, and its change points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from driftgraph.data.features import features_of
+from driftgraph.findings import DrivingForce
+from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.embedded_modules import gram_factor, principal_components
+from driftgraph.plugin import Discovery, Embedding, Study
+from driftgraph.stages.jumps import module_change_points
+
+EIGENVALUES = 10
+MOST_ROWS = 10_000
+
+
+def algorithm_2(embedding: Embedding, variable: int, parents: Iterable[int], gram: str) -> tuple[Floats, Floats]:
+    """NoDFEs (Huang et al. 2017): the eigenvalues of P(variable | parents), and its (components, points) force."""
+    module = embedding.module([variable], parents)  # 1. the observations, embedded at each value of the context
+    factor = gram_factor(module, gram)  # 2. the Gram matrix: Eq. 3 if it is linear, Eq. 4 if Gaussian
+    eigenvalues, components = principal_components(factor)  # 3. kernel PCA
+    # 4. the force, which is flat where the embedding sees no change
+    return (eigenvalues, components) if len(eigenvalues) else (np.zeros(1), np.zeros((1, len(factor))))
+
+
+def with_forces(study: Study, discovery: Discovery) -> Discovery:
+    """Adds the driving force, and the change points, of each variable with an arrow from the context."""
+    table, context, graph, options = study.table, study.table.context, discovery.pattern.graph, study.settings.forces
+    if context is None or table.context_node is None or not options.components:
+        return discovery
+    changing, forces = sorted(graph.children[table.context_node]), {}
+    domains = [context.domains[domain] for domain in context.domain[context.points]]
+    times = context.times(context.stamp[context.points]) if context.has_time else []
+    parents_of = {variable: sorted(graph.parents[variable] - {table.context_node}) for variable in changing}
+    jumps = module_change_points(features_of(table.thinned(MOST_ROWS)), parents_of) if context.has_time else {}
+    study.progress.start("Estimating driving forces", len(changing))
+    for variable, parents in parents_of.items():
+        eigenvalues, components = algorithm_2(study.embedding, variable, parents, options.gram)
+        forces[table.nodes[variable].name] = DrivingForce(
+            parents=table.names(parents),
+            context=times or domains,
+            domains=domains if context.kind == "panel" else [],
+            components=components[: options.components].round(5).tolist(),
+            eigenvalues=eigenvalues[:EIGENVALUES].tolist(),
+            explained=(eigenvalues[: options.components] / (eigenvalues.sum() or 1)).tolist(),
+            change_points=context.times(jumps[variable]) if variable in jumps else [],
+        )
+        study.progress.advance()
+    return discovery.with_findings(driving_forces=forces, forces_estimated=True)

@@ -1,0 +1,1 @@
+"""What makes rows over time depend on each other."""

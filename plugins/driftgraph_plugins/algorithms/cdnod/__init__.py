@@ -1,0 +1,1 @@
+"""CD-NOD: Algorithm 1 as printed, and the default search."""

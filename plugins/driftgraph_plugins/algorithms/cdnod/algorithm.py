@@ -1,0 +1,56 @@
+"""CD-NOD (Huang, Zhang, Zhang, Sanchez-Romero, Glymour and Schölkopf 2017)."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from driftgraph.data import Table
+from driftgraph.errors import DataError
+from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Settings, Study
+from driftgraph.search import mark_triples, orient
+from driftgraph.stages import with_forces, with_time_structure
+from driftgraph_plugins.algorithms.cdnod.printed import algorithm_1, algorithm_1_by_pc
+from driftgraph_plugins.algorithms.cdnod.recheck import recheck_changes
+from driftgraph_plugins.algorithms.cdnod.screened import MOST_SETS, screened_pattern
+
+MOST_VARIABLES_AS_PRINTED = 12
+
+
+class CDNODOptions(Options):
+    search: Literal["screened", "printed", "pc"] = Field(
+        "screened",
+        description="`screened` has all the safeguards. `printed` is Algorithm 1 as the paper prints it, over all "
+        f"subsets of at most {MOST_VARIABLES_AS_PRINTED} variables, and `pc` the same over each end's neighbours.",
+    )
+    most_sets: int = Field(
+        MOST_SETS, ge=1, description="For each end of an edge, how many sets of each size to try, most promising first."
+    )
+
+
+class CDNOD(Algorithm):
+    """Finds the graph and, over time or across domains, the mechanisms that change."""
+
+    name = "cdnod"
+    Options = CDNODOptions
+    default_orientation = ("weighed",)
+
+    def check(self, table: Table, test: Capabilities) -> None:
+        if self.options.search == "printed" and len(table.variables) > MOST_VARIABLES_AS_PRINTED:
+            raise DataError(
+                f"As printed, Algorithm 1 tries every subset, so it takes at most {MOST_VARIABLES_AS_PRINTED} "
+                f'variables, and the table has {len(table.variables)}. The paper\'s experiments ran search = "pc".'
+            )
+
+    def prepare(self, table: Table, settings: Settings, test: Capabilities) -> Table:
+        return with_time_structure(table, settings, test) if self.options.search == "screened" else table
+
+    def run(self, study: Study) -> Discovery:
+        """Algorithm 1, then the strategies (Algorithm 3 is `independent-change`), then Algorithm 2."""
+        if self.options.search == "screened":
+            pattern = recheck_changes(study, screened_pattern(study, self.options.most_sets))
+        else:
+            skeleton = algorithm_1(study) if self.options.search == "printed" else algorithm_1_by_pc(study)
+            pattern = orient(study, mark_triples(study, skeleton, textbook=True))
+        return with_forces(study, Discovery(pattern, variant=self.options.search))

@@ -1,0 +1,1 @@
+"""VCSGS: its steps, the Markov check and Edge Estimation."""

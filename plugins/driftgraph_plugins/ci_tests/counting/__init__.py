@@ -1,0 +1,1 @@
+"""The tests that count rows in tables."""

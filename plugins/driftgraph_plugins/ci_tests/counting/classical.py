@@ -1,0 +1,73 @@
+"""What `g-square` and `chi-square` share: everything but the statistic."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.numerics.binning import joint_codes
+from driftgraph.plugin import Answer, Answers, Capabilities, Queries, Query
+from driftgraph_plugins.ci_tests.counting.batches import CodedColumns
+from driftgraph_plugins.ci_tests.counting.binned import BinnedTest
+from driftgraph_plugins.ci_tests.counting.columns import columns_of
+from driftgraph_plugins.ci_tests.counting.tables import Counts, Crosstab, debiased
+
+ROWS_A_FREEDOM_FOR_THE_LIMIT = 20
+
+
+class ClassicalTest(BinnedTest):
+    """A statistic with a chi-square limit. Empty rows and columns of a stratum take their degrees of freedom along.
+
+    The limit fails for the sparse tables that sets and contexts make. Those queries are calibrated by permutation.
+    """
+
+    capabilities = Capabilities(columns=("discrete", "categorical"))
+    piece_size = 4096
+
+    def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
+        super().__init__(table, options, seed)
+        if table.context:
+            self.piece_size = BinnedTest.piece_size
+
+    def test(self, query: Query) -> Answer:
+        nodes = [*query.x, *query.y, *query.given]
+        if set(nodes).intersection(self.table.exogenous) or not (rows := self.table.complete(nodes)).any():
+            return super().test(query)
+        count = int(rows.sum())
+        kept = slice(None) if count == len(rows) else rows
+        counts = Crosstab(*(joint_codes(self._columns.codes[list(group)][:, kept], count) for group in query)).count()
+        if len(query.x) + len(query.y) > 2 and count < ROWS_A_FREEDOM_FOR_THE_LIMIT * counts.freedom()[0]:
+            return super().test(query)
+        return self._answers(counts).at(0)
+
+    def test_batch(self, queries: Queries) -> Answers:
+        answers, left = np.empty((4, len(queries))), np.ones(len(queries), dtype=bool)
+        # In the order of their levels, more conditioning sets have the same shape.
+        given = np.take_along_axis(queries.given, np.argsort(self._columns.levels[queries.given], axis=1), axis=1)
+        nodes = np.column_stack([given, queries.x, queries.y])
+        if (plain := np.flatnonzero(~np.isin(nodes, self.table.exogenous).any(axis=1))).size:
+            for places, tables in self._columns.tables(nodes[plain]):
+                answers[:, plain[places]], left[plain[places]] = self._answers(Counts.of_array(tables)), False
+        answers[:, left] = super().test_batch(queries[left])
+        return Answers(*answers)
+
+    def _answers(self, counts: Counts) -> Answers:
+        from scipy.special import chdtrc
+
+        statistic, freedom = self.statistic(counts), counts.freedom()
+        p_value = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistic), 1)
+        effect = debiased(counts.epsilon(), counts.null_epsilon())
+        p_value, statistic, effect = np.where(counts.totals > 0, [p_value, statistic, effect], np.nan)
+        return Answers(p_value, statistic, effect, counts.totals)
+
+    @cached_property
+    def _columns(self) -> CodedColumns:
+        table = self.table
+        codes = np.full(table.values.shape, -1, dtype=np.int16)
+        for node in set(range(len(table.nodes))).difference(table.exogenous):
+            rows = table.complete([node]) if table.incomplete[node] else slice(None)
+            codes[node, rows] = columns_of(table, [node], rows).discrete[0]
+        return CodedColumns(codes)

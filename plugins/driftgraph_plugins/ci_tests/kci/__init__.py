@@ -1,0 +1,1 @@
+"""The kernel test, in low-rank and in dense form."""

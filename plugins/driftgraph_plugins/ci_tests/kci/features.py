@@ -1,0 +1,151 @@
+"""The features that `kci` tests: what a regression on the conditioning set leaves of each side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.data.features import Features
+from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise
+from driftgraph.numerics.bases import cosines
+from driftgraph.plugin import Query
+from driftgraph_plugins.ci_tests.kci.regression import MANY_DOMAINS, Regression
+
+WEIGHTS = np.array([1.0, 0.7, 0.7, 0.6], dtype=np.float32)  # of a continuous node's features
+GAIN_WEIGHT = np.float32(0.8 / 0.63)  # 0.63 is the spread of the tanh of a standard normal
+MOST_GAINS = 6
+MANY_MEMBERS = 3
+DETERMINED = 1e-9  # a feature with less than this share of its variance left says nothing
+
+
+class Side(NamedTuple):
+    features: Floats  # (features, rows): residuals, weighted
+    explained: float  # the share of the variance that the set took
+
+
+def tested_sides(regression: Regression, queries: Sequence[Query]) -> list[tuple[Side, Side]]:
+    """X and Y of each query. Each node is regressed once."""
+    table = regression.features.table
+    nodes = sorted({node for query in queries for node in (*query.x, *query.y)})
+    continuous = [node for node in nodes if table.nodes[node].kind == "continuous"]
+    of = dict(zip(continuous, _continuous(regression, continuous), strict=True)) if continuous else {}
+    of |= {node: _other(regression, node) for node in nodes if node not in of}
+
+    def side(members: tuple[int, ...], opposite: tuple[int, ...]) -> Side:
+        own = of[members[0]] if len(members) == 1 else _joint(regression, [of[node] for node in members])
+        if not regression.members or table.context_node not in opposite:
+            return own
+        # Against the context, add the noise times each member: a sign that flips changes nothing else.
+        plain = own.features[:-1] if len(members) == 1 and members[0] in continuous else own.features
+        leading = np.concatenate([regression.features.of(member)[:1] for member in regression.members[:MOST_GAINS]])
+        gains = row_products(plain[:1], np.tanh(regression.on_rows(leading)) * GAIN_WEIGHT)
+        return Side(np.concatenate([plain, gains]), own.explained)
+
+    return [(side(x, y), side(y, x)) for x, y, _ in queries]
+
+
+def _continuous(regression: Regression, nodes: list[int]) -> list[Side]:
+    """Four features of each node.
+
+    Two are an odd and an even function of its noise: the node less its regression, on whichever scale gives that the
+    higher likelihood. The noise hardly depends on the set, so a flaw in the regression matters little, and a change
+    of spread shows plainly. Two are kernel features of the node, which see curved effects. Given many variables
+    their mean would be hard to fit, so their first-order parts stand in: the noise times functions of the fit.
+    """
+    features, count, rows = regression.features, len(nodes), regression.count
+    expanded = len(regression.members) >= MANY_MEMBERS
+    own = [features.kept(("tested", node), partial(_own_features, features, node)) for node in nodes]
+    values = regression.on_rows(np.array([each[:2] for each in own] if expanded else own))
+    left = regression.residuals(values.reshape(-1, rows)).reshape(values.shape)
+    spreads = np.abs(left[:, :2]).sum(axis=2) / rows + np.float32(1e-12)
+    raw = np.log(spreads[:, 1] / spreads[:, 0]) < [-features.scales(node).stretch - 0.02 for node in nodes]
+    picked = np.arange(count), (raw & bool(regression.members)).astype(int)
+    spread = spreads[picked][:, None] * np.float32(1.25)  # a Gaussian's standard deviation
+    noise = left[picked] * ((spread > 1e-4) / spread)
+    shapes = [np.tanh(np.float32(0.4) * noise), np.exp(np.float32(-0.3) * noise * noise)]
+    if expanded:
+        fit = standardise(values[picked] - left[picked])
+        shapes += [shapes[0] * np.tanh(np.float32(0.6) * fit), shapes[0] * (np.exp(np.float32(-0.5) * fit * fit) - 0.7)]
+    tested = regression.residuals(np.stack(shapes, axis=1).reshape(-1, rows)).reshape(count, -1, rows)
+    if not expanded:
+        tested = np.concatenate([tested, left[:, 2:]], axis=1)
+    return list(map(Side, _weighted(tested, (spread > 1e-4) * WEIGHTS), (1 - spread[:, 0] ** 2).tolist()))
+
+
+def _other(regression: Regression, node: int) -> Side:
+    """A discrete or categorical node, the seasons or the context."""
+    table, (values, weights) = regression.features.table, _plain_features(regression.features, node)
+    values = regression.on_rows(values)
+    left = regression.residuals(values)
+    before, after = values.var(axis=1) + np.float32(1e-9), np.vecdot(left, left) / regression.count
+    if node == table.context_node and (lagged := [table.nodes[m] for m in regression.members if table.nodes[m].lag]):
+        if any(member.wanders for member in lagged):
+            # A random walk is nearly a function of time, and what it leaves of time goes with its own surprises (as
+            # in the Dickey-Fuller test). That remainder must not be magnified.
+            weights = weights * np.sqrt(np.minimum(after / before, 1))
+        else:  # a lag soaks up most of a shift in level, in just the direction that would show it
+            left = _whitened(left / np.sqrt(before)[:, None])
+    return Side(_weighted(left, weights), 1 - float(after.sum()) / (float(before.sum()) or 1))
+
+
+def _joint(regression: Regression, sides: list[Side]) -> Side:
+    """A set of nodes: the features of each, and products of their leading ones (which see XOR)."""
+    own = [side.features for side in sides]
+    products = regression.residuals(np.concatenate([row_products(a[:1], b[:1]) for a, b in combinations(own, 2)]))
+    joined = np.concatenate([*own, _weighted(products, np.full(len(products), WEIGHTS[1]))])
+    return Side(joined, max(side.explained for side in sides))
+
+
+def _weighted(left: Floats, weights: Floats) -> Floats:
+    """Scales each feature, in place, to have its weight as its spread."""
+    variances = np.vecdot(left, left) / left.shape[-1]
+    left *= ((variances > DETERMINED) * weights / np.sqrt(variances + np.float32(1e-20)))[..., None]
+    return left
+
+
+def _whitened(features: Floats) -> Floats:
+    """Uncorrelated, and each as close to its original as can be."""
+    variances, directions = np.linalg.eigh(features @ features.T / features.shape[1])
+    return (directions / np.sqrt(np.maximum(variances, np.float32(0.05)))) @ directions.T @ features
+
+
+def _own_features(features: Features, node: int) -> Floats:
+    """(4, rows): a continuous node's normal scores, its raw values and two kernel features."""
+    own, curves = np.zeros((len(WEIGHTS), features.table.rows), dtype=np.float32), features.of(node)[1:3]
+    own[:2], own[2 : 2 + len(curves)] = features.scales(node).both, curves
+    return own
+
+
+def _plain_features(features: Features, node: int) -> tuple[Floats, Floats]:
+    """The tested features of a node that is not continuous, and their weights."""
+    table, kind = features.table, features.table.nodes[node].kind
+    if kind == "discrete":
+        values = features.of(node)[: len(WEIGHTS)]
+        return values, WEIGHTS[: len(values)]
+    if kind == "season":
+        return features.of(node), np.ones(len(features.of(node)), dtype=np.float32)
+    if kind == "categorical":
+        values = features.kept(("levels", node), lambda: table.by_frequency(node).astype(np.float32))
+        return values, np.sqrt(1 - values.mean(axis=1))
+    return features.kept("tested context", lambda: _context_features(table))
+
+
+def _context_features(table: Table) -> tuple[Floats, Floats]:
+    """Slow cosines of time, an indicator for each domain, and in a narrow panel the products of the two."""
+    context = table.context
+    assert context
+    count = min(int(np.clip(table.rows**0.5 / 2.5, 3, 16)), len(context.stamps) - 1)
+    waves, domains = cosines(context.position, count), len(context.domains)
+    parts = [(waves, (1 + (np.arange(count) / 5) ** 2) ** -0.4)]
+    if context.has_domains:
+        levels = indicators(context.domain, domains).astype(np.float32)
+        weight = min(10 / domains, 1) ** 0.25 if count else 1  # many domains must not drown the time
+        parts.append((levels, weight * np.sqrt(1 - levels.mean(axis=1))))
+        mixed = row_products(waves[: MANY_DOMAINS // domains], levels)
+        parts.append((mixed, np.full(len(mixed), 0.6)))
+    return np.concatenate([values for values, _ in parts]), np.concatenate([w for _, w in parts], dtype=np.float32)

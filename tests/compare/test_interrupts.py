@@ -1,0 +1,124 @@
+"""Real processes, killed midway: the comparison's own, and a worker of a Dask cluster on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pandas as pd
+import psutil
+import pytest
+
+import driftgraph
+from compare_helpers import COSTS, have_ended, registered, small, started, wait_until
+from driftgraph.api.comparing import run_comparison
+from driftgraph.engine.executor import Executor, pools
+from driftgraph.errors import DriftgraphError, OutputError
+
+# From the third seed on, a run notes its process and waits for as long as the gate is there.
+GATED = """
+import os, pathlib, time
+from driftgraph_plugins.ci_tests.fisher_z import FisherZ
+
+class Gated(FisherZ):
+    name = "gated"
+
+    def __init__(self, table, options=None, seed=0):
+        super().__init__(table, options, seed)
+        gate = pathlib.Path({gate!r})
+        while seed >= 2 and gate.exists():
+            gate.with_name(f"waiting-{{os.getpid()}}").touch()
+            time.sleep(0.05)
+"""
+COMMAND = "import driftgraph, driftgraph.cli; driftgraph.register(Gated); driftgraph.cli.main()"
+SPEC = small(seeds=6, variants=[{"test": "gated"}])
+
+
+@pytest.fixture(scope="module")
+def expected():
+    """The same runs, undisturbed."""
+    return run_comparison(SPEC | {"variants": [{"name": "gated", "test": "fisher-z"}]}).runs.drop(columns=COSTS)
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "gate").touch()
+    source, names = GATED.format(gate=str(tmp_path / "gate")), {"__name__": "__main__"}
+    exec(source, names)
+    with registered(names["Gated"]):
+        yield source
+
+
+def waiting(folder):
+    return [psutil.Process(int(path.name.split("-")[1])) for path in folder.glob("waiting-*")]
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_an_interrupted_comparison_leaves_no_process_and_goes_on(tmp_path, source, expected, blow):
+    (tmp_path / "c.json").write_text(json.dumps(SPEC))
+    out = tmp_path / "out"
+    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{source}\n{COMMAND}"
+    with started("-c", script, "compare", tmp_path / "c.json", "--out", out, stderr=subprocess.PIPE) as command:
+        wait_until(lambda: waiting(tmp_path) and len(list(out.glob("store/*.json"))) == 2)
+        with pytest.raises(OutputError, match="Another comparison is running"):
+            run_comparison(SPEC, out)
+        children = psutil.Process(command.pid).children(recursive=True)
+        command.send_signal(blow)
+        wait_until(lambda: have_ended(children))  # although the gate never opened
+        if blow == signal.SIGINT:
+            assert command.wait() == 130
+            assert command.stderr.read().startswith("Stopped. Finished runs are kept")
+            return
+    (tmp_path / "gate").unlink()
+    resumed = run_comparison(SPEC, out, workers=2)
+    assert resumed.reused == 2
+    pd.testing.assert_frame_equal(resumed.runs.drop(columns=COSTS), expected)
+
+
+def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, source, expected, monkeypatch):
+    pytest.importorskip("distributed")
+    file, quiet = tmp_path / "scheduler.json", {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
+    with ThreadPoolExecutor(1) as thread, ExitStack() as stack:
+        stack.enter_context(started("-m", "dask", "scheduler", "--port", 0, *common, **quiet))
+        # The second is a daemon under a nanny, as by default. The first has none, which would restart it.
+        doomed, survivor = (
+            stack.enter_context(started("-m", "dask", "worker", "--nthreads", 1, nanny, *common, **quiet))
+            for nanny in ("--no-nanny", "--nanny")
+        )
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        comparison = thread.submit(run_comparison, SPEC, cluster=address)
+        wait_until(lambda: comparison.done() or len(waiting(tmp_path)) == 2)
+        busy, orphans = waiting(tmp_path), psutil.Process(doomed.pid).children()
+        assert len(set(busy) & set(orphans)) == 1
+        doomed.kill()
+        wait_until(lambda: have_ended(orphans))
+        (tmp_path / "gate").unlink()
+        pd.testing.assert_frame_equal(comparison.result(90).runs.drop(columns=COSTS), expected)
+        wait_until(lambda: have_ended(busy))  # nothing of ours stays on the cluster
+        monkeypatch.setattr("driftgraph.engine.executor.executor.SECONDS_TO_SEND", 0)
+        table = {"simulate": "random", "variables": 24, "rows": 6000}
+        here, there = (
+            driftgraph.discover(table, **place).to_dict() for place in ({"workers": 1}, {"cluster": address})
+        )
+        assert there | {"timings": {}} == here | {"timings": {}}
+
+        with Executor(cluster=address) as executor:
+            values = list(executor.map(lambda shared, item: (shared + item, os.getpid()), range(9), shared=100))
+        assert [(value, pid == os.getpid()) for value, pid in values] == [(100 + i, i == 0) for i in range(9)]
+        survivor.terminate()
+        survivor.wait()
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(pools, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
+        with pytest.raises(DriftgraphError, match=f"no scheduler with a worker answers at {address}"):
+            Executor(cluster=address).__enter__()

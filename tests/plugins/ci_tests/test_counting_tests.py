@@ -1,0 +1,143 @@
+"""The four counting tests, as their users call them."""
+
+import tracemalloc
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import driftgraph
+from driftgraph.data import build_table
+from driftgraph.plugin import Answers, Queries
+from driftgraph.simulate import DiscreteModel
+from driftgraph_plugins.ci_tests.counting.chi_square import ChiSquare
+from driftgraph_plugins.ci_tests.counting.g_square import GSquare
+
+BINNED = ["minimax-l1", "histogram"]
+ALL = [*BINNED, "g-square", "chi-square"]
+
+
+def followers(seed, rows, dependence=0.0):
+    rng = np.random.default_rng(seed)
+    z, noise = rng.normal(size=rows), rng.multivariate_normal([0, 0], [[1, dependence], [dependence, 1]], rows).T
+    return pd.DataFrame({"X": 0.9 * z + 0.19**0.5 * noise[0], "Y": 0.9 * z + 0.19**0.5 * noise[1], "Z": z})
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 10**6), st.sampled_from([GSquare, ChiSquare]), st.integers(0, 3), st.sampled_from([0, 0.1]))
+def test_batches_equal_single_answers(seed, plugin, size, missing):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({f"V{k}": rng.integers(levels, size=333) for k, levels in enumerate([2, 2, 3, 4, 7, 19])})
+    test = plugin(build_table(frame.mask(rng.random(frame.shape) < missing)))
+    rows = np.array(
+        [(*pair, *z) for pair in combinations(range(6), 2) for z in combinations(set(range(6)) - {*pair}, size)]
+    )
+    queries = Queries(rows[:, 0], rows[:, 1], rows[:, 2:])
+    np.testing.assert_allclose(test.test_batch(queries), Answers.of(map(test.test, queries)), rtol=1e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize(("name", "power"), [("chi-square", "pearson"), ("g-square", "log-likelihood")])
+def test_classical_tests_agree_with_scipy(name, power):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(200, 2)), columns=["X", "Y"])
+    expected = stats.chi2_contingency(pd.crosstab(frame.X, frame.Y), correction=False, lambda_=power)
+    assert driftgraph.ci_test(frame, name).answer("X", "Y")[:2] == pytest.approx((expected.pvalue, expected.statistic))
+
+
+def test_without_degrees_of_freedom_classical_tests_give_one_and_binned_ones_no_answer():
+    rng = np.random.default_rng(0)
+    z = rng.integers(4, size=200)
+    frame = pd.DataFrame({"X": z % 2, "Y": rng.integers(2, size=200), "Z": z})
+    p_values = [driftgraph.ci_test(frame, name).p_value("X", "Y", "Z") for name in ALL]
+    np.testing.assert_array_equal(p_values, [np.nan, np.nan, 1, 1])
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_the_effect_size_is_epsilon(name):
+    model = DiscreteModel.random(4, degree=3, levels=3, seed=1)
+    test = driftgraph.ci_test(model.sample(30_000), name)
+    for x, y, z in combinations(model.names, 3):
+        assert test.answer(x, y, z).effect == pytest.approx(model.epsilon(x, y, [z]), abs=0.02)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_set_reveals_xor(name):
+    a, b, c, noise = np.random.default_rng(0).random((4, 1000)) < [[0.5], [0.5], [0.5], [0.1]]
+    test = driftgraph.ci_test(pd.DataFrame({"A": a, "B": b, "C": c, "Y": a ^ b ^ noise}), name)
+    assert min(test.p_value("Y", "A"), test.p_value("Y", ["A", "C"])) > 0.01
+    assert test.p_value("Y", ["A", "B", "C"]) < 1e-8
+
+
+@pytest.mark.parametrize("name", BINNED)
+def test_level_holds_for_a_continuous_z(name):
+    p_values = np.array([driftgraph.ci_test(followers(s, 500), name).p_value("X", "Y", "Z") for s in range(150)])
+    assert np.mean(p_values <= 0.05) <= 0.08
+    assert 0.4 < p_values.mean() < 0.6
+
+
+def test_level_fails_without_double_binning():
+    single = {"name": "minimax-l1", "double_binning": False}
+    assert np.median([driftgraph.ci_test(followers(s, 500), single).p_value("X", "Y", "Z") for s in range(9)]) < 0.05
+
+
+@pytest.mark.parametrize("name", BINNED)
+@pytest.mark.parametrize("dependence", [0.3, -0.3])
+def test_dependence_is_found_with_or_against_the_confounding(name, dependence):
+    assert driftgraph.ci_test(followers(0, 2000, dependence), name).p_value("X", "Y", "Z") < 1e-3
+
+
+@pytest.mark.parametrize("name", BINNED)
+@settings(max_examples=6)
+@given(seed=st.integers(0, 10**6))
+def test_units_labels_and_row_order_change_nothing(name, seed):
+    rng = np.random.default_rng(seed)
+    frame = followers(seed, 400).assign(G=rng.choice(list("abc"), 400), H=rng.choice(list("uv"), 400))
+    other = frame.assign(X=np.exp(frame.X), Z=1e6 * frame.Z + 3, G=frame.G.map({"a": "z", "b": "k", "c": "m"}))
+    first, second = driftgraph.ci_test(frame, name), driftgraph.ci_test(other.sample(frac=1, random_state=0), name)
+    for x, y, z in [("X", "Y", ["Z", "G"]), ("G", "X", ["H"]), ("G", "H", ["Y", "Z"]), ("H", ["G", "X"], [])]:
+        assert first.answer(x, y, z) == pytest.approx(second.answer(y, x, z))
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_missing_cells_cost_only_the_rows_of_that_query(name):
+    frame = DiscreteModel.random(3, seed=2).sample(500).set_axis(["A", "B", "C"], axis=1)
+    gaps = frame.assign(A=frame.A.mask(frame.index < 100))
+    test = driftgraph.ci_test(gaps, name)
+    assert test.answer("A", "B", "C") == pytest.approx(driftgraph.ci_test(frame[100:], name).answer("A", "B", "C"))
+    assert test.answer("B", "C").rows == 500
+
+
+@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("in_time", [True, False])
+def test_the_context_explains_a_shared_drift(name, in_time):
+    step = np.arange(900)
+    context = step if in_time else np.array(list("abcdef"))[step // 150]
+    x, y = np.random.default_rng(0).binomial(
+        2, 0.5 + 0.4 * np.cos((step if in_time else step // 150 * 150) / 100), (2, 900)
+    )
+    test = driftgraph.ci_test(pd.DataFrame({"X": x, "Y": y, "C": context}), name, context="C", lags=0)
+    assert max(test.p_value("X", "Y"), test.p_value("X", "C")) < 1e-6
+    assert test.p_value("X", "Y", "C") > 0.01
+
+
+def test_ordered_columns_with_many_levels_are_binned_where_their_tables_would_be_empty():
+    frame = (followers(0, 1000, 0.6) * 4).round().clip(-9, 9)
+    assert driftgraph.ci_test(frame, "minimax-l1").p_value("X", "Y", "Z") < 1e-4
+    as_labels = dict.fromkeys(frame, "categorical")
+    assert not driftgraph.ci_test(frame, "minimax-l1", types=as_labels).answer("X", "Y", "Z").testable
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_memory_follows_the_rows(name):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(200, size=(2000, 6)), columns=list("ABCDEF"))
+    test = driftgraph.ci_test(frame, name, types=dict.fromkeys(frame, "categorical"))
+    test.answer("E", "F")  # loads what is imported on first use
+    tracemalloc.start()
+    answers = test.answer("A", "B", list("CDEF")), test.answer("A", ["B", "C", "D"])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [answer.rows for answer in answers] == [2000, 2000]
+    assert peak < 5e6

@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import driftgraph
+from core_samples import chain, world
+from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
+from driftgraph.numerics.ridge import Ridge
+from driftgraph_plugins.ci_tests.kci.low_rank import _cross_covariances
+
+seeds = st.integers(0, 10_000)
+
+
+@pytest.mark.parametrize("name", ["kci", "kci-exact", "fisher-z"])
+@given(seeds)
+def test_tests_are_symmetric_in_x_and_y(name, seed):
+    frame = chain(seed, rows=80)
+    swapped = frame.rename(columns={"A": "D", "D": "A"})
+    one, other = (driftgraph.ci_test(f, name, context="time", lags=0) for f in (frame, swapped))
+    assert one.p_value("A", "D", ["B", "time"]) == pytest.approx(other.p_value("A", "D", ["B", "time"]), abs=2e-3)
+
+
+@given(seeds, st.integers(0, 3), st.booleans())
+def test_fisher_z_equals_the_correlation_of_regression_residuals(seed, size, gaps):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(60, 5)) @ rng.normal(size=(5, 5)), columns=list("abcde"))
+    frame = frame.mask((rng.random(frame.shape) < 0.05) & gaps)
+    held = list("cde"[:size])
+    rows = frame[["a", "b", *held]].dropna()
+    a, b = (sm.OLS(rows[name], rows[held].assign(one=1.0)).fit().resid for name in "ab")
+    z = abs(np.arctanh(a.corr(b))) * np.sqrt(len(rows) - size - 3)
+    answer = driftgraph.ci_test(frame, "fisher-z").answer("a", "b", held)
+    assert answer == pytest.approx((2 * stats.norm.sf(z), z, abs(a.corr(b)), len(rows)), rel=1e-5)
+
+
+@given(seeds)
+def test_the_kernel_statistic_and_its_moments_equal_their_dense_forms(seed):
+    x, y = np.random.default_rng(seed).normal(size=(2, 3, 300)).astype(np.float32)
+    product = (x.T @ x) * (y.T @ y)
+    weights = np.linalg.eigvalsh(product.astype(float))
+    dense = [product.sum(), *((weights**power).sum() for power in (1, 2, 3))]
+    assert _cross_covariances([(x, y)])[:, 0] == pytest.approx(dense, rel=1e-3)
+
+
+def test_three_moments_give_the_tail_of_a_weighted_chi_square():
+    weights = np.array([1, 0.5, 0.5, 0.2, 0.1, 0.05])
+    draws = np.random.default_rng(0).chisquare(1, (400_000, 6)) @ weights
+    tails = weighted_chi_square_tail(np.quantile(draws, [0.9, 0.95, 0.99]), trace_moments(np.diag(weights)))
+    assert tails == pytest.approx([0.1, 0.05, 0.01], rel=0.06)
+
+
+@given(seeds)
+def test_ridge_equals_the_normal_equations(seed):
+    design, responses = np.random.default_rng(seed).normal(size=(2, 4, 30))
+    hat = design.T @ np.linalg.inv(design @ design.T + 0.3 * np.eye(4)) @ design
+    assert Ridge(design, 0.3).residuals(responses) == pytest.approx(responses - responses @ hat)
+
+
+def test_the_low_rank_and_dense_tests_reach_the_same_verdicts():
+    dependent = [("A", "B", ["time"]), ("B", "D", ["A", "time"]), ("B", "time", ["A"])]
+    independent = [("A", "D", ["B", "time"]), ("D", "time", ["B"]), ("A", "time", [])]
+    for name in ("kci", "kci-exact"):
+        tests = [driftgraph.ci_test(chain(seed, rows=300), name, context="time") for seed in range(8)]
+        assert max(test.p_value(*query) for test in tests for query in dependent) < 1e-4
+        assert 0.35 < np.mean([test.p_value(*query) for test in tests for query in independent]) < 0.65
+
+
+def test_kci_holds_its_level_where_both_sides_jump_together_in_a_long_table():
+    p_values = []
+    for seed in range(20):
+        rng, time = np.random.default_rng(seed), np.arange(20_000)
+        level = 2.0 * (np.searchsorted(np.sort(rng.integers(500, 19_500, 4)), time) % 2)
+        frame = pd.DataFrame({"x": level + rng.normal(size=len(time)), "y": level + rng.normal(size=len(time))})
+        p_values.append(driftgraph.ci_test(frame.assign(t=time), context="t", lags=0).p_value("x", "y", "t"))
+    assert np.sum(np.array(p_values) < 0.05) <= 3
+
+
+def test_kci_stops_early_only_where_the_dependence_is_beyond_doubt():
+    test = driftgraph.ci_test(chain(rows=6000), context="time")
+    assert test.answer("A", "B").rows < 1000
+    assert test.answer("A", "D", "B").rows == 6000
+
+
+def test_kci_sees_xor_in_a_set():
+    a, b, flip = np.random.default_rng(0).random((3, 600)) < [[0.5], [0.5], [0.1]]
+    test = driftgraph.ci_test(pd.DataFrame({"a": a, "b": b, "c": a ^ b ^ flip}))
+    assert test.p_value("c", ["a", "b"]) < 1e-6 < 0.01 < test.p_value("c", "a")
+
+
+def test_columns_that_are_never_seen_together_are_untestable():
+    frame = chain().assign(A=lambda f: f.A.where(f.time % 2 == 0), B=lambda f: f.B.where(f.time % 2 == 1))
+    assert not driftgraph.ci_test(frame, ignore="time").answer("A", "B").testable
+    assert any("'A - B'" in warning for warning in driftgraph.discover(frame, ignore="time").warnings)
+
+
+def test_the_dense_test_refuses_a_table_that_would_not_fit():
+    with pytest.raises(driftgraph.DataError, match="5,000 rows"):
+        driftgraph.ci_test(world(rows=5001).frame, "kci-exact")
+
+
+def test_kci_has_power_on_sixty_rows_and_keeps_its_level():
+    p_values = []
+    for z, a, b, c in np.random.default_rng(0).normal(size=(60, 4, 60)):
+        test = driftgraph.ci_test(pd.DataFrame({"z": z, "x": z + a, "y": z**2 + b, "w": z + a + c}))
+        p_values.append([test.p_value("x", "y", "z"), test.p_value("x", "w", "z")])
+    null, alternative = np.array(p_values).T
+    assert np.mean(null < 0.05) <= 0.1
+    assert np.mean(alternative < 0.005) > 0.85
+
+
+def test_kci_holds_its_level_given_many_variables_that_nearly_determine_both_sides():
+    p_values = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        causes = rng.normal(size=(700, 6))
+        effects = causes.sum(axis=1, keepdims=True) + 0.3 * rng.normal(size=(700, 2))
+        frame = pd.DataFrame(np.hstack([causes, effects]), columns=list("abcdefxy")).assign(t=np.arange(700))
+        p_values.append(driftgraph.ci_test(frame, context="t").p_value("x", "y", list("abcdeft")))
+    assert np.sum(np.array(p_values) < 0.05) <= 3

@@ -1,0 +1,112 @@
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import driftgraph
+from core_samples import arrows, chain, dags, pairs, world
+from driftgraph.graph import MixedGraph, unordered
+from driftgraph.mechanisms.block_regression import Design
+from driftgraph_plugins.orientation.best_dag import BestDag
+
+NO_FORCES = {"forces": {"components": 0}}
+
+
+def shares(worlds, **fields):
+    """Of the true edges found, the shares that point the right way and the wrong way."""
+    counts = np.zeros(3)
+    for truth in worlds:
+        result = driftgraph.discover(truth.frame, context=truth.context, **NO_FORCES, **fields)
+        found = pairs(result) & {"".join(sorted(arrow)) for arrow in truth.arrows}
+        counts += len(arrows(result) & truth.arrows), len({a[::-1] for a in arrows(result)} & truth.arrows), len(found)
+    return counts[:2] / counts[2]
+
+
+def drifting_pair(seed, rows=1200):
+    rng, time = np.random.default_rng(seed), np.linspace(0, 1, rows)
+    cause = 1.5 * np.sin(9 * time + rng.uniform(0, 6)) + rng.normal(size=rows)
+    effect = (1 + 0.7 * np.sin(15 * time + rng.uniform(0, 6))) * cause + 0.5 * rng.normal(size=rows)
+    return pd.DataFrame({"y": cause, "x": effect, "t": time})
+
+
+@pytest.mark.parametrize("mechanism", ["additive", "skewed", "heavy-tailed", "transformed", "multiplicative"])
+def test_the_default_gets_the_arrows_right_whatever_the_mechanisms(mechanism):
+    worlds = [world(s, rows=1200, change=c, mechanism=mechanism) for s in range(2) for c in ("smooth", "sudden")]
+    right, wrong = shares(worlds)
+    assert right > 0.9
+    assert wrong < 0.05
+
+
+@pytest.mark.parametrize("variant", ["authors", "printed"])
+def test_the_papers_pipeline_is_one_line_away(variant):
+    strategies = ["colliders", "meek", {"name": "independent-change", "variant": variant}, "meek"]
+    assert shares([world(seed, rows=1200) for seed in range(4)], orientation=strategies)[0] > 0.85
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_a_long_linear_gaussian_chain_gets_no_arrows(missing):
+    guessed = 0
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(10, 1000))
+        for place in range(1, 10):
+            values[place] += rng.uniform(0.4, 1.6) * values[place - 1] / values[place - 1].std()
+        frame = pd.DataFrame(values.T).mask(rng.random((1000, 10)) < missing).assign(t=np.arange(1000))
+        guessed += len(arrows(driftgraph.discover(frame, context="t")))
+    assert guessed <= 4  # of 45
+
+
+def test_each_arrow_records_its_rule_score_and_confidence():
+    edges = driftgraph.discover(chain(), context="time", orientation=["colliders", "meek"]).findings.edges
+    assert [(e.source, e.target, e.oriented_by) for e in edges] == [("A", "B", "colliders"), ("B", "D", "meek")]
+    assert edges[0].score < 1e-6
+    assert edges[1].score == 1
+    assert 0.99 < edges[1].confidence <= edges[0].confidence
+
+
+def test_the_two_variable_rule_finds_the_cause():
+    found = [driftgraph.causal_direction(drifting_pair(seed), "x", "y", "t") for seed in range(6)]
+    assert sum(direction[:2] == ("y", "x") for direction in found) >= 5
+
+
+def test_the_two_variable_rule_abstains_where_there_is_nothing_to_learn():
+    two_domains = drifting_pair(0).assign(t=lambda frame: np.where(frame.t < 0.3, "early", "late"))
+    assert "two domains" in driftgraph.causal_direction(two_domains, "x", "y", "t").reason
+    assert "neither" in driftgraph.causal_direction(chain(shift=0), "A", "B", "time").reason
+    shared = 2.0 * (np.arange(900) > 400)
+    confounded = chain(shift=0).assign(A=lambda f: f.A + shared, B=lambda f: f.B - 2 * shared)
+    assert "common driver" in driftgraph.causal_direction(confounded, "A", "B", "time").reason
+
+
+@given(dags(most=6), st.integers(0, 1000))
+def test_the_local_search_finds_the_best_order_when_each_arrow_has_a_preference(dag, seed):
+    names, truth = dag
+    wanted = {(names.index(a), names.index(b)) for a, b in truth}
+    weights = np.random.default_rng(seed).uniform(1, 5, (len(names),) * 2)
+
+    def score(node, parents):
+        return sum(weights[parent, node] for parent in parents if (parent, node) in wanted)
+
+    lines = frozenset(unordered(*arrow) for arrow in wanted)
+    search = BestDag(MixedGraph(len(names), lines=lines), list(range(len(names))), lines, score)
+    search.optimise()
+
+    def total(order):
+        return sum(score(node, order[:place]) for place, node in enumerate(order))
+
+    assert sum(map(score, range(len(names)), search.parents)) == pytest.approx(
+        max(map(total, permutations(range(len(names)))))
+    )
+
+
+@given(st.integers(0, 1000))
+def test_a_design_that_grows_equals_one_made_at_once(seed):
+    features = np.random.default_rng(seed).normal(size=(9, 200)).astype(np.float32)
+    blocks, values = [(features[:6], [2, 4]), (features[6:8], [2])], features[[0, 6, 8]].sum(axis=0)
+    grown = Design.constant(200).extended(blocks[:1]).extended(blocks[1:]).posterior(values)
+    whole = Design.constant(200).extended(blocks).posterior(values)
+    assert grown[0] == pytest.approx(whole[0], abs=1e-4)
+    assert grown[0][[1, 7]] == pytest.approx([1, 1], abs=0.3)
