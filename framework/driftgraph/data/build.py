@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from driftgraph.data.columns import FEWEST_ROWS, MOST_LEVELS, refuse_infinite, set_aside, typed_columns
+from driftgraph.data.columns import FEWEST_ROWS, refuse_infinite, set_aside, typed_columns
 from driftgraph.data.context import Context
 from driftgraph.data.kinds import (
     DeclaredKind,
@@ -20,6 +20,7 @@ from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.numerics.arrays import Floats, Ints, run_starts
 
 FEWEST_ROWS_PER_LEVEL = 2
+MOST_DOMAINS = 50_000
 
 
 def build_table(
@@ -77,10 +78,10 @@ def _context(frame: pd.DataFrame, columns: Sequence[str], declared: Mapping[str,
     if groups := [name for name in kept if name != time]:
         parts = [frame[name].astype(str) if frame[name].dtype.kind == "M" else frame[name] for name in groups]
         domain, domains = (parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)).factorize(sort=True)
-        if len(domains) > min(MOST_LEVELS, len(frame) / FEWEST_ROWS_PER_LEVEL):
+        if len(domains) > min(MOST_DOMAINS, len(frame) / FEWEST_ROWS_PER_LEVEL):
             raise DataError(
-                f"The context {listing(groups)} has {len(domains)} domains in {len(frame)} rows. The limit is "
-                f"{MOST_LEVELS} domains, with several rows in each. If it is a time, give it as dates or numbers."
+                f"The context {listing(groups)} has {len(domains):,} domains in {len(frame):,} rows. The limit is "
+                f"{MOST_DOMAINS:,} domains, with several rows in each. If it is a time, give it as dates or numbers."
             )
     labels = tuple(" / ".join(map(str, label)) if isinstance(label, tuple) else label for label in domains.tolist())
     context = Context(tuple(columns), domain, labels, stamp, stamps)
