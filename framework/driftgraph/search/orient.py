@@ -3,24 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import get_args
 
 from driftgraph.data import Table
 from driftgraph.errors import PluginError
-from driftgraph.graph import MixedGraph, Pair, unordered
+from driftgraph.graph import EdgeMarks, MixedGraph, Pair, unordered
 from driftgraph.plugin import Doubt, Orientation, Pattern, Proposal, Skeleton, Study, blamed_on
 
 
 def orient(study: Study, skeleton: Skeleton) -> Pattern:
-    """Apply the study's strategies in turn."""
-    return apply_strategies(study, start_pattern(study, skeleton), study.strategies)
+    """Apply the study's strategies in turn, for the final marks."""
+    return _with_marks(apply_strategies(study, start_pattern(study, skeleton), study.strategies))
 
 
-def apply_strategies(study: Study, pattern: Pattern, strategies: Iterable[Orientation]) -> Pattern:
+def draft(study: Study, skeleton: Skeleton) -> Pattern:
+    """A pattern whose arrows are the likely parents, for a search that goes on. `settle` ends it."""
+    return apply_strategies(study, start_pattern(study, skeleton), study.strategies, final=False)
+
+
+def settle(study: Study, pattern: Pattern) -> Pattern:
+    """The final marks and probabilities of a draft, whose edges from the past and the context may have been revised."""
+    if not any(strategy.calibrated for strategy in study.strategies):
+        return pattern
+    graph, variables = pattern.graph, study.table.variables
+    inner = {arrow for arrow in graph.arrows if arrow[0] in variables}
+    bare = MixedGraph(graph.size, graph.arrows - inner, graph.lines.union(unordered(*arrow) for arrow in inner))
+    return orient(study, replace(pattern.skeleton, graph=bare))
+
+
+def apply_strategies(study: Study, pattern: Pattern, strategies: Iterable[Orientation], final: bool = True) -> Pattern:
     for strategy in strategies:
         study.progress.start(f"Orienting by {strategy.name}")
-        while lines := len(pattern.graph.lines):
+        while (lines := len(pattern.graph.lines)) or (final and strategy.calibrated):
             with blamed_on(strategy):
-                proposals = list(strategy.propose(study, pattern))
+                proposals = list((strategy.propose if final else strategy.sketch)(study, pattern))
                 pattern = apply_proposals(study, pattern, proposals) if proposals else pattern
             if not strategy.repeats or len(pattern.graph.lines) == lines:
                 break
@@ -52,6 +69,7 @@ def apply_proposals(study: Study, pattern: Pattern, proposals: Iterable[Proposal
     """Draw the proposed arrows, whatever their order. Those that oppose each other or close a cycle stay lines."""
     graph, doubts = pattern.graph, dict(pattern.doubts)
     chosen: dict[Pair, Proposal] = {}
+    judged: dict[Pair, Proposal] = {}  # these are the edge's reason, whether or not it is drawn
 
     def is_open(a: int, b: int) -> bool:
         line = unordered(a, b)
@@ -64,11 +82,12 @@ def apply_proposals(study: Study, pattern: Pattern, proposals: Iterable[Proposal
     for item in proposals:
         if isinstance(item, Doubt):
             doubt(item)
-        elif not 0 <= item.confidence <= 1:
-            raise PluginError(
-                f"The orientation rule {item.rule!r} gave the confidence {item.confidence}, not in [0, 1]."
-            )
-        elif (arrow := (item.source, item.target)) not in chosen or item[2:4] > chosen[arrow][2:4]:
+            continue
+        _check(item)
+        arrow = item.source, item.target
+        if item.hidden is not None and (arrow in graph.arrows or is_open(*arrow)):
+            judged[unordered(*arrow)] = item
+        if item.marks == "-->" and (arrow not in chosen or item[2:4] > chosen[arrow][2:4]):
             chosen[arrow] = item
     chosen = {arrow: item for arrow, item in chosen.items() if study.knowledge.allows(*arrow)}
     for (a, b), item in chosen.items():
@@ -81,7 +100,38 @@ def apply_proposals(study: Study, pattern: Pattern, proposals: Iterable[Proposal
         del chosen[item.source, item.target]
     graph = graph.oriented(chosen) if chosen else graph
     doubts = {line: item for line, item in doubts.items() if line in graph.lines}
-    return Pattern(pattern.skeleton, graph, {**pattern.reasons, **chosen}, doubts)
+    new = {(item.source, item.target): item for item in judged.values() if item[1::-1] not in chosen} | chosen
+    kept = {arrow: item for arrow, item in pattern.reasons.items() if arrow[::-1] not in new}
+    return Pattern(pattern.skeleton, graph, kept | new, doubts)
+
+
+def _check(item: Proposal) -> None:
+    if not 0 <= item.confidence <= 1:
+        raise PluginError(f"The orientation rule {item.rule!r} gave the confidence {item.confidence}, not in [0, 1].")
+    if item.hidden is not None and not 0 <= item.hidden <= 1 + 1e-9 - item.confidence:
+        raise PluginError(
+            f"The orientation rule {item.rule!r} gave {item.hidden} as `hidden`, not in [0, 1 - confidence]."
+        )
+    if item.marks not in (("-->",) if item.hidden is None else get_args(EdgeMarks)):
+        raise PluginError(
+            f"The orientation rule {item.rule!r} gave the marks {item.marks!r}: unknown, or without `hidden`."
+        )
+
+
+def _with_marks(pattern: Pattern) -> Pattern:
+    """Each judged edge under its marks, likelier cause first. This comes last: strategies know lines only as open."""
+    graph = pattern.graph
+    marks: dict[Pair, EdgeMarks] = {
+        edge: "o-o" if item.marks == "-->" else item.marks  # an arrow that was refused, as it would close a cycle
+        for edge, item in pattern.reasons.items()
+        if item.marks != "-->" or edge not in graph.arrows
+    }
+    lines = graph.lines.union(unordered(*edge) for edge in marks)
+    return (
+        replace(pattern, graph=MixedGraph(graph.size, graph.arrows.difference(marks), lines, marks))
+        if marks
+        else pattern
+    )
 
 
 def _closing_cycles(study: Study, graph: MixedGraph, new: dict[Pair, Proposal]) -> Iterator[Proposal]:

@@ -44,7 +44,11 @@ class Skeleton:
 
 
 class Proposal(NamedTuple):
-    """An arrow that a strategy would draw. `score` is in the rule's own units."""
+    """An arrow that a strategy would draw. `score` is in the rule's own units.
+
+    `confidence` only ranks arrows, and is left out of the result, unless `hidden` is given too. A rule that gives both
+    vouches for them as probabilities. It may then judge arrows from the past and from knowledge, with any `marks`.
+    """
 
     source: int
     target: int
@@ -53,6 +57,12 @@ class Proposal(NamedTuple):
     score: float | None = None
     why: tuple[str, ...] = ()  # sentences for the user, on what speaks for and against it
     hidden: float | None = None  # the probability that neither end acts on the other
+    marks: EdgeMarks = "-->"
+
+    @property
+    def probability(self) -> float | None:
+        """That the source acts on the target. None where the rule is not calibrated."""
+        return None if self.hidden is None else self.confidence
 
 
 class Doubt(NamedTuple):
