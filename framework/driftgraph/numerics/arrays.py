@@ -92,3 +92,11 @@ def read_only(*arrays: NDArray[Any] | None) -> None:
     for array in arrays:
         if array is not None:
             array.flags.writeable = False
+
+
+def moving_mean(series: Floats, reach: int) -> Floats:
+    """Along the last axis, over `reach` places to each side, as far as there are any."""
+    sums = np.concatenate([np.zeros_like(series[..., :1]), np.cumsum(series, axis=-1)], axis=-1)
+    places = np.arange(series.shape[-1])
+    low, high = np.maximum(places - reach, 0), np.minimum(places + reach + 1, len(places))
+    return (sums[..., high] - sums[..., low]) / (high - low)

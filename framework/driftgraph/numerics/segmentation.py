@@ -1,0 +1,132 @@
+"""The one segmentation: the steps and bursts that explain a series better than memory or smooth drift can."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Floats, Ints, moving_mean, run_starts
+from driftgraph.numerics.spectra import spectra
+
+SHORTEST_SERIES = 12
+SHORTEST_SEGMENT = 8
+MOST_BINS = 2048  # longer series are averaged in bins, and each step is then placed exactly
+MOST_STEPS = 20
+PATIENCE = 2  # steps that do not pay, after which the search ends
+TAIL = 0.01  # the share of the values that is clipped at each end, so that a few cannot pass for a step
+
+
+class Segmentation(NamedTuple):
+    places: list[int]  # the first place after each jump
+    evidence: float  # the log Bayes factor of any change, smooth or sudden, against the best steady model
+
+
+def segment(series: Floats) -> list[Segmentation]:
+    """One for each row of (series, length)."""
+    length = series.shape[1]
+    if length < SHORTEST_SERIES:
+        return [Segmentation([], -np.inf) for _ in series]
+    ordered, tail = np.sort(series, axis=1), int(TAIL * length)
+    clipped = np.clip(series, ordered[:, [tail]], ordered[:, [-1 - tail]])
+    borders = np.linspace(0, length, min(length, MOST_BINS) + 1).astype(int)
+    binned = np.add.reduceat(clipped, borders[:-1], axis=1, dtype=float) / np.diff(borders)
+    found = []
+    for values, own, (bins, evidence) in zip(series, clipped, _steps(binned), strict=True):
+        places = [_placed(own, int(borders[at]), 3 * length // min(length, MOST_BINS)) for at in sorted(bins)]
+        edges, odds = _bursts(values)
+        places = edges + [p for p in places if all(abs(p - edge) > SHORTEST_SEGMENT for edge in edges)]
+        found.append(Segmentation(sorted(set(places)), max(evidence, odds)))
+    return found
+
+
+def merged(found: list[Segmentation], length: int) -> list[int]:
+    """The jumps of several series, clearest series first. Of two that are close, the later in that order goes."""
+    kept: list[int] = []
+    for each in sorted(found, key=lambda each: -each.evidence):
+        kept += [p for p in each.places if all(abs(p - other) > max(length // 50, SHORTEST_SEGMENT) for other in kept)]
+    return kept
+
+
+def _steps(series: Floats) -> list[tuple[list[int], float]]:
+    """Add steps one at a time, by generalised least squares under the spectrum that fits what is left."""
+    (count, length), family = series.shape, spectra(series.shape[1])
+    places, stairs = _stairs(length)
+    original = family.coefficients(series)
+    left, (steady, drifting, spectrum) = original.copy(), family.evidence(original)
+    # A noisy stretch has larger chance steps, so a step costs more there.
+    moves = np.diff(series, axis=1) ** 2
+    moves = np.minimum(moves, np.sort(moves, axis=1)[:, [-1 - length // 50]])  # without the steps themselves
+    noise = moving_mean(moves, max(length // 16, 10))[:, places - 1] + 1e-12
+    costs = (np.log(length) + 1.5) * np.maximum(noise / noise.mean(axis=1, keepdims=True), 1)
+    best, with_steps = np.logaddexp(steady, drifting), np.full(count, -np.inf)
+    chosen: list[list[int]] = [[] for _ in series]
+    kept, spent, active = np.zeros(count, dtype=int), np.zeros(count), np.arange(count * bool(len(places)))
+    while len(active):
+        weights = (spectrum.min(axis=1, keepdims=True) / spectrum).astype(np.float32)
+        fits = (left[active] / np.sqrt(spectrum.min(axis=1, keepdims=True))).astype(np.float32) * weights @ stairs
+        gains = fits**2 / (2 * weights @ stairs**2) / costs[active]
+        # Steps that are still in the series raise the spectrum, so the first look understates what one is worth.
+        worth_trying = gains.max(axis=1) > 0.4
+        active, weights, gains = active[worth_trying], weights[worth_trying], gains[worth_trying]
+        if not len(active):
+            break
+        for row, weight, place in zip(active, weights, gains.argmax(axis=1), strict=True):
+            chosen[row].append(int(place))
+            spent[row] += costs[row, place]
+            costs[row, np.abs(places - places[place]) < SHORTEST_SEGMENT] = np.inf
+            design = stairs[:, chosen[row]].astype(float)
+            weighted = design.T * weight
+            left[row] = original[row] - design @ np.linalg.solve(weighted @ design, weighted @ original[row])
+        now = family.evidence(left[active])
+        values, sizes = np.logaddexp(now.steady, now.drifting) - spent[active], np.array([len(chosen[r]) for r in active])
+        kept[active] = np.where(values > best[active], sizes, kept[active])
+        best[active], with_steps[active] = np.maximum(best[active], values), np.maximum(with_steps[active], values)
+        going = (sizes - kept[active] <= PATIENCE) & (sizes < MOST_STEPS)
+        active, spectrum = active[going], now.spectrum[going]
+    evidence = np.logaddexp(drifting, with_steps) - steady
+    return [(places[own[:size]].tolist(), odds) for own, size, odds in zip(chosen, kept, evidence.tolist(), strict=True)]
+
+
+@lru_cache(maxsize=16)
+def _stairs(length: int) -> tuple[Ints, Floats]:
+    """The places at which a step is tried, and (waves, places): the cosine coefficients of a step at each."""
+    waves = np.arange(1, spectra(length).waves + 1, dtype=np.float32)[:, None] * np.float32(np.pi / length)
+    shortest = min(SHORTEST_SEGMENT, length // 4)
+    places = np.arange(shortest, length - shortest + 1)
+    return places, np.sin(waves * places.astype(np.float32)) / np.sin(waves / 2) * np.float32(-((2 * length) ** -0.5))
+
+
+def _placed(values: Floats, place: int, reach: int) -> int:
+    """The best place for a step within `reach` of this one, by the values nearby."""
+    start = max(place - 6 * reach, 0)
+    near = values[start : place + 6 * reach]
+    before = np.arange(1, len(near))
+    gains = np.cumsum(near - near.mean())[:-1] ** 2 / (before * (len(near) - before))
+    return start + 1 + int(np.argmax(np.where(np.abs(start + before - place) <= reach, gains, -1)))
+
+
+def _bursts(values: Floats) -> tuple[list[int], float]:
+    """The edges of up to three short stretches that lie twice as far out as all else, and the log odds against chance.
+
+    Single wild values are no burst, and hide none.
+    """
+    from scipy.special import gammaln
+
+    length = len(values)
+    before, at, after = (np.r_[values[2], values, values[-3]][k : length + k] for k in range(3))
+    smooth = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))  # the median of three
+    sizes = np.abs(smooth - np.partition(smooth, length // 2)[length // 2])
+    most = max(int(3 * TAIL * length), SHORTEST_SEGMENT)
+    order = np.argpartition(-sizes, most)[: most + 1]
+    order = order[np.argsort(-sizes[order])]
+    for count in np.flatnonzero(sizes[order[:-1]] > 2 * sizes[order[1:]])[::-1] + 1:
+        rows = np.sort(order[:count])
+        starts = run_starts(rows - np.arange(count))
+        lengths = np.diff(starts, append=count)
+        if len(starts) <= 3 and lengths.min() >= 3 and np.count_nonzero(np.abs(values - smooth) > sizes[rows].min()) < 3:
+            ways = gammaln(length + 1) - gammaln(count + 1) - gammaln(length - count + 1)
+            edges = sorted({*rows[starts].tolist(), *(rows[starts] + lengths).tolist()} - {0, length})
+            return edges, float(ways - len(starts) * np.log(length * count))
+    return [], -np.inf

@@ -1,0 +1,79 @@
+"""Is a series steady or does it drift? Whittle's likelihood of its slow cosines, under many spectra of each sort.
+
+A steady series is white noise plus memory that fades within a 25th of its length, or a pure random walk. A drifting
+one has a slower part on top. Each sort's evidence is the mean likelihood over its spectra, so each pays for its freedom.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Floats
+
+SPANS_PER_MEMORY = 25
+FEWEST_WAVES = 96  # where the series is that long. Longer ones give an eighth of their cosines
+
+
+class Evidence(NamedTuple):
+    """For each series. The logs are up to a constant that all share."""
+
+    steady: Floats
+    drifting: Floats
+    spectrum: Floats  # (series, waves): the likeliest variance of each coefficient
+
+
+class Spectra:
+    """The spectra of series of one length, averaged over bands of frequencies."""
+
+    def __init__(self, length: int) -> None:
+        self.waves = min(length - 1, max(length // 8, FEWEST_WAVES))
+        self._starts = np.unique(np.geomspace(1, self.waves + 1, 44)[:-1].astype(int)) - 1
+        self._sizes = np.diff(self._starts, append=self.waves)
+        wave = self._starts + (self._sizes + 1) / 2
+        speed = 2 * np.sin(np.pi * wave / (2 * length))
+
+        memory = np.geomspace(0.7, max(length / SPANS_PER_MEMORY, 1), 7)[:, None]
+        fading = np.vstack([1 / (1 + (speed * memory) ** 2), 1 / (1 + (speed * memory / 2) ** 2) ** 3])
+        remembering = 1 + np.geomspace(0.7, 3000, 7)[:, None, None] * fading
+        steady = np.vstack([np.ones_like(wave), *remembering])
+        prior = np.r_[0.5, np.full(len(steady) - 1, 0.5 / (len(steady) - 1))]
+        # The cosines of a smooth curve end in a tail, since its two ends have a slope.
+        reach = np.array([[1], [2.5], [5], [10]])
+        shapes = np.exp(-((wave / reach) ** 2) / 2) + 0.02 / (1 + (wave / reach) ** 4)
+        drifts = (np.geomspace(3, 1e5, 7)[:, None, None] * np.vstack([shapes, wave**-2.0])).reshape(-1, len(wave))
+        drift_prior = np.repeat(0.7 ** np.arange(7), 5)
+        drifting = (steady[:, None] + steady[:, None, :1] * drifts).reshape(-1, len(wave))
+        walks = np.vstack([1 / speed**2, *(spectrum / speed**2 for spectrum in fading[7:10])])
+
+        spectra = np.vstack([steady, walks, drifting])
+        priors = np.r_[prior, np.full(len(walks), 0.02), np.outer(prior, drift_prior / drift_prior.sum()).ravel()]
+        self._steady_count, self._precisions = len(steady) + len(walks), (1 / spectra).T
+        self._offsets = np.log(priors) - np.log(spectra) @ self._sizes / 2
+
+    def coefficients(self, series: Floats) -> Floats:
+        """(series, length) -> (series, waves), without the constant."""
+        from scipy.fft import dct
+
+        return dct(series, norm="ortho")[..., 1 : self.waves + 1]
+
+    def evidence(self, coefficients: Floats) -> Evidence:
+        """Each spectrum's overall scale is the one that fits best."""
+        scales = (np.add.reduceat(coefficients**2, self._starts, axis=1) + 1e-12) @ self._precisions / self.waves
+        logs = self._offsets - self.waves / 2 * np.log(scales)
+        best, rows = logs.argmax(axis=1), np.arange(len(logs))
+        spectrum = np.repeat(scales[rows, best, None] / self._precisions.T[best], self._sizes, axis=1)
+        return Evidence(log_sum(logs[:, : self._steady_count]), log_sum(logs[:, self._steady_count :]), spectrum)
+
+
+def log_sum(logs: Floats) -> Floats:
+    """log(sum(exp(logs))) along the last axis. scipy's takes longer to check its input than this to run."""
+    most = logs.max(axis=-1, keepdims=True)
+    return most[..., 0] + np.log(np.exp(np.maximum(logs - most, -50).astype(np.float32)).sum(axis=-1))
+
+
+@lru_cache(maxsize=16)
+def spectra(length: int) -> Spectra:
+    return Spectra(length)
