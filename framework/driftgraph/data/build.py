@@ -2,45 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from driftgraph.data.columns import FEWEST_ROWS, refuse_infinite, set_aside, typed_columns
 from driftgraph.data.context import Context
-from driftgraph.data.kinds import (
-    DeclaredKind,
-    time_column,
-    with_one_date,
-)
+from driftgraph.data.kinds import DeclaredKind, time_column
 from driftgraph.data.redundancy import identical_columns, refuse_exact_relations
 from driftgraph.data.table import GOLDEN_RATIO, Node, Table
+from driftgraph.data.tidying.dummies import with_dummies_joined
+from driftgraph.data.tidying.labels import label_codes
+from driftgraph.data.tidying.layouts import refuse_other_layouts
+from driftgraph.data.tidying.repeats import check_shared_stamps, copied_rows
+from driftgraph.data.tidying.row_order import series_among
+from driftgraph.data.tidying.split_time import with_one_time
 from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.numerics.arrays import Floats, Ints, run_starts
 
 FEWEST_ROWS_PER_LEVEL = 2
-MOST_DOMAINS = 50_000
+MOST_UNITS = 50_000  # of a panel
+MOST_DOMAINS = 2_000  # without a time
+ROW_ORDER = "(row order)"
 
 
 def build_table(
-    frame: pd.DataFrame, context: Sequence[str] = (), types: Mapping[str, DeclaredKind] | None = None
+    frame: pd.DataFrame,
+    context: Sequence[str] = (),
+    types: Mapping[str, DeclaredKind] | None = None,
+    *,
+    named: Collection[str] = (),
+    independent: bool = False,
+    uses_lags: bool = True,
 ) -> Table:
-    """Type and check the columns of a frame from `read_frame`, and put its rows in canonical order."""
+    """Type and check the columns of a frame from `read_frame`, and put its rows in canonical order.
+
+    The user speaks of the `named` columns, so they stay as they are. `independent` is the user's word that the rows
+    are. Otherwise a series without a context gets a warning and,
+    if the search `uses_lags`, a time: its row numbers.
+    """
     declared, warnings = types or {}, []
     _check_names(frame, context, declared)
+    refuse_other_layouts(frame, {*named, *declared})
     if context and (unplaced := np.any([frame[name].isna() for name in context], axis=0)).any():
         warnings.append(f"{unplaced.sum()} rows have no value in {listing(context)} and were left out.")
         frame = frame[~unplaced]
-    if len(frame) < FEWEST_ROWS:
-        raise DataError(f"The table has {len(frame)} usable rows; at least {FEWEST_ROWS} rows are needed.")
-    placing = _context(frame, context, declared) if context else None
+    _check_rows(len(frame))
+    placing = _context(frame, context, declared, warnings) if context else None
     if context and placing is None:
         warnings.append(f"The context {listing(context)} has one value only, so nothing changes.")
+    if placing and placing.has_time and (copies := copied_rows(frame, placing, warnings)).any():
+        frame, placing = frame[~copies], placing.take(np.flatnonzero(~copies))
+        _check_rows(len(frame))
 
     nodes, values = typed_columns(frame, sorted(set(frame.columns.tolist()) - set(context)), declared, warnings)
+    nodes, values = with_dummies_joined(nodes, values, {*named, *declared}, frame.columns, warnings)
+    if not context and not independent and (series := series_among(values)):
+        warnings.append(_series_warning([nodes[index].name for index in series], uses_lags))
+        if uses_lags:
+            rows, context = np.arange(len(frame)), (ROW_ORDER,)
+            placing = Context(context, np.zeros_like(rows), ("",), rows, rows)
     order = _canonical_order(values, placing)
     values, placing = values.take(order, axis=1), placing and placing.take(order)
+    if placing and placing.has_time and uses_lags and not independent:
+        check_shared_stamps(frame, order, values, placing, warnings)
     if placing and (fixed := _fixed_by_context(values, placing)):
         warnings += [set_aside(nodes[index].name, f"is determined by {listing(context)}") for index in fixed]
         nodes, values = [n for i, n in enumerate(nodes) if i not in fixed], np.delete(values, fixed, axis=0)
@@ -64,27 +90,47 @@ def _check_names(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[
             raise SpecError(f"types.{name}: only a context column can be a {kind!r}. Add it to `context`.")
 
 
-def _context(frame: pd.DataFrame, columns: Sequence[str], declared: Mapping[str, DeclaredKind]) -> Context | None:
-    frame = with_one_date(frame, columns, declared) if len(columns) > 1 else frame
+def _check_rows(count: int) -> None:
+    if count < FEWEST_ROWS:
+        raise DataError(f"The table has {count} usable rows; at least {FEWEST_ROWS} rows are needed.")
+
+
+def _series_warning(names: list[str], uses_lags: bool) -> str:
+    outcome = "the order of the rows was taken as the time" if uses_lags else "their edges may be false"
+    return (
+        f"Neighbouring rows are alike in {listing(names)}, as in a series, so {outcome}. Name the time or the "
+        "groups as `context`, or set `lags = 0` if the rows are independent."
+    )
+
+
+def _context(
+    frame: pd.DataFrame, columns: Sequence[str], declared: Mapping[str, DeclaredKind], warnings: list[str]
+) -> Context | None:
+    frame = with_one_time(frame, columns, declared) if len(columns) > 1 else frame
     kept = [name for name in columns if name in frame.columns]
     time = time_column(frame, kept, declared)
     stamps, stamp = np.zeros(1), np.zeros(len(frame), dtype=int)
     if time is not None:
         stamps, stamp = np.unique(frame[time].to_numpy(), return_inverse=True)
         if stamps.dtype.kind == "f":
+            # Through text, a float32 0.1 becomes 0.1 and not 0.10000000149.
+            stamps = stamps if stamps.dtype == float else stamps.astype(str).astype(float)
             refuse_infinite([time], stamps[None])
             stamps = stamps if np.any(stamps % 1) or np.abs(stamps).max() > 2**53 else stamps.astype(int)
-    domain, domains = np.zeros(len(frame), dtype=int), pd.Index([""])
+    domain, labels = np.zeros(len(frame), dtype=int), [""]
     if groups := [name for name in kept if name != time]:
-        parts = [frame[name].astype(str) if frame[name].dtype.kind == "M" else frame[name] for name in groups]
-        domain, domains = (parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)).factorize(sort=True)
-        if len(domains) > min(MOST_DOMAINS, len(frame) / FEWEST_ROWS_PER_LEVEL):
+        codes, levels = zip(*(label_codes(frame[name], name in declared, warnings) for name in groups), strict=True)
+        domain, labels = codes[0], levels[0].tolist()
+        if len(groups) > 1:
+            domain, crossed = pd.MultiIndex(levels, codes).factorize(sort=True)
+            labels = [" / ".join(map(str, label)) for label in crossed.tolist()]
+        if len(labels) > min(MOST_UNITS if len(stamps) > 1 else MOST_DOMAINS, len(frame) / FEWEST_ROWS_PER_LEVEL):
             raise DataError(
-                f"The context {listing(groups)} has {len(domains):,} domains in {len(frame):,} rows. The limit is "
-                f"{MOST_DOMAINS:,} domains, with several rows in each. If it is a time, give it as dates or numbers."
+                f"The context {listing(groups)} has {len(labels):,} domains in {len(frame):,} rows. The limit is "
+                f"{MOST_DOMAINS:,} domains, or {MOST_UNITS:,} beside a time, with several rows in each. "
+                "If it is a time, give it as dates or numbers."
             )
-    labels = tuple(" / ".join(map(str, label)) if isinstance(label, tuple) else label for label in domains.tolist())
-    context = Context(tuple(columns), domain, labels, stamp, stamps)
+    context = Context(tuple(columns), domain, tuple(labels), stamp, stamps)
     return context if context.has_time or context.has_domains else None
 
 

@@ -9,6 +9,8 @@ import pandas as pd
 
 from driftgraph.data.kinds import FEW_VALUES, DeclaredKind, is_identifier, names_cases, number_kind
 from driftgraph.data.table import Node
+from driftgraph.data.tidying.labels import label_codes
+from driftgraph.data.tidying.missing_codes import without_missing_codes
 from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Floats, Ints
 
@@ -23,7 +25,9 @@ def typed_columns(
     dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     numbers = [name for name in names if dtypes[name].kind in "iufb" and declared.get(name) != "categorical"]
     block = _numbers(frame, numbers)
-    refuse_infinite(numbers, block)
+    low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+    refuse_infinite(numbers, np.stack([low, high], axis=1))
+    block = without_missing_codes(block, low, high, numbers, declared, warnings)
     present = block.shape[1] - np.count_nonzero(np.isnan(block), axis=1)
     # Many fractions among its first rows show that a column is continuous, with no need to sort it all.
     distinct = _distinct(block[:, : 3 * FEW_VALUES])
@@ -46,7 +50,7 @@ def typed_columns(
             warnings.append(set_aside(name, "holds dates") + " To use it, name it as the context.")
             continue
         else:
-            codes, labels = (frame[name].astype(str) if dtypes[name].kind == "M" else frame[name]).factorize(sort=True)
+            codes, labels = label_codes(frame[name], name in declared, warnings)
             column, count, levels = np.where(codes < 0, np.nan, codes), int((codes >= 0).sum()), len(labels)
             node, numbering = Node(name, "categorical", labels=tuple(labels.tolist())), levels > count / 2
         if count < FEWEST_ROWS:

@@ -45,20 +45,6 @@ def is_identifier(name: str, ordered: Floats) -> bool:
     return named or bool(np.mean(steps == steps.min()) > 0.8)
 
 
-def with_one_date(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> pd.DataFrame:
-    """The context's columns, with a year and its quarter, month or day folded into one date under the year's name."""
-    parts = {name.lower(): name for name in context if frame[name].dtype.kind in "iuf" and name not in declared}
-    parts = {part: parts[part] for part in ("year", "quarter", "month", "day") if part in parts}
-    if "year" not in parts or not {"quarter", "month"} & set(parts):
-        return frame[list(context)]
-    month = frame[parts["month"]] if "month" in parts else 3 * frame[parts["quarter"]] - 2
-    try:
-        date = pd.to_datetime({"year": frame[parts["year"]], "month": month, "day": frame.get(parts.get("day"), 1)})
-    except ValueError:
-        raise DataError(f"The context columns {listing(parts.values())} do not form a date in every row.") from None
-    return frame[[name for name in context if name not in parts.values()]].assign(**{parts["year"]: date})
-
-
 def time_column(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> str | None:
     """The context column that is a time. All the others are domains."""
     for name in context:

@@ -21,6 +21,11 @@ class KnowledgeSpec(Frozen):
     )
     tiers: tuple[Names, ...] = Field((), description="Groups of columns. None causes one in an earlier group.")
 
+    @property
+    def names(self) -> set[str]:
+        """Every column that it speaks of."""
+        return {name for group in (*self.required, *self.forbidden, *self.tiers) for name in group}
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         tiered = [name for tier in self.tiers for name in tier]

@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
 # Not from `calendar`, whose names follow the locale.
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, None)}
-_MONTH = "|".join(_MONTHS)
+MONTHS = {name[:size]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, None)}
+_MONTH = "|".join(MONTHS)
 _DAY, _YEAR, _GAP = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<y>\d{4}|\d\d)", r"[-/., ]{0,2}"
 _SPELLINGS = [
     re.compile(pattern)
@@ -38,6 +39,7 @@ _STAMP = re.compile(
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _YEAR_LAST = re.compile(r"( \d\d:\d\d:\d\d(?: [a-z]{3})?)( \d{4})$")  # "Mon Jan  6 10:00:00 2020"
+_CLOCK = re.compile(r"(\d+)([:.])([0-5]\d)(?:\2([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.IGNORECASE)
 _FIRST_YEAR = 1950  # of the hundred that two digits can stand for
 _ORDERS = ("dmy", "mdy", "ymd")
 
@@ -58,6 +60,25 @@ def plain_iso(column: pd.Series) -> np.ndarray | None:
     # pandas also takes "now" and a bare year for dates, and those are shorter.
     complete = (np.isnat(stamps) == column.isna()).all() and column.str.len().min() >= len("2020-01-31")
     return stamps if complete else None
+
+
+def clock_seconds(cells: Sequence[str]) -> np.ndarray | None:
+    """Times of day or durations, unless some cell is none, or all could be numbers, dates or ratios such as 1:20."""
+    matches = list(takewhile(bool, map(_CLOCK.fullmatch, cells)))
+    parts = [match.groups("") for match in matches if match and (match[2] == ":" or match[4] or match[5])]
+    if len(parts) < len(cells):
+        return None
+    hours, marks, minutes, seconds, halves = zip(*parts, strict=True)
+    if "." in marks and "00" not in minutes and max(minutes) <= "31" and not any(halves):
+        return None
+    if not (any(seconds) or any(halves)) and (
+        max(map(int, hours)) > 29 or (max(map(len, hours)) < 2 and "00" not in minutes)
+    ):
+        return None
+    clock = [
+        int(h) % 12 + 12 * (half.lower() == "pm") if half else int(h) for h, half in zip(hours, halves, strict=True)
+    ]
+    return np.array([3600, 60, 1]) @ np.array([clock, minutes, [second or 0 for second in seconds]], dtype=float)
 
 
 def is_date(cell: str) -> bool:
@@ -95,7 +116,7 @@ def _iso_date(text: str, order: str) -> str:
     if "w" in parts:
         monday = date.fromisocalendar(int(year), 1, 1) + timedelta(weeks=int(parts["w"]) - 1)
         return monday.isoformat()
-    month = 3 * int(parts["q"]) - 2 if "q" in parts else _MONTHS.get(parts["m"]) or int(parts["m"])
+    month = 3 * int(parts["q"]) - 2 if "q" in parts else MONTHS.get(parts["m"]) or int(parts["m"])
     return f"{year}-{month:02}-{int(parts.get('d', 1)):02}"
 
 

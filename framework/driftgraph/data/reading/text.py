@@ -1,7 +1,9 @@
 """A column of text to what it spells: numbers, dates, truth values or labels."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from datetime import date
 from typing import NoReturn
 
 import numpy as np
@@ -11,7 +13,7 @@ from driftgraph.data.reading import dates, numbers
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.errors import DataError
 
-_CLOCK = re.compile(r"\d+:[0-5]\d:[0-5]\d(\.\d+)?|[0-2]\d:[0-5]\d")
+_BLANKS = re.compile("[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]+")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")
 
 
@@ -64,10 +66,9 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -
     if {text.lower() for text in cells.texts} <= {"true", "false"}:
         truth = np.array([text.lower() == "true" for text in cells.texts])
         return cells.spread(truth if (cells.codes >= 0).all() else truth.astype(float))
-    if all(map(_CLOCK.fullmatch, cells.texts)):
-        spans = pd.to_timedelta([text + ":00" * (text.count(":") == 1) for text in cells.texts])
-        return cells.spread(spans.total_seconds().to_numpy())
-    if options.date_format and cells.mostly(~np.isnat(stamps := dates.to_stamps(cells.texts, options.date_format))):
+    if (seconds := dates.clock_seconds(cells.texts)) is not None:
+        return cells.spread(seconds)
+    if options.date_format and cells.mostly(~np.isnat(stamps := _in_format(cells, options.date_format))):
         if np.isnat(stamps).any():
             cells.refuse(np.isnat(stamps), f"does not fit read.date_format. {_ways_out(cells)}")
         return cells.spread(stamps)
@@ -93,7 +94,16 @@ def whole_as_integers(values: np.ndarray) -> np.ndarray:
 
 
 def _as_labels(cells: Cells) -> np.ndarray:
-    return cells.spread(np.array(cells.texts, dtype=object))
+    """What looks the same is the same: one Unicode form, and one blank between words."""
+    labels = [unicodedata.normalize("NFC", _BLANKS.sub(" ", text)) for text in cells.texts]
+    return cells.spread(np.array(labels, dtype=object))
+
+
+def _in_format(cells: Cells, spelling: str) -> np.ndarray:
+    """The format is for typed dates. A spreadsheet's real ones need none."""
+    real = {str(cell) for cell in cells.column if isinstance(cell, date)}
+    stamps = dates.to_stamps(cells.texts, spelling)
+    return np.where([text in real for text in cells.texts], dates.to_stamps(cells.texts), stamps) if real else stamps
 
 
 def _as_numbers(cells: Cells, mark: str | None, table_mark: str | None) -> np.ndarray:

@@ -1,0 +1,79 @@
+"""Rows that share a time stamp in one domain: copies, replicates, or a fault."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from driftgraph.data.context import Context
+from driftgraph.data.tidying.row_order import MOST_ROWS, alike_columns
+from driftgraph.errors import DataError, listing
+from driftgraph.numerics.arrays import Bools, Floats, Ints, run_starts
+
+PLAIN_SHARE = 0.9  # of the surplus rows, that are copies where a stretch was exported twice
+
+
+def copied_rows(frame: pd.DataFrame, context: Context, warnings: list[str]) -> Bools:
+    """The rows that were exported again, and equal an earlier one in every cell. `context` is in the frame's order."""
+    place = pd.Series(context.domain * len(context.stamps) + context.stamp)
+    copies = np.zeros(len(frame), dtype=bool)
+    if (np.diff(place) > 0).all() or not (shared := place.duplicated(keep=False).to_numpy()).any():
+        return copies
+    cells = frame.assign(**dict.fromkeys(context.columns, 0))
+    rows = pd.DataFrame({"place": place, "row": pd.util.hash_pandas_object(cells, index=False).to_numpy()})
+    again = rows[shared].duplicated().to_numpy()
+    # Replicates of coarse columns agree by chance, as they would if the rows were dealt to the stamps at random.
+    by_chance = rows.assign(row=np.random.default_rng(0).permutation(rows["row"]))[shared].duplicated().sum()
+    if again.sum() < PLAIN_SHARE * place.duplicated().sum() or by_chance > again.sum() / 2:
+        return copies
+    copies[shared] = again
+    warnings.append(
+        f"{copies.sum():,} rows repeat an earlier row and its time in every cell, and were left out: "
+        f"{_span(context, context.stamp[copies])}."
+    )
+    return copies
+
+
+def check_shared_stamps(
+    frame: pd.DataFrame, order: Ints, values: Floats, context: Context, warnings: list[str]
+) -> None:
+    """Say what repeated stamps cost, and refuse a series that they rob of its lags. `order` sorted the frame's rows."""
+    if context.cell[-1] + 1 == len(context.cell):
+        return
+    starts = run_starts(context.cell)
+    repeated = starts[np.bincount(context.cell) > 1]
+    said = f"Several rows share a value of {listing(context.columns)}: {_span(context, context.stamp[repeated])}."
+    if not context.has_replicates:
+        warnings.append(f"{said} They give no lagged values.")
+        return
+    keys = _keys(frame.iloc[order[:MOST_ROWS]], context)
+    hint = (
+        f" {listing(keys)} tells them apart; if it is a unit or a part of the time, add it to `context`."
+        if keys
+        else ""
+    )
+    single = starts[np.bincount(context.cell) == 1][:MOST_ROWS]
+    if len(repeated) < len(starts) / 2 and len(alike_columns(values[:, single])) > 1:
+        raise DataError(
+            f"{said} Most times have one row, and the columns are series, whose lags need one row at each time.{hint} "
+            "Keep one row for each time, or average them; or set `lags = 0` if the rows are independent."
+        )
+    warnings.append(f"{said} They were taken as replicates, so no lags were looked for.{hint}")
+
+
+def _keys(head: pd.DataFrame, context: Context) -> list[str]:
+    """Columns with few values, none of which occurs twice at a stamp."""
+    cell = context.cell[: len(head)]
+    most = 2 * np.bincount(cell).max()
+    return [
+        str(name)
+        for name, column in head.items()
+        if column.iloc[: 2 * most].nunique() <= most
+        and column.nunique() <= min(most, len(head) / 2)
+        and not pd.MultiIndex.from_arrays([cell, column]).has_duplicates
+    ]
+
+
+def _span(context: Context, stamps: Ints) -> str:
+    times = context.times(np.unique(stamps))
+    return listing(times) if len(times) <= 3 else f"{len(times):,} times from {times[0]} to {times[-1]}"

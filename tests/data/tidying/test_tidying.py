@@ -1,0 +1,251 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import driftgraph
+from driftgraph.data import build_table
+from driftgraph.data.reading import read_frame
+from driftgraph.errors import DataError
+
+N = 600
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(3)
+
+
+def built(frame, *context, types=None, **keywords):
+    return build_table(read_frame(frame), context, types, **keywords)
+
+
+def noise(rng, names="AB", rows=N):
+    return pd.DataFrame({name: rng.normal(size=rows) for name in names})
+
+
+def series(rng, memory=0.9, rows=N):
+    return noise(rng, "ABC", rows).apply(lambda column: lfilter([1], [1, -memory], column))
+
+
+def said(table):
+    return " ".join(table.warnings)
+
+
+HOURS = pd.date_range("2019-12-20", periods=N, freq="h")
+MINUTES = pd.date_range("2019-12-31 20:00", periods=N, freq="10min")
+DAYS = pd.date_range("2019-06-01", periods=N)
+MONTHS = pd.date_range("1980-01-01", periods=N, freq="MS")
+QUARTERS = pd.date_range("1850-01-01", periods=N, freq="QS")
+WEEKS = pd.date_range("2009-01-05", periods=N, freq="7D")
+SPLIT = {
+    "clock": (HOURS, {"Date": HOURS.strftime("%Y-%m-%d"), "Time": HOURS.strftime("%H:%M:%S")}),
+    "dotted clock": (HOURS, {"Date": HOURS.strftime("%d/%m/%Y"), "Time": HOURS.strftime("%H.%M.%S")}),
+    "short clock": (HOURS, {"Datum": HOURS.date, "Uhrzeit": [f"{hour}:00" for hour in HOURS.hour]}),
+    "half days": (MINUTES, {"date": MINUTES.date, "time": MINUTES.strftime("%I:%M %p")}),
+    "time objects": (MINUTES, {"date": MINUTES.date, "time": MINUTES.time}),
+    "hhmm": (MINUTES, {"date": MINUTES.date, "time": 100 * MINUTES.hour + MINUTES.minute}),
+    "hours to 24": (HOURS + pd.Timedelta(hours=1), {"date": HOURS.date, "Hour": HOURS.hour + 1}),
+    "year to hour": (HOURS, {"YEAR": HOURS.year, "MO": HOURS.month, "DY": HOURS.day, "HR": HOURS.hour}),
+    "year to minute": (MINUTES, {part: getattr(MINUTES, part) for part in ("minute", "hour", "day", "month", "year")}),
+    "day of year": (DAYS, {"year": DAYS.year, "day_of_year": DAYS.day_of_year}),
+    "month name": (MONTHS, {"year": MONTHS.year, "month": MONTHS.month_name()}),
+    "short month name": (MONTHS, {"Year": MONTHS.year, "Period": MONTHS.month_name().str[:3].str.upper()}),
+    "quarter": (QUARTERS, {"year": QUARTERS.year, "quarter": QUARTERS.quarter}),
+    "quarter name": (QUARTERS, {"year": QUARTERS.year, "q": [f"Q{quarter}" for quarter in QUARTERS.quarter]}),
+    "week": (WEEKS, {part: WEEKS.isocalendar()[part].to_numpy(dtype=int) for part in ("year", "week")}),
+}
+
+
+@pytest.mark.parametrize(("times", "parts"), SPLIT.values(), ids=SPLIT)
+def test_a_split_time_is_one_time(rng, times, parts):
+    context = built(noise(rng).assign(**parts), *parts).context
+    assert context.kind == "time"
+    assert np.array_equal(context.stamps, times)
+
+
+def test_a_unit_beside_a_split_time_stays_a_domain(rng):
+    one = noise(rng).assign(date=HOURS.date, hour=HOURS.hour)
+    both = pd.concat([one.assign(station=3), one.assign(station=7, A=one.A + 1)])
+    context = built(both, "station", "date", "hour").context
+    assert (context.domains, len(context.stamps)) == ((3, 7), N)
+
+
+def test_parts_that_form_no_date_are_named(rng):
+    with pytest.raises(DataError, match="year 2021, month 2, day 29"):
+        built(noise(rng).assign(year=2021, month=2, day=np.arange(N) % 30 + 1), "year", "month", "day")
+
+
+def test_a_float32_time_keeps_its_digits(rng):
+    context = built(noise(rng).assign(time=np.arange(N, dtype="float32") / 10), "time").context
+    assert context.stamps[:3].tolist() == [0, 0.1, 0.2]
+
+
+@pytest.mark.parametrize("again", [slice(-120, None), slice(None), slice(5, 6)])
+def test_rows_exported_twice_count_once(rng, again):
+    frame = series(rng).assign(day=DAYS)
+    table = built(pd.concat([frame, frame[again]]), "day")
+    assert table.fingerprint == built(frame, "day").fingerprint
+    assert str(DAYS[again][0].date()) in said(table)
+
+
+def test_a_revised_stretch_is_refused_by_its_stamps(rng):
+    frame = series(rng).assign(day=DAYS)
+    frame = pd.concat([frame, frame[-120:].assign(A=0.5)])
+    with pytest.raises(DataError, match="120 times from 2020-09-23 to 2021-01-20"):
+        built(frame, "day")
+    assert built(frame, "day", independent=True).rows == N + 120
+
+
+@pytest.mark.parametrize("coarse", [False, True])
+@pytest.mark.parametrize("stamps", [np.arange(N) // 2, np.arange(N) // 50, np.arange(N) * 3 // 4])
+def test_replicates_are_all_kept(rng, stamps, coarse):
+    frame = noise(rng) > 2 if coarse else noise(rng)
+    table = built(frame.assign(time=stamps), "time")
+    assert table.rows == N
+    assert "no lags" in said(table)
+
+
+def test_a_column_that_tells_replicates_apart_is_named(rng):
+    frame = noise(rng).assign(time=np.arange(N) // 3, shop=["x", "y", "z"] * (N // 3))
+    assert "'shop' tells them apart" in said(built(frame, "time"))
+
+
+@pytest.mark.parametrize(
+    ("amounts", "codes"),
+    [
+        (lambda x: 10 + x, [-200]),
+        (lambda x: 900 * np.abs(x), [-200]),
+        (lambda x: x, [-999.9]),
+        (lambda x: x, [9999]),
+        (lambda x: x, [-999, 9999]),
+        (lambda x: x, [65535]),
+        (lambda x: np.clip(3 + x, 1, 5).round(), [98, 99]),
+        (lambda x: np.clip(3 + x, 1, 5).round(), [-9]),
+    ],
+)
+def test_a_code_for_missing_is_a_missing_cell(rng, amounts, codes):
+    frame = amounts(noise(rng))
+    holes, coded = frame.copy(), frame.copy()
+    for first, code in enumerate(codes):
+        holes.iloc[first::20], coded.iloc[first::20] = np.nan, code
+    table = built(coded)
+    assert table.fingerprint == built(holes).fingerprint
+    assert f"{codes[0]} in 'A', 'B'" in said(table)
+    assert "read.missing" in said(table)
+    assert not coded.isna().any(axis=None)
+    assert not built(coded, types=dict.fromkeys("AB", "continuous")).incomplete.any()
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda x: np.where(x > 0, 0, 500 + x),
+        lambda x: np.where(x > 1, 500, x),
+        lambda x: np.clip(50 * x, -99, 99),
+        lambda x: np.where(x > 1, 999, 0),
+        lambda x: 10 * np.clip(x.round(), -1, 3),
+        lambda x: np.where(x > 2, 1000 * x, x),
+    ],
+)
+def test_true_extremes_are_kept(rng, column):
+    assert not built(noise(rng).assign(A=column(rng.normal(size=N)))).incomplete.any()
+
+
+@pytest.mark.parametrize(
+    ("typed", "labels", "warned"),
+    [
+        (["Lyon", "lyon", "Lyon", "LYON ", "Nice"], ("Lyon", "Nice"), "'lyon'"),
+        (["yes", "Yes", "yes", "no", "No", "no"], ("no", "yes"), "'No'"),
+        (["Orl\u00e9ans", "Orle\u0301ans", "Le Mans", "Le\u00a0Mans", "Le  Mans"], ("Le Mans", "Orl\u00e9ans"), ""),
+        (["AA", "Aa", "aa"], ("AA", "Aa", "aa"), "'AA', 'Aa', 'aa'"),
+    ],
+)
+def test_a_label_typed_in_several_ways(rng, typed, labels, warned):
+    frame = noise(rng).assign(site=np.resize(typed, N))
+    table = built(frame, "site")
+    assert table.context.domains == built(frame).nodes[-1].labels == labels
+    assert warned in said(table)
+
+
+def test_declared_labels_keep_their_case(rng):
+    table = built(noise(rng).assign(site=np.resize(["Lyon", "lyon"], N)), "site", types={"site": "domain"})
+    assert table.context.domains == ("Lyon", "lyon")
+
+
+def test_dummies_are_the_column_that_they_came_from(rng):
+    frame = noise(rng).assign(
+        kind=rng.choice(["ab", "ac", "d"], N), sex=rng.choice(["f", "m"], N), on=rng.random(N) < 0.5
+    )
+    assert built(pd.get_dummies(frame)).fingerprint == built(frame).fingerprint
+    without_first = built(pd.get_dummies(frame, drop_first=True))
+    assert without_first.nodes[without_first.index("kind")].labels == ("(other)", "ac", "d")
+    nameless = built(pd.get_dummies(frame, columns=["kind"], prefix="", prefix_sep=""))
+    assert nameless.names(nameless.variables) == ["A", "B", "ab|ac|d", "on", "sex"]
+
+
+def test_named_dummies_and_rare_flags_stay_apart(rng):
+    table = built(pd.get_dummies(pd.DataFrame({"kind": rng.choice(["a", "b", "c"], N)})), named={"kind_a"})
+    assert len(table.variables) == 3
+    assert "'kind_a', 'kind_b', 'kind_c'" in said(table)
+    assert len(built(pd.DataFrame({f"alarm_{k}": np.arange(N) % 100 == k for k in range(4)})).variables) == 4
+
+
+@pytest.mark.parametrize("name", ["{}", "X{}", "{0} [YR{0}]", "{}-01-31"])
+def test_years_across_the_columns_are_refused(rng, name):
+    frame = noise(rng, [name.format(year) for year in range(1990, 2000)])
+    with pytest.raises(DataError, match=r"Times run across the columns.*Transpose"):
+        built(frame)
+    assert len(built(frame, types={name.format(1990): "continuous"}).variables) == 10
+
+
+@pytest.mark.parametrize("size", [4, 30])
+def test_a_covariance_matrix_is_called_one(rng, size):
+    with pytest.raises(DataError, match="covariance"):
+        built(noise(rng, [f"V{k}" for k in range(size)]).cov().reset_index())
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rng: series(rng, 0.75),
+        lambda rng: series(rng, 1, 150),
+        lambda rng: series(rng, 0.97) > 0,
+        lambda rng: series(rng, 0.95).mask(rng.random((N, 3)) < 0.1),
+        lambda rng: series(rng, 0.97).cumsum(axis=1),
+        lambda rng: noise(rng).abs().cumsum(),
+        lambda rng: noise(rng, rows=100).loc[np.arange(700) // 7],
+    ],
+)
+def test_a_series_without_a_context_is_taken_in_its_order(rng, make):
+    frame = make(rng)
+    table = built(frame)
+    assert table.context.kind == "time"
+    assert np.array_equal(table.values[0], frame.A, equal_nan=True)
+    assert "`context`" in said(table)
+    assert (blind := built(frame, uses_lags=False)).context is None
+    assert "may be false" in said(blind)
+    assert not built(frame, independent=True).warnings
+
+
+@pytest.mark.parametrize("blur", [1, 0.1, 0.01])
+@pytest.mark.parametrize("keys", [["A"], ["g"], ["g", "A"], ["h", "g", "B"]])
+@pytest.mark.parametrize("hidden", [[], ["g"]])
+def test_sorted_and_grouped_rows_are_independent(rng, blur, keys, hidden):
+    frame = noise(rng, "ABCD").assign(g=rng.integers(5, size=N), h=rng.choice(["x", "y"], N))
+    frame = frame.eval(f"A = A + g\nB = A + {blur} * B\nC = A * A + {blur} * C\nD = D + 2 * (g % 2)")
+    table = built(frame.sort_values(keys).drop(columns=hidden))
+    assert table.fingerprint == built(frame.drop(columns=hidden)).fingerprint
+
+
+def test_unrelated_series_without_a_context_get_no_edge(rng):
+    frame = series(rng, 0.95)
+    assert driftgraph.discover(frame).edges.query("source != target").empty
+    assert 0 <= driftgraph.ci_test(frame).p_value("A", "B") <= 1
+
+
+def test_the_limits_on_domains(rng):
+    frame = noise(rng, rows=6000).assign(unit=np.arange(6000) // 2, wave=np.arange(6000) % 2)
+    assert len(built(frame, "unit", "wave").context.domains) == 3000
+    with pytest.raises(DataError, match="3,000 domains"):
+        built(frame, "unit")
