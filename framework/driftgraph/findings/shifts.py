@@ -25,17 +25,30 @@ class Change(Frozen):
     strength: float  # comparable between variables
     p_value: float
     given: list[str] = []  # the parents that were held
+    category: Label | None = None  # of a categorical variable: the one whose share `size` speaks of
+    settled: float | None = None  # of a level, where the variable follows its own past: what `size` builds up to
+    gradual: bool = False  # it drifts in or out, so `start` and `end` are rough
 
 
 class Course(Frozen):
-    """One aspect of a mechanism over the context, with a 95% band."""
+    """The mean at average parents, the noise's standard deviation or a slope, over the context, with a 95% band."""
 
     aspect: Aspect
     parent: str | None = None
-    context: list[Label]  # times, or else domains
+    category: Label | None = None
+    context: list[Label]  # times, or else domains. A stretch of time is there twice: its first time and its last
     values: list[float]
     low: list[float]
     high: list[float]
+    usual: float | None = None  # what `changes` are measured from
+
+
+class Period(Frozen):
+    """A stretch of time, and the variables whose mechanisms moved in it."""
+
+    start: Label
+    end: Label
+    variables: list[str]
 
 
 class RootCause(Frozen):
@@ -44,6 +57,27 @@ class RootCause(Frozen):
     score: float
     p_value: float | None = None
     share: float | None = None  # of the outcome's shift, with its 95% interval
+    low: float | None = None
+    high: float | None = None
+    contribution: float | None = None  # that share in the outcome's units
+    aspect: Aspect | None = None  # how it differs most clearly
+    size: float | None = None  # as in a `Change`. None for a gain
+    category: Label | None = None
+    given: list[str] = []  # the parents that were held
+    unless: list[str] = []  # neighbours that may be its causes, and would then explain it
+
+
+class Incident(Frozen):
+    """What `root_causes` answer."""
+
+    domain: Label | None = None
+    start: Label | None = None  # its first and last time in the table
+    end: Label | None = None
+    rows: int
+    usual_rows: int  # those it was compared with
+    outcome: str | None = None
+    usual: float | None = None  # the outcome's mean in those
+    shift: float | None = None  # the outcome's mean in the incident less `usual`, with its 95% interval
     low: float | None = None
     high: float | None = None
 
@@ -60,7 +94,16 @@ class EffectCurve(Frozen):
     high: list[float]
 
 
+class LaterEffect(Frozen):
+    lag: int
+    value: float
+    low: float
+    high: float
+
+
 class TotalEffect(Frozen):
+    """The outcome's mean change when the cause is raised by one unit, at one time, through every path."""
+
     cause: str
     outcome: str
     status: Literal["estimated", "can't tell"]
@@ -69,13 +112,20 @@ class TotalEffect(Frozen):
     high: float | None = None
     adjusted_for: list[str] = []
     reason: str | None = None
+    lag: int = 0  # the steps from cause to outcome: the fewest that any path takes, unless asked for as in `x[t-2]`
+    later: list[LaterEffect] = []  # at the following lags, where the graph can tell
+    cause_levels: list[Label] = []  # of a cause with two categories: the unit is from the first to the second
+    category: Label | None = None  # of an outcome with two categories: the one whose share moves
 
 
 class Shifts(Frozen):
     """The keys of a result that say what the changes and the edges amount to."""
 
-    changes: list[Change] = []
+    changes: list[Change] = []  # strongest first
+    changes_left_out: dict[str, int] = {}  # by variable, where there were too many to list
+    busiest_period: Period | None = None  # in which most mechanisms moved, if several did
     courses: dict[str, list[Course]] = {}  # by changing variable
+    incident: Incident | None = None
     root_causes: list[RootCause] = []  # likeliest first
     effect_curves: list[EffectCurve] = []
     total_effects: list[TotalEffect] = []

@@ -1,0 +1,148 @@
+"""All that is found of one changing variable, by the user's names, domains and times."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.data import Label
+from driftgraph.findings.shifts import Change, Course
+from driftgraph.mechanisms.discovered import Discovered
+from driftgraph.mechanisms.groups import ROWS_FOR_A_LEVEL, Groups, window_count, windows
+from driftgraph.mechanisms.inputs import column_labels, evenly
+from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.stages.changes.aspects import Remainder
+from driftgraph.stages.changes.comparison import Comparison, Difference
+from driftgraph.stages.changes.units import own_shifts
+
+MOST_DOMAINS_IN_A_COURSE = 200
+SWEEPS = 5
+
+
+class Placed(NamedTuple):
+    difference: Difference
+    column: int  # of the variable
+    domain: int | None = None
+    stamps: tuple[int, int] | None = None
+    gradual: bool = False
+
+
+class Account:
+    """`level` is the chance of a false change that this variable may spend."""
+
+    def __init__(self, found: Discovered, variable: int, level: float) -> None:
+        table = found.table
+        assert table.context
+        self.courses: list[Course] = []
+        self.moves: set[tuple[int, int]] = set()  # the stamps between which a change began or ended
+        self._placed: list[Placed] = []
+        self._context, self._mechanisms = table.context, found.mechanisms(variable)
+        if not self._mechanisms:
+            return
+        observed, places = found.observed(variable), self._mechanisms[0].inputs.places
+        gains = [node for node in found.sources[variable] if observed.widths[node, 0] == 1]
+        self._name, self._given = table.nodes[variable].name, table.names(found.sources[variable])
+        self._gains, self._categories = table.names(gains), column_labels(table, variable)
+        self._domain, self._stamp = self._context.domain[observed.rows], self._context.stamp[observed.rows]
+        self._breaks = found.breaks(variable)
+        self._level = level / len(self._mechanisms) / (3 if self._context.kind == "panel" else 1)
+        for column, (mechanism, target) in enumerate(zip(self._mechanisms, observed.targets, strict=True)):
+            remainder = Remainder.of(mechanism, observed.values, target, [places[node, 0].start for node in gains])
+            if self._context.kind == "panel":
+                self._in_panel(column, remainder)
+            elif self._context.has_time:
+                self._over_time(column, remainder, remainder.residual)
+            else:
+                self._between_domains(column, remainder, remainder.residual)
+
+    @property
+    def count(self) -> int:
+        return len(self._placed)
+
+    def strongest(self, most: int) -> list[Change]:
+        chosen = sorted(self._placed, key=lambda placed: -placed.difference.strength)[:most]
+        times = iter(self._context.times(np.array([end for each in chosen for end in each.stamps or ()], dtype=int)))
+        changes, memories = [], [mechanism.memory for mechanism in self._mechanisms]
+        for (_, _, aspect, gain, size, low, high, strength, p_value), column, domain, stamps, gradual in chosen:
+            settles = aspect == "level" and 0 < abs(memories[column]) < 0.99
+            change = Change(
+                variable=self._name,
+                domain=None if domain is None else self._context.domains[domain],
+                start=next(times) if stamps else None,
+                end=next(times) if stamps else None,
+                aspect=aspect,
+                parent=None if gain is None else self._gains[gain],
+                size=size,
+                low=low,
+                high=high,
+                strength=strength,
+                p_value=p_value,
+                given=self._given,
+                category=self._categories[column],
+                settled=size / (1 - memories[column]) if settles else None,
+                gradual=gradual,
+            )
+            changes.append(change)
+        return changes
+
+    def _between_domains(self, column: int, remainder: Remainder, residual: Floats) -> None:
+        groups = Groups(self._domain)
+        compared = Comparison(remainder, residual, groups, self._context.has_time, None, self._level)
+        self._placed += [Placed(each, column, int(groups.keys[each.first])) for each in compared.differences]
+        if not self._context.has_time:
+            shown = evenly(len(groups), MOST_DOMAINS_IN_A_COURSE)
+            self._add_courses(column, compared, shown, [self._context.domains[key] for key in groups.keys[shown]])
+
+    def _over_time(self, column: int, remainder: Remainder, residual: Floats) -> None:
+        groups, first, last = self._windows()
+        jumps = {window for window, stamp in enumerate(first) if stamp in self._breaks or stamp == last[window]}
+        compared = Comparison(remainder, residual, groups, True, jumps, self._level)
+        for each in compared.differences:
+            borders = {window for window in (each.first, each.last + 1) if 0 < window < len(groups)}
+            self._placed.append(Placed(each, column, None, (first[each.first], last[each.last]), bool(borders - jumps)))
+            self.moves |= {(first[k], first[k]) for k in borders & jumps}
+            self.moves |= {((first[k - 1] + first[k]) // 2, (first[k] + last[k]) // 2) for k in borders - jumps}
+        at = self._context.times(np.array([first, last]).T.ravel())
+        self._add_courses(column, compared, np.arange(len(groups)).repeat(2), at)
+
+    def _in_panel(self, column: int, remainder: Remainder) -> None:
+        """Each unit's own jumps, then the course that all share, then what sets each unit apart."""
+        residual = remainder.residual.copy()
+        for first, last, size, reach, strength, p_value in own_shifts(residual, self._domain, self._stamp, self._level):
+            residual[first : last + 1] -= size
+            difference = Difference(first, last, "level", None, size, size - reach, size + reach, strength, p_value)
+            stamps = int(self._stamp[first]), int(self._stamp[last])
+            self._placed.append(Placed(difference, column, int(self._domain[first]), stamps))
+        units, times = Groups(self._domain), Groups(self._stamp)
+        times = times if times.sizes.mean() >= ROWS_FOR_A_LEVEL else self._windows()[0]
+        shared: Floats = np.zeros(len(residual))
+        for _ in range(SWEEPS):
+            apart = units.fitted(residual - shared)
+            shared = times.fitted(residual - apart)
+        self._over_time(column, remainder, residual - apart + apart.mean())
+        self._between_domains(column, remainder, residual - shared)
+
+    def _windows(self) -> tuple[Groups, list[int], list[int]]:
+        """The windows of time that have rows, with the first and the last stamp of each."""
+        stamps = len(self._context.stamps)
+        window = windows(stamps, window_count(len(self._context.stamp)), self._breaks)
+        groups = Groups(window[self._stamp], self._stamp / stamps)
+        first, end = np.searchsorted(window, [groups.keys, groups.keys + 1])
+        return groups, first.tolist(), (end - 1).tolist()
+
+    def _add_courses(self, column: int, compared: Comparison, groups: Ints, at: list[Label]) -> None:
+        for aspect, gain, usual, band in compared.tracks:
+            if len(told := np.flatnonzero(np.isfinite(band[0] + band[2])[groups])):
+                low, values, high = band[:, groups[told]].tolist()
+                course = Course(
+                    aspect=aspect,
+                    parent=None if gain is None else self._gains[gain],
+                    category=self._categories[column],
+                    context=[at[place] for place in told.tolist()],
+                    values=values,
+                    low=low,
+                    high=high,
+                    usual=usual,
+                )
+                self.courses.append(course)

@@ -1,0 +1,1 @@
+"""What an edge, or a whole path, does to its target, in the data's units."""
