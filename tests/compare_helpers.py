@@ -1,11 +1,13 @@
 """What the tests of comparisons share."""
 
+import os
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
 import psutil
+import pytest
 
 import driftgraph
 from driftgraph.plugin import registry
@@ -29,6 +31,22 @@ def registered(*plugins):
     finally:
         for entry in set(registry().entries()) - before:
             registry().remove(entry.plugin.kind, entry.plugin.name)
+
+
+@contextmanager
+def installed(folder, source, *classes):
+    """Plugins from a package in this folder, as this process and those that it starts would find them."""
+    module = f"lab_{classes[0].lower()}"
+    (info := folder / f"{module}-1.dist-info").mkdir(parents=True, exist_ok=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[driftgraph]\n" + "".join(f"{c} = {module}:{c}\n" for c in classes))
+    (folder / f"{module}.py").write_text(source)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+        patch.setattr(registry(), "_entries", registry.__wrapped__()._entries)
+        yield
+    del sys.modules[module]
 
 
 @contextmanager

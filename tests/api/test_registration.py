@@ -61,6 +61,18 @@ def test_a_function_is_not_asked_about_too_few_rows():
     assert isnan(driftgraph.ci_test(frame, "mine").p_value(A, B))
 
 
+def test_a_function_without_sets_is_asked_about_each_domain_and_category():
+    driftgraph.register(plain_correlation, capabilities=Capabilities(sets=False))
+    site = np.arange(300) % 10
+    frame = WORLD.frame.assign(site=[f"s{k}" for k in site], late=WORLD.frame[A] + (site == 7), even=site % 2 == 0)
+    expected = min(pearsonr(frame["late"], site == k).pvalue for k in range(10))
+    as_context = driftgraph.ci_test(frame.drop(columns=[A, "even"]), "plain-correlation", context="site")
+    as_category = driftgraph.ci_test(frame.drop(columns=A), "plain-correlation", types={"even": "categorical"})
+    for test in (as_context, as_category):
+        assert test.p_value("late", "site") == pytest.approx(10 * expected)
+    assert as_category.p_value(B, "even") == pytest.approx(pearsonr(frame[B], site % 2).pvalue)
+
+
 def test_a_class_can_go_by_another_name():
     driftgraph.register(FisherZ, "mine")
     mine, theirs = (driftgraph.ci_test(WORLD.frame, name).answer(A, B, C) for name in ("mine", "fisher-z"))

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import driftgraph
-from compare_helpers import COSTS, have_ended, registered, small, started, wait_until
+from compare_helpers import COSTS, have_ended, installed, small, started, wait_until
 from driftgraph.api.comparing import run_comparison
 from driftgraph.engine.executor import Executor, pools
 from driftgraph.errors import DriftgraphError, OutputError
@@ -33,7 +33,7 @@ class Gated(FisherZ):
             gate.with_name(f"waiting-{{os.getpid()}}").touch()
             time.sleep(0.05)
 """
-COMMAND = "import driftgraph, driftgraph.cli; driftgraph.register(Gated); driftgraph.cli.main()"
+COMMAND = "import driftgraph.cli; driftgraph.cli.main()"
 SPEC = small(seeds=6, variants=[{"test": "gated"}])
 
 
@@ -44,12 +44,10 @@ def expected():
 
 
 @pytest.fixture
-def source(tmp_path):
+def gated(tmp_path):
     (tmp_path / "gate").touch()
-    source, names = GATED.format(gate=str(tmp_path / "gate")), {"__name__": "__main__"}
-    exec(source, names)
-    with registered(names["Gated"]):
-        yield source
+    with installed(tmp_path / "site", GATED.format(gate=str(tmp_path / "gate")), "Gated"):
+        yield
 
 
 def waiting(folder):
@@ -57,10 +55,10 @@ def waiting(folder):
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_comparison_leaves_no_process_and_goes_on(tmp_path, source, expected, blow):
+def test_an_interrupted_comparison_leaves_no_process_and_goes_on(tmp_path, gated, expected, blow):
     (tmp_path / "c.json").write_text(json.dumps(SPEC))
     out = tmp_path / "out"
-    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{source}\n{COMMAND}"
+    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{COMMAND}"
     with started("-c", script, "compare", tmp_path / "c.json", "--out", out, stderr=subprocess.PIPE) as command:
         wait_until(lambda: waiting(tmp_path) and len(list(out.glob("store/*.json"))) == 2)
         with pytest.raises(OutputError, match="Another comparison is running"):
@@ -78,7 +76,7 @@ def test_an_interrupted_comparison_leaves_no_process_and_goes_on(tmp_path, sourc
     pd.testing.assert_frame_equal(resumed.runs.drop(columns=COSTS), expected)
 
 
-def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, source, expected, monkeypatch):
+def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gated, expected, monkeypatch):
     pytest.importorskip("distributed")
     file, quiet = tmp_path / "scheduler.json", {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]

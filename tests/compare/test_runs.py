@@ -1,9 +1,6 @@
 import csv
-import ctypes
 import json
-import os
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -11,16 +8,20 @@ import pytest
 from typer.testing import CliRunner
 
 import driftgraph
-from compare_helpers import COSTS, LINEAR, registered, small
+from compare_helpers import COSTS, installed, small
 from driftgraph.api.comparing import run_comparison
 from driftgraph.cli import app
 from driftgraph.compare.metrics import graph_scores
 from driftgraph.errors import OutputError, SpecError
-from driftgraph.plugin import Answer, CITest, Options
 from driftgraph.simulate import Simulation
 
 HOSTILE = ["=1+1", "<script>", "$x^$", 'a"b 温度', "_hidden"]
 
+
+MOODY = """
+import ctypes, os, time
+import numpy as np
+from driftgraph.plugin import Answer, CITest, Options
 
 class MoodOptions(Options):
     mood: str = "calm"
@@ -32,7 +33,7 @@ class Moody(CITest):
 
     def __init__(self, table, options=None, seed=0):
         super().__init__(table, options, seed)
-        if table.rows == LINEAR["rows"]:  # not in the warm-up
+        if table.rows == 500:  # not in the warm-up
             {
                 "calm": lambda: None,
                 "raises": lambda: 1 / 0,
@@ -44,12 +45,13 @@ class Moody(CITest):
 
     def test(self, query):
         return Answer(0.0, rows=self.table.rows)
+"""
 
 
 def test_failures_are_recorded_while_the_rest_go_on_and_memory_is_per_run(tmp_path):
     moods = ["raises", "exits", "segfaults", "hangs", "greedy", "calm"]
     spec = small(seeds=1, workers=2, time_limit=2, variants=[{"test": "moody", "grid": {"test.mood": moods}}])
-    with registered(Moody):
+    with installed(tmp_path / "site", MOODY, "Moody"):
         result = run_comparison(spec, tmp_path)
         del moods[:3]
         assert run_comparison(spec, tmp_path, overwrite=True).reused == 3  # a timeout is not waited for again

@@ -62,7 +62,7 @@ def test_the_tutorial_leads_to_a_report_with_the_new_plugin(tmp_path):
     assert "1 passed" in run(f"{shlex.quote(sys.executable)} -m pytest my-test -k symmetry")
 
 
-@pytest.mark.parametrize("kind", KINDS[1:])  # the tutorial has the CI test
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "test"])  # the tutorial has the CI test
 def test_each_kind_of_new_plugin_conforms_and_runs(command, kind):
     assert "pip install -e ./my_own-2" in command("new-plugin", "my_own-2", "--kind", kind).stdout
     project = tomllib.loads(Path("my_own-2/pyproject.toml").read_text())["project"]
@@ -72,8 +72,8 @@ def test_each_kind_of_new_plugin_conforms_and_runs(command, kind):
     try:
         assert [str(outcome) for outcome in check_plugin("my_own-2") if not outcome.passed] == []
         fields = tomllib.loads(Path("my_own-2/README.md").read_text().split("```toml")[1].split("```")[0])
-        found = driftgraph.discover({"simulate": "paper"}, **fields).to_dict()
-        assert "V2" in found["driving_forces"]
+        found = driftgraph.discover({"simulate": "linear" if kind == "score" else "paper"}, **fields).to_dict()
+        assert found["edges"] if kind == "score" else "V2" in found["driving_forces"]
         assert "my_own-2" in str(found["spec"][plugin.kind])
     finally:
         registry().remove(kind, "my_own-2")

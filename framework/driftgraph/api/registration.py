@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any, ClassVar, TypeVar, overload
+
+import numpy as np
 
 from driftgraph.data.build import FEWEST_ROWS
 from driftgraph.errors import PluginError
+from driftgraph.numerics.arrays import Floats
 from driftgraph.plugin import Answer, Capabilities, CITest, Query, registry
 
 Registered = TypeVar("Registered", bound=Callable[..., Any])
@@ -22,8 +26,24 @@ class FunctionTest(CITest):
         x, y, z = self.table.arrays(*query)
         if len(x) < FEWEST_ROWS:
             return Answer.untestable(len(x))
+        if self.capabilities.sets:
+            return self._answer(x, y, z)
+        # One node can be several columns: the categories of a variable, or the domains of the context.
+        answers = [self._answer(a, b, z) for a, b in product(_single_columns(x), _single_columns(y))]
+        if not (testable := [answer for answer in answers if answer.testable]):
+            return Answer.untestable(len(x))
+        least = min(testable)
+        return least._replace(p_value=min(least.p_value * len(testable), max(least.p_value, 1)))  # Bonferroni
+
+    def _answer(self, x: Floats, y: Floats, z: Floats) -> Answer:
         answer = type(self).function(x, y, z)
         return answer if isinstance(answer, Answer) else Answer(float(answer), rows=len(x))
+
+
+def _single_columns(side: Floats) -> list[Floats]:
+    """Those that vary, each as (rows, 1). Of two indicators that complement each other, one says it all."""
+    columns = [column[:, None] for column in side.T if side.shape[1] == 1 or np.ptp(column)]
+    return columns[:1] if len(columns) == 2 and not np.ptp(columns[0] + columns[1]) else columns
 
 
 @overload

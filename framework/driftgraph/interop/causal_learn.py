@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
 from typing import Any, ClassVar, Literal
@@ -14,6 +13,7 @@ import pandas as pd
 from driftgraph.api.queries import study_of
 from driftgraph.data.build import FEWEST_ROWS
 from driftgraph.errors import DataError, SpecError, suggestion
+from driftgraph.interop.seeding import global_seed
 from driftgraph.numerics.arrays import Bools
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import Answer, Capabilities, CITest, Query
@@ -37,7 +37,7 @@ class Adapted(CITest):
             return Answer.untestable(count)
         test, owners = self._on_complete_nodes if rows.all() else self._instance(nodes, rows)
         x, y, given = (np.flatnonzero(np.isin(owners, side)).tolist() for side in query)
-        with _global_seed(int(self.rng(query).integers(2**32))):
+        with global_seed(int(self.rng(query).integers(2**32))):
             p_values = [test(a, b, given) for a, b in product(x, y)]
         return Answer(float(np.minimum(np.min(p_values) * len(p_values), 1)), rows=count)
 
@@ -49,7 +49,7 @@ class Adapted(CITest):
         """The test on these nodes and rows, and the node of each of its columns."""
         table = self.table
         blocks = [table.numeric(v) if table.nodes[v].kind == "season" else table.values[[v]] for v in nodes]
-        with _global_seed(self.seed):
+        with global_seed(self.seed):
             test = self.test_class(np.vstack(blocks)[:, rows].T, **self.keywords)
         return test, [node for node, block in zip(nodes, blocks, strict=True) for _ in block]
 
@@ -97,14 +97,3 @@ def to_causal_learn(test: str | dict[str, Any] | None = None, context: Literal["
 
     register_ci_test(name, Lent)
     return name
-
-
-@contextmanager
-def _global_seed(seed: int) -> Iterator[None]:
-    """Some of causal-learn's tests draw from numpy's global generator."""
-    state = np.random.get_state()
-    np.random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(state)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from driftgraph.data import ColumnKind, ContextKind, Table
 from driftgraph.errors import DriftgraphError, PluginError
 from driftgraph.frozen import Frozen
 
 Kind = str  # a key of `KINDS`
+Reach = Literal["linear", "any"]
 
 
 class Options(Frozen):
@@ -28,8 +29,15 @@ class Capabilities:
     most_rows: int | None = None
     # For CI tests only:
     sets: bool = True  # X and Y may each be several nodes
-    linear: bool = False  # it sees linear dependence only
+    linear: bool = False  # short for both `adjusts` and `detects` being "linear"
     oracle: bool = False  # its answers are certain, and do not come from the rows
+    adjusts: Reach = "any"  # how X and Y may follow Z, for it to keep its level
+    detects: Reach = "any"  # "linear": only a dependence that leaves X and Y correlated, once Z is removed
+
+    def __post_init__(self) -> None:
+        if self.linear:
+            vars(self).update(adjusts="linear", detects="linear")
+        vars(self).update(linear=self.adjusts == self.detects == "linear")
 
 
 class Plugin:

@@ -13,6 +13,7 @@ from driftgraph.engine.store.provenance import is_library
 from driftgraph.errors import PluginError, SpecError, suggestion
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import KINDS, Kind, Options, Plugin, Registry, registry
+from driftgraph.plugin.base import Reach
 from driftgraph.spec import parse
 from driftgraph.testing.subject import Check, CheckFailed, Subject, require
 
@@ -115,6 +116,8 @@ def _check_declarations(plugin: type[Plugin]) -> None:
             f"The capabilities of {plugin.__name__} need a tuple of `columns` from {get_args(ColumnKind)}, "
             f"and one of `contexts` from {get_args(ContextKind)}."
         )
+    if {able.adjusts, able.detects} - {*get_args(Reach)}:
+        raise PluginError(f"In {plugin.__name__}, `adjusts` and `detects` must each be one of {get_args(Reach)}.")
 
 
 def _options(subject: Subject) -> None:

@@ -54,13 +54,17 @@ def require_equal(before: Readings, after: Readings, how: str, tolerance: float 
 
 
 def require_alike(
-    before: Callable[[int], Readings], after: Callable[[int], Readings], how: str, tolerance: float = TOLERANCE
+    before: Callable[[int], Readings],
+    after: Callable[[int], Readings],
+    how: str,
+    tolerance: float = TOLERANCE,
+    seeds: int = SEEDS,
 ) -> None:
     """Equal or, where the output depends on the seed, equal on average over seeds."""
     try:
         require_equal(before(0), after(0), how, tolerance)
     except CheckFailed:
-        _require_close([*map(before, range(SEEDS))], [*map(after, range(SEEDS))], how, tolerance)
+        _require_close([*map(before, range(seeds))], [*map(after, range(seeds))], how, tolerance)
 
 
 def _require_close(before: list[Readings], after: list[Readings], how: str, tolerance: float) -> None:

@@ -90,7 +90,11 @@ def effect(rng: np.random.Generator, kind: ColumnKind, signal: Floats, noise: fl
     """A column whose mean is linear in a signal in [-1, 1]. One that is not continuous is -1, 0 or 1."""
     if kind == "continuous":
         return signal + noise * rng.normal(size=len(signal))
-    return rng.binomial(2, 0.5 + 0.4 * np.clip(signal, -1, 1)) - 1.0
+    return rng.binomial(2, chance(signal)) - 1.0
+
+
+def chance(signal: Floats) -> Floats:
+    return 0.5 + 0.4 * np.clip(signal, -1, 1)
 
 
 def with_gaps(rng: np.random.Generator, sample: Sample) -> Sample:

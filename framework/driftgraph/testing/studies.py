@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from driftgraph.api.queries import study_of
-from driftgraph.plugin import Study
+from driftgraph.plugin import Study, registry
+from driftgraph.plugin.hookspecs import PROJECT
 from driftgraph.testing.samples import ARROWS, CHANGING, Sample
 
 
@@ -15,7 +16,10 @@ def true_arrows(sample: Sample) -> set[tuple[str, str]]:
 
 
 def oracle(sample: Sample) -> dict[str, Any]:
-    return {"name": "d-separation", "arrows": [[*map(sample.name, arrow)] for arrow in sorted(true_arrows(sample))]}
+    """The choice of driftgraph's own oracle, which takes the true graph as its option `arrows`."""
+    own = (entry.plugin for entry in registry().entries("test") if entry.package == PROJECT)
+    name = next(plugin.name for plugin in own if plugin.capabilities.oracle)
+    return {"name": name, "arrows": [[*map(sample.name, arrow)] for arrow in sorted(true_arrows(sample))]}
 
 
 def study(sample: Sample, **fields: Any) -> Study:

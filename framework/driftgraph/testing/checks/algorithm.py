@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from graphlib import TopologicalSorter
 from typing import Any
 
 from driftgraph.api.registration import register
@@ -30,19 +29,15 @@ def checks(subject: Subject) -> Iterator[tuple[str, Check]]:
 
 def probe(subject: Subject, sample: Sample, seed: int) -> Readings:
     found = _run(subject, sample, seed=seed, forces={"components": 0})
-    edges = {f"the edge {a} to {b}": 1.0 for a, b in _marks(sample, found)}
-    return edges | {f"the change of {sample.role(name)}": 1.0 for name in found.changing}
+    edges = {f"the edge {a} to {b}": 1.0 for a, b in _ends(sample, found)}
+    heads = {f"the head at {b} from {a}": 1.0 for a, b in _heads(sample, found)}
+    return edges | heads | {f"the change of {sample.role(name)}": 1.0 for name in found.changing}
 
 
 def output(subject: Subject) -> None:
+    """The engine itself refuses a cycle, and an edge into the context."""
     for sample in networks(subject):
-        found = _run(subject, sample)
-        order: TopologicalSorter[str] = TopologicalSorter()
-        for edge in found.edges:
-            if edge.directed:
-                order.add(edge.target, edge.source)
-        order.prepare()  # raises where there is a cycle
-        saved = found.model_dump_json()
+        saved = _run(subject, sample).model_dump_json()
         require(Findings.model_validate_json(saved).model_dump_json() == saved, "its result does not survive JSON")
 
 
@@ -51,9 +46,10 @@ def with_oracle(subject: Subject) -> str | None:
     found = _run(subject, sample, test=oracle(sample))
     if not (found.search and found.search.tests):
         return "it does not use the study's test"
-    marks = _marks(sample, found)
-    require(set(map(frozenset, marks)) == SKELETON, f"with exact tests it finds {sorted(marks)}, not {ARROWS}")
-    require(marks.issuperset(ARROWS), f"with exact tests it reverses {sorted(set(ARROWS) - marks)}")
+    pairs = set(map(frozenset, _ends(sample, found)))
+    require(pairs == SKELETON, f"with exact tests it joins {sorted(map(sorted, pairs))}, not {ARROWS}")
+    wrong = sorted(arrow[::-1] for arrow in _heads(sample, found) - set(ARROWS))
+    require(not wrong, f"with exact tests it has a head at the cause of {wrong}")
     return None
 
 
@@ -61,16 +57,21 @@ def knowledge(subject: Subject) -> None:
     """It contradicts the data, and must win."""
     sample = _plain(subject, "knowledge")
     known = {"required": [["a", "d"]], "forbidden": [["b", "c"], ["c", "b"], ["a", "c"]]}
-    marks = _marks(sample, _run(subject, sample, knowledge=known))
-    require(("a", "d") in marks and ("d", "a") not in marks, "the required arrow a -> d is missing")
-    require(marks.isdisjoint(map(tuple, known["forbidden"])), f"{sorted(marks)} has a forbidden arrow")
+    ends = _ends(sample, _run(subject, sample, knowledge=known))
+    require(ends.get(("a", "d")) == "->", "the required arrow a -> d is missing")
+    require(("b", "c") not in ends, "b and c are joined, though both directions are forbidden")
+    require(ends.get(("c", "a"), ">")[-1] == ">", "a -> c is forbidden, but their edge has no head at a")
 
 
 def recovery(subject: Subject) -> str:
+    """It may leave directions open, but may not mostly reverse them."""
     samples = [_plain(subject, f"recovery {trial}") for trial in range(TRIALS)]
-    skeletons = [set(map(frozenset, _marks(sample, _run(subject, sample)))) for sample in samples]
+    runs = [(sample, _run(subject, sample)) for sample in samples]
+    skeletons = [set(map(frozenset, _ends(*run))) for run in runs]
     f1 = sum(2 * len(found & SKELETON) / (len(found) + len(SKELETON)) for found in skeletons) / TRIALS
-    require(f1 >= 0.8, measured := f"its skeleton F1 is {f1:.2f} on {TRIALS} easy tables")
+    right = [head in ARROWS for run in runs for head in _heads(*run) if frozenset(head) in SKELETON]
+    measured = f"on {TRIALS} easy tables its skeleton F1 is {f1:.2f}, and {sum(right)} of {len(right)} heads are right"
+    require(f1 >= 0.8 and 2 * sum(right) >= len(right) + bool(right), measured)
     return measured
 
 
@@ -89,7 +90,15 @@ def _run(subject: Subject, sample: Sample, **fields: Any) -> Findings:
         registry().remove("algorithm", name)
 
 
-def _marks(sample: Sample, found: Findings) -> set[tuple[str, str]]:
-    """The directions that the edges leave open, by role: one for an arrow, and both for a line."""
-    ends = [(sample.role(edge.source), sample.role(edge.target), edge.directed) for edge in found.edges]
-    return {(a, b) for a, b, _ in ends} | {(b, a) for a, b, directed in ends if not directed}
+def _ends(sample: Sample, found: Findings) -> dict[tuple[str, str], str]:
+    """Each edge from both sides, by role, with the mark at each end: "->" for an arrow, and ">-" for its reverse."""
+    ends: dict[tuple[str, str], str] = {}
+    for edge in found.edges:
+        a, b, marks = sample.role(edge.source), sample.role(edge.target), edge.marks[::2].replace("<", ">")
+        ends |= {(a, b): marks, (b, a): marks[::-1]}
+    return ends
+
+
+def _heads(sample: Sample, found: Findings) -> set[tuple[str, str]]:
+    """(a, b) wherever their edge has a head at b."""
+    return {pair for pair, marks in _ends(sample, found).items() if marks[1] == ">"}

@@ -12,16 +12,39 @@ from driftgraph.numerics.arrays import Bools
 from driftgraph.testing.subject import Check, Subject, require
 
 GRAPHS = 60
+QUERIES = 5  # on each
 
 
 def checks(subject: Subject) -> Iterator[tuple[str, Check]]:
-    for check in (reachable, cycles, topological_order, components, layout, to_native):
+    for check in (reachable, ancestors, separated, cycles, topological_order, components, layout, to_native):
         yield check.__name__.replace("_", "-"), check
 
 
 def reachable(subject: Subject) -> None:
     for backend, size, arrows, matrix in _graphs(subject):
         _require_same([backend.reachable(size, arrows, v) for v in range(size)], _sets(_closure(matrix)), arrows)
+
+
+def ancestors(subject: Subject) -> None:
+    for backend, size, arrows, matrix in _graphs(subject):
+        for nodes in ([], [0], list(range(size))[1::3]):
+            expected = set(np.nonzero(_closure(matrix)[:, nodes])[0].tolist())
+            _require_same(backend.ancestors(size, arrows, nodes), expected, arrows)
+
+
+def separated(subject: Subject) -> None:
+    """In a linear model with random slopes, X and Y are uncorrelated given Z just where Z separates them."""
+    rng = subject.rng("separated")
+    for backend, size, arrows, matrix in _graphs(subject, acyclic=True):
+        effects = np.linalg.inv(np.eye(size) - matrix * rng.uniform(0.5, 1, matrix.shape))
+        for _ in range(QUERIES if size > 1 else 0):
+            nodes = rng.permutation(size)[: rng.integers(2, size + 1)].tolist()
+            ends = min(rng.integers(2, 4), len(nodes))
+            precision = np.linalg.inv((effects.T @ effects)[np.ix_(nodes, nodes)])
+            x, y, given = nodes[:1], nodes[1:ends], nodes[ends:]
+            expected = bool(np.abs(precision[0, 1:ends]).max() < 1e-9)
+            fault = f"given {arrows}, whether {given} separates {x} from {y} is {expected}"
+            require(backend.separated(size, arrows, x, y, given) == expected, fault)
 
 
 def cycles(subject: Subject) -> None:

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
 import cloudpickle
 import numpy as np
 
+from driftgraph.data import Table
 from driftgraph.plugin import Answer, CITest, Queries, Query
 from driftgraph.testing.calibration import calibration_checks
-from driftgraph.testing.invariances import Readings, invariance_checks, leaves_table, require_alike, require_equal
+from driftgraph.testing.invariances import (
+    SEEDS,
+    TOLERANCE,
+    Readings,
+    invariance_checks,
+    leaves_table,
+    require_alike,
+    require_equal,
+)
 from driftgraph.testing.samples import ROWS, Sample, network, networks
 from driftgraph.testing.subject import Check, Subject, require
 
+MANY_SEEDS = 48
 # X, Y and Z by role. Most are true nulls, whose p-values show a difference that a tiny one would hide.
 QUESTIONS = (("a", "b", ""), ("a", "d", "c"), ("b", "d", "ac"), ("a", "c", "d"), ("a", "c", ""))
 ABOUT_THE_CONTEXT = (("a", "b", "t"), ("d", "t", "c"), ("a", "d", "ct"), ("c", "t", "d"), ("a", "t", ""))
@@ -42,7 +53,7 @@ def queries(sample: Sample, test: CITest) -> dict[str, Query]:
 
 
 def p_values(sample: Sample, test: CITest, swapped: bool = False) -> Readings:
-    asked = {label: Query(y, x, z) if swapped else Query(x, y, z) for label, (x, y, z) in queries(sample, test).items()}
+    asked = {label: _swapped(query) if swapped else query for label, query in queries(sample, test).items()}
     return {label: test.test(query).p_value for label, query in asked.items()}
 
 
@@ -63,9 +74,33 @@ def in_range(subject: Subject) -> None:
 
 
 def symmetry(subject: Subject) -> None:
-    for sample in networks(subject):
-        straight = partial(probe, subject, sample)
-        require_alike(straight, partial(straight, swapped=True), f"swapping X and Y, on {sample}")
+    """A test may permute one side only. But then its random numbers are the same both ways, and so is its mean."""
+    for place, sample in enumerate(networks(subject)):
+        table, straight = sample.table(), partial(probe, subject, sample)
+        test = subject.bound(table)
+        for label, query in queries(sample, test).items():
+            if query.y != (table.context_node,):
+                answers = [test.test(query), test.test(_swapped(query)), _with_columns_exchanged(subject, table, query)]
+                first, *others = (answer.p_value for answer in answers)
+                require(
+                    np.isclose(first, others, atol=TOLERANCE, equal_nan=True).any(),
+                    f"{label} went from {first:.4g} to {others[0]:.4g} after swapping X and Y, on {sample}. "
+                    "Random numbers must not depend on which is X: draw from `self.rng(query)`",
+                )
+        how = f"swapping X and Y, on {sample}"
+        require_alike(straight, partial(straight, swapped=True), how, seeds=SEEDS if place else MANY_SEEDS)
+
+
+def _swapped(query: Query) -> Query:
+    return Query(query.y, query.x, query.given)
+
+
+def _with_columns_exchanged(subject: Subject, table: Table, query: Query) -> Answer:
+    """The swapped query on a table in which X and Y have changed places too: only the nodes' numbers differ."""
+    order = np.arange(len(table.nodes))
+    order[[*query.x, *query.y]] = [*query.y, *query.x]
+    exchanged = replace(table, nodes=tuple(table.nodes[node] for node in order), values=table.values[order])
+    return subject.bound(exchanged).test(_swapped(query))
 
 
 def query_order(subject: Subject) -> None:
