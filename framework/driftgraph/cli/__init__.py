@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -11,6 +12,7 @@ import typer
 import driftgraph
 from driftgraph.cli import authoring, comparing, inspecting, results, running
 from driftgraph.errors import DriftgraphError
+from driftgraph.signals import sigterm_as_exit
 
 app = typer.Typer(
     help="Causal discovery that makes use of distribution shift, and says when it can't tell.",
@@ -34,8 +36,12 @@ for module in (running, results, comparing, inspecting, authoring):
 
 def main() -> None:
     gc.set_threshold(100_000)  # most of a small run is imports, which leave nothing to collect
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a pipe on Windows is cp1252, and names may be Greek
     try:
-        app()
+        with sigterm_as_exit():
+            app()
     except DriftgraphError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)

@@ -101,7 +101,8 @@ class Worker:
         with _starting:
             _shield_children_from_interrupts()
             self._pipe, far_end = context.Pipe()
-            self._process = context.Process(target=_serve, args=(far_end,), env=ONE_THREAD, daemon=True)
+            lifeline, held = context.Pipe(duplex=False)
+            self._process = context.Process(target=_serve, args=(far_end, lifeline), env=ONE_THREAD, daemon=True)
             self._token = None
             # A Dask worker is a daemon, which may have no children lest they be orphaned. Ours follow their parent.
             was_daemon, current.daemon = current.daemon, False
@@ -110,7 +111,8 @@ class Worker:
             finally:
                 current.daemon = was_daemon
                 far_end.close()
-        self.stop = weakref.finalize(self, _kill, self._process, self._pipe)
+                lifeline.close()
+        self.stop = weakref.finalize(self, _kill, self._process, self._pipe, held)
 
 
 def restart_clock(grace: float = 0.0) -> None:
@@ -136,20 +138,21 @@ def _shield_children_from_interrupts() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
-def _kill(process: Any, pipe: Connection) -> None:
+def _kill(process: Any, *pipes: Connection) -> None:
     if process.is_alive():
         with suppress(OSError):
             os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
     process.join()
-    pipe.close()
+    for pipe in pipes:
+        pipe.close()
 
 
-def _serve(supervisor: Connection) -> None:
+def _serve(supervisor: Connection, lifeline: Connection) -> None:
     global _supervisor
     _supervisor, shared = supervisor, None
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the supervisor's to handle
     multiprocessing.current_process().daemon = False  # a plugin may want processes of its own
-    _follow_parent()
+    _follow_parent(lifeline)
     with suppress(EOFError, OSError):
         while True:
             message, shared_work = supervisor.recv()
@@ -173,15 +176,14 @@ def _failure(error: Exception) -> Failure:
         return Failure("error", message)
 
 
-def _follow_parent() -> None:
-    """Die with the supervisor, even if it is killed outright. On Linux that holds while a task keeps the GIL, too."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-        return
+def _follow_parent(lifeline: Connection) -> None:
+    """Die with the supervisor, even if it is killed outright: on every system, that closes its end of a pipe."""
 
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(POLL_SECONDS)
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
         os._exit(1)
 
-    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
+    if sys.platform == "linux":  # this holds while a task keeps the GIL, too
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

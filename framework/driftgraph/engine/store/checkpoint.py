@@ -14,6 +14,7 @@ from driftgraph.engine.store import key_of, method_of
 from driftgraph.engine.store.files import write_file
 from driftgraph.engine.store.provenance import Provenance, is_resumable
 from driftgraph.plugin import Tester
+from driftgraph.signals import sigterm_as_exit
 from driftgraph.spec import Spec
 
 PREFIX = "unfinished-"
@@ -21,7 +22,7 @@ PREFIX = "unfinished-"
 
 @contextmanager
 def keeping_tests(tester: Tester, spec: Spec, folder: Path | None) -> Iterator[None]:
-    """Start from the tests that the same data, spec and code left in the folder, and leave them there on Ctrl-C."""
+    """Start from the tests that the same data, spec and code left in the folder. Ctrl-C and SIGTERM leave them."""
     if folder is None or not is_resumable(spec):
         yield
         return
@@ -36,8 +37,9 @@ def keeping_tests(tester: Tester, spec: Spec, folder: Path | None) -> Iterator[N
             kept = np.load(file, allow_pickle=False)
             tester.resume(kept["keys"], kept["answers"], kept["counts"].tolist())
     try:
-        yield
-    except KeyboardInterrupt:
+        with sigterm_as_exit():
+            yield
+    except (KeyboardInterrupt, SystemExit):
         content, (keys, answers) = io.BytesIO(), tester.store.arrays()
         np.savez(content, keys=keys, answers=answers, counts=[tester.computed, tester.untestable, tester.largest_set])
         write_file(earlier or path(), content.getvalue())

@@ -6,7 +6,8 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -14,31 +15,82 @@ from filelock import FileLock
 
 from driftgraph.errors import OutputError, listing
 
+STAGE = ".saving"
+
 
 def write_file(path: Path, content: str | bytes, overwrite: bool = True) -> None:
     """The path holds its old content or all of the new, at every moment."""
-    write_files(path.parent, {path.name: content}, overwrite)
+    staged = path.with_name(f".writing-{uuid.uuid4().hex}")
+    with _explained(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            _write(staged, content)
+            if not overwrite:
+                refuse_to_overwrite(path.parent, [path.name])
+            staged.replace(path)
+        finally:
+            staged.unlink(missing_ok=True)
 
 
 def write_files(folder: Path, contents: Mapping[str, str | bytes], overwrite: bool = False) -> None:
-    """Stage every file, then move them into place in order. Put last the one that marks the set as whole."""
-    with _explained(folder):
+    """The folder shows all the old files or all the new, at every moment. Put last the one that marks it whole."""
+    if len(contents) == 1:
+        ((name, content),) = contents.items()
+        return write_file(folder / name, content, overwrite)
+    # Signals are raised in the main thread only, so Ctrl-C waits for this one.
+    with _explained(folder), ThreadPoolExecutor(1) as thread:
         folder.mkdir(parents=True, exist_ok=True)
-        stage = folder / f".writing-{uuid.uuid4().hex}"
-        stage.mkdir()
+        return thread.submit(_replace_together, folder, contents, overwrite).result()
+
+
+def _replace_together(folder: Path, contents: Mapping[str, str | bytes], overwrite: bool) -> None:
+    stage = folder / STAGE
+    with FileLock(folder / ".lock"):
+        _settle(stage)  # after a save that was killed
+        if not overwrite:
+            refuse_to_overwrite(folder, contents)
         try:
+            (stage / "new").mkdir(parents=True)
             for name, content in contents.items():
-                with (stage / name).open("wb") as file:
-                    file.write(content.encode() if isinstance(content, str) else content)
-                    file.flush()
-                    os.fsync(file.fileno())
-            with FileLock(folder / ".lock") if len(contents) > 1 else nullcontext():
-                if not overwrite:
-                    refuse_to_overwrite(folder, contents)
-                for name in contents:
-                    (stage / name).replace(folder / name)
+                _write(stage / "new" / name, content)
+            with suppress(OSError):  # without links, as on FAT and most of Windows, the renames below must do
+                _switch(stage, list(contents))
+            for name in contents:
+                (stage / "new" / name).replace(folder / name)
         finally:
-            shutil.rmtree(stage, ignore_errors=True)
+            _settle(stage)
+
+
+def _switch(stage: Path, names: list[str]) -> None:
+    """No rename moves several files. So each becomes a link through `current`, and one rename turns that to the new."""
+
+    def point(link: Path, target: Path, is_folder: bool = False) -> None:
+        (stage / "link").symlink_to(target, is_folder)
+        (stage / "link").replace(link)
+
+    (stage / "old").mkdir()
+    point(stage / "current", Path("old"), is_folder=True)
+    for name in names:
+        if (shown := stage.parent / name).exists():
+            (stage / "old" / name).hardlink_to(shown.resolve())
+        point(shown, Path(STAGE, "current", name))
+    point(stage / "current", Path("new"), is_folder=True)
+
+
+def _settle(stage: Path) -> None:
+    """Make each link into the stage the file that it shows, and remove the stage."""
+    if stage.exists():
+        for path in stage.parent.iterdir():
+            if path.is_symlink() and path.readlink().parts[0] == STAGE:
+                path.resolve().replace(path) if path.exists() else path.unlink()
+        shutil.rmtree(stage)
+
+
+def _write(path: Path, content: str | bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:

@@ -1,0 +1,109 @@
+"""However a run is stopped, what it leaves is whole."""
+
+import io
+import os
+import shutil
+import signal
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import driftgraph
+from driftgraph import cli
+from driftgraph.engine.executor.worker import SharedWork, Task, Worker
+from driftgraph.engine.store.files import write_files
+from driftgraph_plugins.ci_tests.kci.low_rank import KCI
+
+NAMES = ("edges.csv", "spec.toml", "result.json")
+FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)).cumsum(axis=1), columns=["a", "\u03b2", "c"])
+
+
+def save(folder, text, overwrite=True):
+    write_files(folder, dict.fromkeys(NAMES, text), overwrite)
+
+
+def shown(folder):
+    return {(folder / name).read_text() if (folder / name).exists() else None for name in NAMES}
+
+
+@pytest.mark.parametrize("old", ["old", None])
+def test_a_save_that_is_killed_at_any_rename_leaves_the_old_or_the_new(tmp_path, monkeypatch, old):
+    folder, replace, moments = tmp_path / "out", Path.replace, []
+    if old:
+        save(folder, old)
+
+    def photographed(source, target):
+        moments.append(shutil.copytree(folder, tmp_path / str(len(moments)), symlinks=True))
+        return replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", photographed)
+        save(folder, "new")
+    assert {frozenset(shown(moment)) for moment in moments} == {frozenset([old]), frozenset(["new"])}
+    for moment in moments:
+        save(moment, "again", overwrite=shown(moment) != {None})
+        assert shown(moment) == {"again"}
+        assert {path.name for path in moment.iterdir() if not path.is_symlink()} - {".lock"} == set(NAMES)
+
+
+def test_ctrl_c_lets_a_save_finish_on_a_disk_without_links(tmp_path, monkeypatch):
+    replace, blows = Path.replace, [signal.SIGINT]
+    save(tmp_path, "old")
+
+    def refuse(*_):
+        raise PermissionError
+
+    def interrupted(source, target):
+        replace(source, target)
+        if blows:
+            time.sleep(0.05)
+            os.kill(os.getpid(), blows.pop())
+
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        save(tmp_path, "new")
+    assert shown(tmp_path) == {"new"}
+
+
+def test_sigterm_keeps_the_finished_tests(tmp_path, monkeypatch):
+    answer, asked = KCI.test_batch, []
+    whole = driftgraph.discover(FRAME).findings.search.tests
+
+    def counted(self, queries):
+        asked.append(0 if len(asked) == 1 else len(queries))
+        if not asked[-1]:
+            assert callable(signal.getsignal(signal.SIGTERM))
+            signal.raise_signal(signal.SIGTERM)
+        return answer(self, queries)
+
+    monkeypatch.setattr(KCI, "test_batch", counted)
+    with pytest.raises(SystemExit, match="143"):
+        driftgraph.discover(FRAME, out=tmp_path)
+    driftgraph.discover(FRAME, out=tmp_path)
+    assert sum(asked) == whole
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_a_worker_ends_when_its_supervisor_s_pipes_close():
+    worker = Worker()
+    worker.attempt(Task(lambda *_: None, None, None), SharedWork.of(None), lambda: False)
+    process, *_, lifeline = worker.stop.peek()[2]
+    lifeline.close()
+    process.join(10)
+    assert process.exitcode == 1
+    worker.stop()
+
+
+def test_a_greek_name_is_escaped_in_cp1252(tmp_path, monkeypatch):
+    FRAME.to_csv(tmp_path / "table.csv", index=False)
+    monkeypatch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    monkeypatch.setattr(sys, "argv", ["driftgraph", "discover", str(tmp_path / "table.csv"), "--out", str(tmp_path)])
+    monkeypatch.setattr(cli, "gc", type("Untouched", (), {"set_threshold": int, "freeze": int}))
+    with pytest.raises(SystemExit, match="0"):
+        cli.main()
+    assert rb"\u03b2" in output.buffer.getvalue()
