@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from driftgraph.data.names import column_and_lag
 from driftgraph.data.reading import read_frame
-from driftgraph.errors import SpecError
+from driftgraph.errors import SpecError, listing
 from driftgraph.simulate import Simulation
 from driftgraph.spec import BuiltIn, Spec
 
@@ -29,7 +30,20 @@ def load_frame(spec: Spec, data: Any = None) -> tuple[pd.DataFrame, Spec]:
     if context and not spec.context and context not in spec.ignore:
         spec = spec.model_copy(update={"context": (context,)})
     labels = [name for name, kind in spec.types.items() if kind in ("categorical", "domain")]
-    return read_frame(source, spec.read, labels=labels, ignore=spec.ignore), spec
+    return read_frame(source, spec.read, labels=labels, ignore=spec.ignore, only=_only(spec)), spec
+
+
+def _only(spec: Spec) -> tuple[str, ...]:
+    """The columns to read, or none for all. Other fields may speak only of these, or of ignored ones."""
+    if not spec.columns:
+        return ()
+    if both := sorted(set(spec.columns) & set(spec.ignore)):
+        raise SpecError(f"columns: {listing(both)} is also under `ignore`.")
+    only = (*spec.columns, *spec.context)
+    for field, names in (("types", spec.types), ("knowledge", spec.knowledge.names.difference(spec.ignore))):
+        if left_out := sorted({column_and_lag(name, only)[0] for name in names}.difference(only)):
+            raise SpecError(f"{field}: {listing(left_out)} is not among `columns`. Add it there, or remove it here.")
+    return only
 
 
 def _shipped(name: str) -> pd.DataFrame:

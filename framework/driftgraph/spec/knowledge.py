@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 from graphlib import CycleError, TopologicalSorter
-from typing import Self
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from driftgraph.errors import listing
 from driftgraph.frozen import Frozen
 from driftgraph.plugin.contracts.fields import Name, Names
+from driftgraph.spec.tetrad import read_tetrad
 
 
 class KnowledgeSpec(Frozen):
-    """What is known beforehand."""
+    """What is known beforehand. The path of a Tetrad knowledge file may stand for this table."""
 
     required: tuple[tuple[Name, Name], ...] = Field((), description="Arrows [cause, effect] that exist, at lag 0.")
     forbidden: tuple[tuple[Name, Name], ...] = Field(
         (), description="Arrows [cause, effect] that do not exist, at any lag. List both directions for no edge."
     )
     tiers: tuple[Names, ...] = Field((), description="Groups of columns. None causes one in an earlier group.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_tetrad(cls, value: Any) -> Any:
+        return read_tetrad(Path(value)) if isinstance(value, str | PathLike) else value
 
     @property
     def names(self) -> set[str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from driftgraph.errors import SpecError
+from driftgraph.errors import SpecError, listing
 from driftgraph.spec.faults import parse
 from driftgraph.spec.migration import migrated
 from driftgraph.spec.models import Spec
@@ -19,12 +21,17 @@ MOST_DEPTH = 20
 
 
 def read_spec(path: Path, **overrides: Any) -> Spec:
-    """A spec file, with its data's path made absolute."""
+    """A spec file, with the paths that it names made absolute."""
     fields = read_document(path)
+    if "tests" in fields:
+        raise SpecError(f"{path} is a study of tests. Run it with `driftgraph study-tests`.")
     if is_comparison(fields):
         raise SpecError(f"{path} is a comparison. Run it with `driftgraph compare`.")
-    if isinstance(fields.get("data"), str):
-        fields["data"] = beside(path, fields["data"])
+    for name in ("data", "knowledge"):
+        if isinstance(fields.get(name), str):
+            fields[name] = beside(path, fields[name])
+    if isinstance(data := fields.get("data"), dict) and isinstance(data.get("file"), str):
+        fields["data"] = data | {"file": str(beside(path, data["file"]))}
     return parse(Spec, migrated(fields) | overrides)
 
 
@@ -62,13 +69,18 @@ def beside(spec_path: Path, named: str) -> Path:
 
 def read_document(path: Path) -> dict[str, Any]:
     """The plain data in a TOML, YAML or JSON file."""
-    readers = {".toml": tomllib.loads, ".json": json.loads, ".yaml": _load_yaml, ".yml": _load_yaml}
+    readers: dict[str, Callable[[str], Any]] = {
+        ".toml": tomllib.loads,
+        ".json": _load_json,
+        ".yaml": _load_yaml,
+        ".yml": _load_yaml,
+    }
     if path.suffix.lower() not in readers:
         raise SpecError(f"{path}: a spec file ends in .toml, .yaml or .json.")
     try:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError(f"it is larger than {MOST_BYTES // 2**20} MiB")
-        document = readers[path.suffix.lower()](path.read_text(encoding="utf-8-sig"))  # type: ignore[operator]
+        document = readers[path.suffix.lower()](path.read_text(encoding="utf-8-sig"))
         _check_size(document)
     except RecursionError:
         raise SpecError(f"{path} is nested too deeply to be a spec.") from None
@@ -79,15 +91,45 @@ def read_document(path: Path) -> dict[str, Any]:
     return document
 
 
+def _load_json(text: str) -> Any:
+    def table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        _refuse_repeated(key for key, _ in pairs)
+        return dict(pairs)
+
+    return json.loads(text, object_pairs_hook=table)
+
+
 def _load_yaml(text: str) -> Any:
+    """YAML would read `NO`, `010` and `12:30` as False, 8 and 750. They stay text, for each field to parse."""
     import yaml
 
+    class AsTyped(yaml.SafeLoader):
+        def compose_mapping_node(self, anchor: Any) -> Any:
+            node = super().compose_mapping_node(anchor)
+            _refuse_repeated(key.value for key, _ in node.value if isinstance(key.value, str))
+            return node
+
+    for kind in ("bool", "int", "float", "timestamp", "value"):
+        AsTyped.add_constructor(f"tag:yaml.org,2002:{kind}", lambda _, node: _scalar(str(node.value)))
     try:
         # Aliases let a few lines expand without bound, so they are measured before anything is built.
-        _check_size(yaml.compose(text, yaml.SafeLoader))
-        return yaml.safe_load(text)
+        _check_size(yaml.compose(text, AsTyped))
+        return yaml.load(text, AsTyped)
     except yaml.YAMLError as error:
         raise ValueError(" ".join(str(error).split())) from None
+
+
+def _scalar(text: str) -> Any:
+    """A number or a truth value only where that loses nothing of the text."""
+    with suppress(ValueError):
+        if json.dumps(value := json.loads(text)) == text:
+            return value
+    return text
+
+
+def _refuse_repeated(keys: Iterable[str]) -> None:
+    if twice := [key for key, count in Counter(keys).items() if count > 1]:
+        raise ValueError(f"the key {listing(twice)} is given more than once")
 
 
 def _check_size(document: Any) -> None:

@@ -1,4 +1,5 @@
 import gzip
+import re
 import sys
 from datetime import date
 
@@ -175,7 +176,9 @@ def test_labels_and_ignored_columns(read):
 
 @given(
     numbers=st.lists(st.floats(allow_infinity=False, allow_nan=False), min_size=1, max_size=8),
-    words=st.lists(st.text("ab,;|\t\" 'é", max_size=6).map(lambda word: f"x{word}y"), min_size=9, max_size=9),
+    words=st.lists(
+        st.text("ab,;|\t\" 'é", max_size=6).map(lambda word: f"x{re.sub(' +', ' ', word)}y"), min_size=9, max_size=9
+    ),
     marks=st.sampled_from([",.", ";,", ";.", "\t.", "\t,", "|."]),
 )
 def test_what_pandas_writes_comes_back(tmp_path_factory, numbers, words, marks):
@@ -253,6 +256,6 @@ def test_what_is_no_table(tmp_path, read):
     for source, message in ((tmp_path, "not a file"), (tmp_path / "none.csv", "No such"), (tmp_path.as_uri(), "URL")):
         with pytest.raises(DataError, match=message):
             read_frame(source)
-    for name in ("table.xlsx", "table.parquet", "table.json"):
+    for name in ("table.xlsx", "table.parquet", "table.json", "table.dta", "table.npy", "table.mat", "table.rds"):
         with pytest.raises(DataError, match=name):
             read(PLAIN, name)

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from driftgraph.data.kinds import FEW_VALUES
 from driftgraph.data.reading import numbers
 from driftgraph.data.reading.dates import to_stamps
 from driftgraph.data.reading.options import ReadOptions
@@ -17,17 +19,26 @@ from driftgraph.errors import DataError, SpecError, listing, suggestion
 _NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
-def kept_positions(names: list[str], ignore: Collection[str]) -> list[int]:
-    """The positions of the columns that are not ignored, whose names must be unique."""
-    for name in ignore:
-        if name not in names:
-            raise SpecError(f"ignore: there is no column {name!r}. {suggestion(name, names)}")
-    kept = [position for position, name in enumerate(names) if name not in ignore]
-    if len(set(names)) < len(names):
-        counts = Counter(names[position] for position in kept)
-        if repeated := [name for name, count in counts.items() if count > 1]:
-            raise DataError(f"More than one column is named {listing(repeated)}. Give each column its own name.")
-    return kept
+@dataclass(frozen=True)
+class Wanted:
+    """Which columns to read, and which of them as labels."""
+
+    labels: Collection[str] = ()
+    ignore: Collection[str] = ()
+    only: Collection[str] = ()
+
+    def positions(self, names: list[str]) -> list[int]:
+        """Of the columns that are kept, whose names must be unique."""
+        known, ignore, only = set(names), set(self.ignore), set(self.only or names)
+        for field, given in (("ignore", self.ignore), ("columns or context", self.only)):
+            for name in (name for name in given if name not in known):
+                raise SpecError(f"{field}: there is no column {name!r}. {suggestion(name, names)}")
+        kept = [position for position, name in enumerate(names) if name in only and name not in ignore]
+        if len(known) < len(names):
+            counts = Counter(names[position] for position in kept)
+            if repeated := [name for name, count in counts.items() if count > 1]:
+                raise DataError(f"More than one column is named {listing(repeated)}. Give each column its own name.")
+        return kept
 
 
 def numbered_names(count: int) -> list[str]:
@@ -76,7 +87,10 @@ def _clean(column: pd.Series, options: ReadOptions, is_label: bool, mark: str | 
 def _values(column: pd.Series, options: ReadOptions, is_label: bool, mark: str | None) -> np.ndarray:
     if isinstance(column.dtype, pd.CategoricalDtype):
         # The dtype is a declaration too. Numeric categories become text, or they would pass for amounts.
-        if column.cat.categories.dtype.kind in "Mb":
+        # Stata's amounts with a label for some, such as "refused", are amounts.
+        if column.cat.categories.dtype.kind in "Mb" or (
+            column.cat.categories.inferred_type.startswith("mixed") and len(column.cat.categories) > FEW_VALUES
+        ):
             return _values(column.astype(object), options, is_label, mark)
         return read_labels(column, options, keep_text=True)
     kind = infer_dtype(column) if column.dtype == object else ""

@@ -4,7 +4,7 @@ import csv
 import gzip
 import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data.reading import limits, numbers
+from driftgraph.data.reading.columns import Wanted
 from driftgraph.data.reading.dates import to_stamps
 from driftgraph.data.reading.layout import Layout, Rows, filled_rows, find_layout, finish_table, is_note, usual_width
 from driftgraph.data.reading.options import ReadOptions
@@ -54,14 +55,14 @@ class _TextFile:
                 limits.check_shape(lines - header, columns)
 
 
-def read_delimited(path: Path, options: ReadOptions, labels: Collection[str], ignore: Collection[str]) -> pd.DataFrame:
+def read_delimited(path: Path, options: ReadOptions, wanted: Wanted) -> pd.DataFrame:
     file = _TextFile(path, options)
     try:
         separator, rows = _split_first_lines(file.first_lines(), options)
         layout = find_layout(rows, options.header)
         file.check(len(layout.names), layout.header)
         sample = [cells for line, cells in rows.items() if line > layout.header][: 3 + 500 // len(layout.names)]
-        unlabelled = [i for i, name in enumerate(layout.names) if name not in labels]
+        unlabelled = [i for i, name in enumerate(layout.names) if name not in wanted.labels]
         columns = {i: [cells[i] for cells in sample if i < len(cells)] for i in unlabelled}
         numeric = {i for i, cells in columns.items() if _holds_numbers(cells, options)}
         amounts = [cell for i in numeric for cell in columns[i]]
@@ -73,7 +74,7 @@ def read_delimited(path: Path, options: ReadOptions, labels: Collection[str], ig
             f"The file is not {options.encoding} text. Save it as UTF-8, or set read.encoding: "
             'Windows programs often write "cp1252" or "utf-16".'
         ) from None
-    return finish_table(body, layout, options, labels, ignore, mark, "line")
+    return finish_table(body, layout, options, wanted, mark, "line")
 
 
 def _holds_numbers(cells: list[str], options: ReadOptions) -> bool:

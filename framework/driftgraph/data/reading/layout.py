@@ -4,20 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
 from driftgraph.data.reading import limits
-from driftgraph.data.reading.columns import clean_columns, kept_positions, numbered_names
+from driftgraph.data.reading.columns import Wanted, clean_columns, numbered_names
 from driftgraph.data.reading.dates import is_date
 from driftgraph.data.reading.numbers import is_missing_word, is_number
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.data.reading.text import whole_as_integers
+from driftgraph.data.tidying.layouts import MATRIX, times_among
 from driftgraph.errors import DataError
 
 Rows = dict[int, list[str]]  # the stripped cells of the lines that are not blank, by line number from 1
 
+MOST_LEVELS = 5  # of a header
 _NOTE = re.compile(r"[#*].*|[^\d\s].*(:.*| \S+ \S.*)", re.DOTALL)
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|mean|average)\s*:?", re.IGNORECASE)
 
@@ -44,14 +47,22 @@ def find_layout(rows: Rows, header: int | None) -> Layout:
     """`rows` are the first lines, and `header` is the user's word on where the names are."""
     if not rows:
         raise DataError("The file is empty.")
+    if (
+        len(counts := [sum(map(bool, cells)) for cells in rows.values()]) > 4
+        and counts[0] == 1
+        and counts[2:] == list(range(1, len(counts) - 1))
+    ):
+        raise DataError(MATRIX)  # Tetrad's: the sample size, the names and a triangle
     width, _ = usual_width(rows)
     if header == 0:
         return Layout(numbered_names(width), 0)
     if header and header not in rows:
         raise DataError(f"read.header names line {header}, which is blank or past the end.")
     line = header or _first_full_line(rows, width)
+    if stacked := _stacked_header(rows, line, width):
+        return stacked
     names, body = rows[line], [cells for number, cells in rows.items() if number > line][:30]
-    if not header and _looks_like_data(names, body):
+    if not header and _looks_like_data(names, body) and not times_among(names):
         if not _cannot_be_names(names) or any(not rows[above][0].startswith("#") for above in rows if above < line):
             raise DataError(
                 f"Line {line} could be column names or data. Set read.header to the line of the names, or 0 for none."
@@ -63,6 +74,39 @@ def find_layout(rows: Rows, header: int | None) -> Layout:
     while len(names) > width and not names[-1]:
         names.pop()
     return Layout(names + [""] * (width - len(names)), line)
+
+
+def _stacked_header(rows: Rows, line: int, width: int) -> Layout | None:
+    """A header of several lines around `line`, as pandas writes columns with levels. Its names are joined by "_".
+
+    It shows by a last line that holds only the index's names, or by names that repeat until the lines are joined.
+    """
+    near = {n: rows[n] for n in range(line - MOST_LEVELS, line + MOST_LEVELS + 1) if len(rows.get(n, ())) == width}
+    below = [n for n in near if n > line]
+    # A level may hold numbers, such as years, so a dated line under the index's name is the surer start of the data.
+    starts = [n for n in below if _is_value(near[n][0]) and n - 1 in near and not any(near[n - 1][1:])]
+    if not (starts := starts or [n for n in below if any(map(_is_value, near[n]))]):
+        return None
+    last = max(n for n in rows if n < starts[0])
+    levels = [near[n] for n in takewhile(near.__contains__, range(last, 0, -1))][::-1]
+    if len(levels) < 2 or any(_is_value(cells[0]) for cells in levels):
+        return None
+    index = list(takewhile(bool, levels[-1]))
+    if len(index) == width or any(levels[-1][len(index) :]):
+        index = []
+    levels = [cells[len(index) :] for cells in levels if any(cells[len(index) or 1 :])]
+    repeats = len(set(filter(None, rows[line]))) < sum(map(bool, rows[line]))
+    if (
+        len(levels) < 2
+        or not (repeats or (index and all(levels[-1])))
+        or any(map(is_missing_word, filter(None, levels[-1])))
+    ):
+        return None
+    spans = [
+        pd.Series([cell or None for cell in cells], dtype="string").ffill().fillna("") for cells in levels[:-1]
+    ]  # merged cells
+    names = index + ["_".join(filter(None, parts)) for parts in zip(*spans, levels[-1], strict=True)]
+    return Layout(names, last) if len(set(names)) == width else None
 
 
 def _first_full_line(rows: Rows, width: int) -> int:
@@ -109,8 +153,7 @@ def finish_table(
     body: pd.DataFrame,
     layout: Layout,
     options: ReadOptions,
-    labels: Collection[str],
-    ignore: Collection[str],
+    wanted: Wanted,
     mark: str | None,
     place: str,
 ) -> pd.DataFrame:
@@ -118,12 +161,15 @@ def finish_table(
     limits.check_shape(*body.shape)
     # The parser leaves each column in a block of its own. A copy joins them, which speeds up a wide table.
     body, dtypes = _data_lines(body.copy(), layout.names), body.dtypes.tolist()
-    names = {i: name or _name_for_unnamed(body[i], layout) for i, name in enumerate(layout.names)}
+    needed = range(len(layout.names)) if not wanted.only else [0] * ("index" in wanted.only)
+    names = {
+        i: name or (_name_for_unnamed(body[i], layout) if i in needed else "") for i, name in enumerate(layout.names)
+    }
     named = [i for i, name in names.items() if name]
-    kept = [named[i] for i in kept_positions([names[i] for i in named], ignore)]
+    kept = [named[i] for i in wanted.positions([names[i] for i in named])]
     frame = body[kept].set_axis([names[i] for i in kept], axis=1)
     _refuse_labelled_total(body[[i for i in named if dtypes[i].kind == "O"]], place)
-    frame = clean_columns(frame, options, labels, mark, place)
+    frame = clean_columns(frame, options, wanted.labels, mark, place)
     _refuse_sums(frame, f"{place} {body.index[-1]}")
     # A blank line, or a sheet's one kind of number, has turned integers into floats.
     floats = frame.head(8).select_dtypes("float")

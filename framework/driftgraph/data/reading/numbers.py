@@ -26,7 +26,7 @@ _NUMBER = {
         rf"(?P<bracket>\()?(?P<sign>[+{_MINUS}])?(?:(?P<before>{_UNIT})\s?(?P<inner>[{_MINUS}])?)?(?=[{mark}]?\d)"
         rf"(?P<whole>\d*|[1-9]\d{{0,2}}(?:(?:[{group}]|{_GAP})\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}})"
         rf"(?:[{mark}](?P<fraction>\d*))?(?:[eE](?P<power>[+{_MINUS}]?\d{{1,3}}))?"
-        rf"(?:\s?(?P<after>{_UNIT}))?(?(bracket)\))"
+        rf"(?(sign)|(?P<trailing>[{_MINUS}])?)(?:\s?(?P<after>{_UNIT}))?(?(bracket)\))"
     )
     for mark, group in (".,", ",.")
 }
@@ -68,8 +68,8 @@ def parse_numbers(cells: Sequence[str], mark: str) -> tuple[np.ndarray, np.ndarr
 def _parse(cell: str, pattern: re.Pattern[str]) -> tuple[float, str]:
     if not (match := pattern.fullmatch(cell)):
         return (float(cell) if _INFINITY.fullmatch(cell) else nan), ""
-    bracket, sign, before, inner, whole, fraction, power, after = match.groups("")
+    bracket, sign, before, inner, whole, fraction, power, trailing, after = match.groups("")
     digits = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
     exponent = int(re.sub(f"[{_MINUS}]", "-", power)) if power else 0
     value = float(f"{digits}.{fraction}e{exponent - 2 * (before + after == '%')}")
-    return (-value if bracket or inner or sign not in ("", "+") else value), before + after
+    return (-value if bracket or inner or trailing or sign not in ("", "+") else value), before + after

@@ -20,12 +20,17 @@ class ReadOptions(BaseModel):
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     encoding: str = Field(default="utf-8", description='The encoding of a text file, such as "cp1252" or "utf-16".')
     date_format: str | None = Field(default=None, description='How dates are written, such as "%d/%m/%Y".')
-    sheet: str | None = Field(default=None, description="The name of the workbook's sheet to read.")
+    sheet: str | None = Field(default=None, description="The workbook's sheet, or the MATLAB file's matrix, to read.")
     header: int | None = Field(
         default=None, ge=0, le=10_000, description="The line with the column names, from 1; 0 if there is none."
     )
     skip: tuple[PositiveInt, ...] = Field(default=(), description="Lines to leave out, such as units or totals.")
     missing: tuple[str, ...] = Field(default=(), description='More words or codes for a missing cell, such as "-999".')
+
+    @field_validator("skip", "missing", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return (value,) if isinstance(value, str | int | float) else value
 
     @field_validator("encoding")
     @classmethod

@@ -11,44 +11,53 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data.reading import limits
-from driftgraph.data.reading.columns import clean_columns, kept_positions, numbered_names
+from driftgraph.data.reading.binary import BINARY, read_binary
+from driftgraph.data.reading.columns import Wanted, clean_columns, numbered_names
 from driftgraph.data.reading.delimited import read_delimited
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.data.reading.workbooks import read_workbook
-from driftgraph.errors import DataError, import_extra
+from driftgraph.errors import DataError
 
 _DEFAULTS = ReadOptions()
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
-_PARQUET = (".parquet", ".pq")
-_UNREAD = (".json", ".ods", ".zip", ".bz2", ".xz", ".pkl", ".pickle", ".npy", ".npz", ".feather", ".dta", ".sav")
+_UNREAD = ".json .ods .xlsb .zip .bz2 .xz .pkl .pickle .npz .feather .arrow .sav .sas7bdat .rds .rda .rdata .h5 .nc"
 _FORMATS = "CSV, TSV, Parquet or xlsx"
 
 
 def read_frame(
-    source: object, options: ReadOptions = _DEFAULTS, *, labels: Collection[str] = (), ignore: Collection[str] = ()
+    source: object,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    labels: Collection[str] = (),
+    ignore: Collection[str] = (),
+    only: Collection[str] = (),
 ) -> pd.DataFrame:
     """A local file, a pandas or polars frame, a mapping of columns or an array, as a clean frame.
 
     The result has a RangeIndex and unique names, and each column is numeric, bool, naive datetime64 or text. It may
     share memory with `source`, which is never changed. Columns in `labels` are kept as they are spelled, and those
-    in `ignore` are dropped unread.
+    in `ignore`, or outside `only` if it names any, are dropped unread.
     """
+    wanted = Wanted(labels, ignore, only)
     if isinstance(source, str | os.PathLike):
-        return _read_file(os.fspath(source), options, labels, ignore)
-    frame = _as_pandas(source)
+        return _read_file(os.fspath(source), options, wanted)
+    return _read_table(source, options, wanted)
+
+
+def _read_table(source: object, options: ReadOptions, wanted: Wanted) -> pd.DataFrame:
+    frame = _with_index_as_columns(as_pandas(source))
     limits.check_shape(*frame.shape)
-    frame = _with_index_as_columns(frame)
     given = frame.columns.tolist()
     names = [name if type(name) is str else _as_name(name) for name in given]
-    kept = kept_positions(names, ignore)
+    kept = wanted.positions(names)
     frame = frame.copy(deep=False) if len(kept) == len(names) else frame.iloc[:, kept]
     if names != given:
         frame.columns = [names[position] for position in kept]
     frame.index = pd.RangeIndex(len(frame))
-    return clean_columns(frame, options, labels)
+    return clean_columns(frame, options, wanted.labels)
 
 
-def _read_file(name: str, options: ReadOptions, labels: Collection[str], ignore: Collection[str]) -> pd.DataFrame:
+def _read_file(name: str, options: ReadOptions, wanted: Wanted) -> pd.DataFrame:
     if "://" in name:
         raise DataError(f"{name} is a URL, and only local files are read. Download it first.")
     path = Path(name).expanduser()
@@ -56,30 +65,19 @@ def _read_file(name: str, options: ReadOptions, labels: Collection[str], ignore:
     try:
         if not path.is_file():
             raise DataError(f"This is not a file; give a {_FORMATS} file." if path.exists() else "No such file.")
-        if suffix in _UNREAD:
+        if suffix in _UNREAD.split():
             raise DataError(f"{suffix} files are not read. Save the table as {_FORMATS}, or pass a DataFrame.")
         limits.check_bytes(path.stat().st_size, limits.MAX_FILE_BYTES)
-        if suffix in _PARQUET:
-            return read_frame(_read_parquet(path), options, labels=labels, ignore=ignore)
-        return (read_workbook if suffix in _WORKBOOKS else read_delimited)(path, options, labels, ignore)
+        if suffix in BINARY:
+            return _read_table(read_binary(path, options), options, wanted)
+        return (read_workbook if suffix in _WORKBOOKS else read_delimited)(path, options, wanted)
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
     except (OSError, EOFError, zlib.error, csv.Error) as error:
         raise DataError(f"{name} cannot be read: {error}.") from error
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    arrow_error = import_extra("pyarrow", "parquet").ArrowException
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    try:
-        with path.open("rb") as stream, parquet.ParquetFile(stream) as file:
-            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-            return file.read().to_pandas()
-    except arrow_error as error:
-        raise DataError(f"The file cannot be read as Parquet ({error}).") from error
-
-
-def _as_pandas(source: Any) -> pd.DataFrame:
+def as_pandas(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source
     if type(source).__module__.startswith("polars.") and hasattr(source, "lazy"):
@@ -92,7 +90,7 @@ def _as_pandas(source: Any) -> pd.DataFrame:
         if source.ndim != 2:
             raise DataError(f"An array must be rows x columns, but this one has shape {source.shape}.")
         limits.check_shape(*source.shape)
-        return pd.DataFrame(source, columns=numbered_names(source.shape[1]), copy=False)
+        return pd.DataFrame(source, columns=numbered_names(source.shape[1]), copy=isinstance(source, np.memmap))
     if isinstance(source, Mapping):
         try:
             return pd.DataFrame(dict(source))

@@ -2,19 +2,19 @@
 
 import re
 import zipfile
-from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from driftgraph.data.reading import limits
+from driftgraph.data.reading.columns import Wanted
 from driftgraph.data.reading.layout import filled_rows, find_layout, finish_table
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.errors import DataError, SpecError, listing, suggestion
 
 
-def read_workbook(path: Path, options: ReadOptions, labels: Collection[str], ignore: Collection[str]) -> pd.DataFrame:
+def read_workbook(path: Path, options: ReadOptions, wanted: Wanted) -> pd.DataFrame:
     try:
         _check_size(path)
         with CalamineWorkbook.from_path(path) as book:
@@ -30,7 +30,7 @@ def read_workbook(path: Path, options: ReadOptions, labels: Collection[str], ign
         if layout.header <= top < len(rows) and left < body.shape[1]:  # a cell merged down holds for each of its rows
             body.loc[top + 1 : bottom + 1, left] = rows[top][left]
     body = body.mask(body == "").drop(index=list(options.skip), errors="ignore")
-    return finish_table(body, layout, options, labels, ignore, None, "sheet row")
+    return finish_table(body, layout, options, wanted, None, "sheet row")
 
 
 def _as_shown(cell: object) -> object:

@@ -19,10 +19,15 @@ MATRIX = (
 )
 
 
+def times_among(names: list[str]) -> list[str]:
+    """The column names that are years or dates, if most are."""
+    times = [name for name in dict.fromkeys(names) if _TIME.fullmatch(name)]
+    return times if len(times) >= max(FEWEST_TIMES, len(names) / 2) else []
+
+
 def refuse_other_layouts(frame: pd.DataFrame, named: Collection[str]) -> None:
     """Times across the columns pass where the user has `named` one of them as a variable."""
-    times = [name for name in frame.columns.tolist() if _TIME.fullmatch(name)]
-    if len(times) >= max(FEWEST_TIMES, frame.shape[1] / 2) and not any(name in named for name in times):
+    if (times := times_among(frame.columns.tolist())) and not any(name in named for name in times):
         raise DataError(
             f"Times run across the columns ({listing(times, most=3)}), and the search needs one row for each time. "
             "Transpose the table, or reshape it with pandas' `melt` and `pivot`, and name the time as `context`. "

@@ -7,7 +7,7 @@ import re
 import sys
 import sysconfig
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
@@ -38,8 +38,11 @@ class Provenance:
 
     def of(self, spec: Spec) -> dict[str, str]:
         """For driftgraph and each plugin that a resolved spec names, text that changes whenever its code does."""
+        return self.of_entries(plugins_of(spec))
+
+    def of_entries(self, entries: Iterable[Entry]) -> dict[str, str]:
         found = {name: self._package("driftgraph", name) for name in OWN_PACKAGES}
-        for entry in plugins_of(spec):
+        for entry in entries:
             if entry.package == IN_PROCESS:
                 found[f"{entry.plugin.kind} {entry.plugin.name}"] = self._job  # so that no other job reuses it
             elif entry.package != "driftgraph":
@@ -54,9 +57,9 @@ class Provenance:
         return self._packages[package, module]
 
 
-def installed_code(spec: Spec) -> dict[str, str]:
+def installed_code(spec: Spec, *more: Entry) -> dict[str, str]:
     """What another machine must have too: driftgraph's version, and the source of other packages' plugins."""
-    foreign = [entry for entry in plugins_of(spec) if entry.package not in ("driftgraph", IN_PROCESS)]
+    foreign = [entry for entry in (*plugins_of(spec), *more) if entry.package not in ("driftgraph", IN_PROCESS)]
     sources = {entry.package: source_digest(entry.plugin.__module__) for entry in foreign}
     return {"driftgraph": version("driftgraph"), **sources}
 
