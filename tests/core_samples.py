@@ -11,7 +11,8 @@ from driftgraph.simulate import Simulation
 
 def chain(seed=0, rows=900, shift=1.5):
     """A -> B -> D, where B's level shifts halfway."""
-    time, (a, *noise) = np.arange(rows), np.random.default_rng(seed).normal(size=(3, rows))
+    time, noise = np.arange(rows), np.random.default_rng(seed).normal(size=(3, rows))
+    a = noise[2]
     b = a + shift * (time >= rows // 2) + 0.7 * noise[0]
     return pd.DataFrame({"A": a, "B": b, "D": b + 0.7 * noise[1], "time": time})
 

@@ -156,9 +156,18 @@ def test_a_long_run_says_so_once(monkeypatch, caplog):
     assert [record.message.startswith("This will be a long run") for record in caplog.records] == [True]
 
 
+def only_keys_of(old, new):
+    if isinstance(old, list) and len(old) == len(new):
+        return list(map(only_keys_of, old, new))
+    return {key: only_keys_of(old[key], new[key]) for key in old} if isinstance(old, dict) else new
+
+
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     stored, result = json.loads((folder / "result.json").read_text()), driftgraph.load(folder)
-    assert {key: result.to_dict()[key] for key in stored} == stored
+    assert only_keys_of(stored, result.to_dict()) == stored | {"format_version": 2}
+    assert [edge.marks for edge in result.findings.edges] == [
+        "-->" if e["directed"] else "---" for e in stored["edges"]
+    ]
     result.save(tmp_path)
     assert driftgraph.run(folder / "spec.toml").findings.variables == result.findings.variables

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import ceil
+
 import numpy as np
 
 from driftgraph.data.context import Context
@@ -14,7 +16,7 @@ ROWS_PER_FEATURE = 12
 
 def time_features(context: Context, waves: int, breaks: int) -> Floats:
     """(features, rows): the slowest cosines, then steps at the clearest breaks. Uncorrelated, of unit variance."""
-    waves = min(waves, len(context.stamps) - 1)
+    waves = min(ceil(waves * context.share**0.6), len(context.stamps) - 1)
     features = np.vstack([cosines(context.position, waves), steps(context.stamp, context.breaks[:breaks])])
     return in_order(features.astype(float)).astype(np.float32) if len(features) else features
 
@@ -36,6 +38,8 @@ def drift_features(context: Context) -> Floats:
     if not context.has_domains:
         return shared
     own = min(drift_size(rows // domains), stamps - 1, min(rows // ROWS_PER_FEATURE, 240) // domains)
+    if not own:
+        return shared
     apart = row_products(shared[:own], indicators(context.domain, domains).astype(np.float32))
     return np.vstack([shared[own:], apart * np.float32(domains**0.5)])
 

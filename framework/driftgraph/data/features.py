@@ -17,6 +17,7 @@ from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import entropy_deficit
 
 BUDGET_BYTES = 256 * 2**20
+MOST_DOMAIN_CELLS = 2 * 10**7  # domains x rows, past which no feature is made for each domain
 HEAVY_TAILS = 8.0  # the kurtosis past which a few raw values would steer a regression
 
 _IN_USE: WeakValueDictionary[Table, Features] = WeakValueDictionary()
@@ -52,7 +53,7 @@ class Features:
         with self._lock:
             self._bytes += size * (key not in self._kept)
             self._kept[key] = value, size
-            while self._bytes > BUDGET_BYTES:
+            while self._bytes > BUDGET_BYTES * (self.table.rows / (self.table.whole or self.table).rows):
                 self._bytes -= self._kept.popitem(last=False)[1][1]
         return value
 
@@ -115,7 +116,7 @@ class Features:
         table, context = self.table, self.table.context
         assert context
         time, size = gain_features(context), int(np.clip(0.25 * table.rows**0.5, 6, 20))
-        if not context.has_domains:
+        if not context.has_domains or len(context.domains) * table.rows > MOST_DOMAIN_CELLS:
             return time
         members = indicators(context.domain, len(context.domains)).astype(np.float32)
         members = members[members.any(axis=1)]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -16,20 +16,19 @@ from driftgraph.errors import SpecError, suggestion
 from driftgraph.numerics.arrays import Bools, Floats, Ints, indicators, normal_scores, read_only, standardise
 
 ColumnKind = Literal["continuous", "discrete", "categorical"]
-NodeKind = Literal[ColumnKind, "context", "season"]
-Role = Literal["variable", "lag", "season", "context"]
+NodeKind = Literal[ColumnKind, "context", "season", "factor"]
+Role = Literal["variable", "lag", "factor", "season", "context"]
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True)
 class Node:
-    """A column at a lag, the context, or the seasons."""
+    """A column at a lag, a hidden factor, the seasons or the context."""
 
     name: str
     kind: NodeKind
     lag: int = 0
-    wanders: bool = False  # a lagged node whose series cannot be told from a random walk
     labels: tuple[Label, ...] = ()  # a categorical column's value k stands for labels[k]
 
     def __str__(self) -> str:
@@ -37,12 +36,12 @@ class Node:
 
     @property
     def role(self) -> Role:
-        return self.kind if self.kind in ("context", "season") else "lag" if self.lag else "variable"
+        return self.kind if self.kind in ("context", "season", "factor") else "lag" if self.lag else "variable"
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Nodes are integers that index `nodes`: the variables by name, then lagged nodes, the seasons and the context.
+    """Nodes are integers that index `nodes`, in the order of their roles: variables by name first, the context last.
 
     Rows are in a canonical order, so nothing computed from a table depends on how the user's file was sorted.
     """
@@ -51,10 +50,11 @@ class Table:
     values: Floats  # (nodes, rows) in the user's units; NaN is a missing cell
     context: Context | None = None
     past: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> lagged nodes that may cause it
-    seasons: Floats | None = None  # (features, rows): a sine and a cosine for each cycle found
+    seasons: Floats | None = None  # (features, rows): the sines and cosines of which the seasons are made
     cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps
     has_time_structure: bool = False  # whether lags and seasons were looked for
     warnings: tuple[str, ...] = ()
+    whole: Table | None = None  # where this is one of its folds
 
     def __post_init__(self) -> None:
         read_only(self.values, self.seasons)
@@ -78,8 +78,8 @@ class Table:
 
     @cached_property
     def exogenous(self) -> tuple[int, ...]:
-        """The seasons and the context, where they exist. They are never effects, so it is safe to condition on them."""
-        return self.nodes_with("season", "context")
+        """Hidden factors, the seasons and the context. They are never effects, so it is safe to condition on them."""
+        return self.nodes_with("factor", "season", "context")
 
     @cached_property
     def incomplete(self) -> Bools:
@@ -135,8 +135,9 @@ class Table:
 
     def by_frequency(self, node: int) -> Floats:
         """A categorical node's indicators, commonest first. Ties go by a category's rows, never by its label."""
-        members = self.numeric(node)
-        return members[np.argsort(-(members @ (1 + np.arange(self.rows) / self.rows**2)))]
+        codes = np.nan_to_num((self.whole or self).values[node], nan=-1).astype(int) + 1
+        counts = np.bincount(codes, 1 + np.arange(len(codes)) / len(codes) ** 2, len(self.nodes[node].labels) + 1)
+        return self.numeric(node)[np.argsort(-counts[1:])]
 
     def numeric(self, node: int) -> Floats:
         """(features, rows): the values of an ordered node, or indicators of a categorical one."""
@@ -167,6 +168,24 @@ class Table:
             context=self.context and self.context.take(rows),
             seasons=None if self.seasons is None else self.seasons[:, rows],
         )
+
+    def with_nodes(self, nodes: Sequence[Node], values: Iterable[Floats]) -> Table:
+        """The table with further nodes, each in the place of its role."""
+        everyone = [*self.nodes, *nodes]
+        order = sorted(range(len(everyone)), key=lambda node: get_args(Role).index(everyone[node].role))
+        columns = [*self.values, *values]
+        return replace(self, nodes=tuple(everyone[k] for k in order), values=np.array([columns[k] for k in order]))
+
+    def folds(self, count: int, consecutive: bool) -> list[Table]:
+        """All the rows, in parts of equal size: stretches of the context, or each spread over the whole of it."""
+        place = np.arange(self.rows)
+        fold = place * count // self.rows if consecutive else (place * GOLDEN_RATIO % 1 * count).astype(int)
+        parts = []
+        for rows in (np.flatnonzero(fold == each) for each in range(count)):
+            part = self.take(rows)
+            context = self.context.stretch(rows) if consecutive and self.context else part.context
+            parts.append(replace(part, context=context, whole=self))
+        return parts
 
     @cached_property
     def _thinned(self) -> dict[int, Table]:

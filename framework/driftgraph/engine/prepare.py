@@ -46,10 +46,19 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
     """The typed table as the algorithm prepares it, and the spec with its plugins filled in."""
     frame, spec = load_frame(spec, data)
     check_knowledge_names(spec.knowledge, [*frame.columns.tolist(), *spec.ignore])
-    table, (spec, unused) = build_table(frame, spec.context, spec.types), _resolved(spec)
+    spec, unused = _resolved(spec)
     assert spec.algorithm
     algorithm: Algorithm = create(spec.algorithm)
     test = spec.test.plugin.capabilities if spec.test else Capabilities()
+    takes_series = algorithm.uses_lags or type(algorithm).prepare is not Algorithm.prepare
+    table = build_table(
+        frame,
+        spec.context,
+        spec.types,
+        named={*spec.knowledge.names, *spec.columns},
+        independent=spec.lags == 0 or test.oracle,
+        uses_lags=takes_series and "time" in test.contexts,
+    )
     with blamed_on(algorithm):
         algorithm.check(table, test)
         for choice in (spec.algorithm, spec.test, spec.score, *(spec.orientation or ())):

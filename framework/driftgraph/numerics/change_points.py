@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
-
 import numpy as np
 
-from driftgraph.numerics.arrays import Bools, Floats, project_out
+from driftgraph.numerics.arrays import Floats, project_out
 from driftgraph.numerics.bases import cosines
 
 SHORTEST_SEGMENT = 8
-MOST_WAVES = 40
-MOST_JUMPS = 20
-CLEARLY = 4.0
 
 
 def drift_basis(rows: int, size: int) -> Floats:
@@ -50,46 +44,3 @@ def find_jumps(series: Floats, drift: Floats, costs: Floats, most: int, joint: b
         cost_after[max(last - SHORTEST_SEGMENT + 1, 0) : last + SHORTEST_SEGMENT] = np.inf
         places.append(last + 1)
     return places
-
-
-def change_points(series: Floats, allowed: Bools, hints: Sequence[int] = ()) -> list[int]:
-    """The jumps in (features, rows) with unit noise, if they explain it clearly better than any smooth drift.
-
-    Jumps are sought on top of no drift, a little and a lot. Each model is then scored as twice its log evidence.
-    `hints` are rows at which other series jump: one of a few known places is cheaper than one of many.
-    """
-    features, rows = series.shape
-    series = series - series.mean(axis=1, keepdims=True)
-    drift = drift_basis(rows, min(rows // 4, MOST_WAVES))
-    costs = np.where(allowed, 2.3 * np.log(rows) + features, np.inf)  # for a jump's place and its sizes
-    costs[list(hints)] = 2 * np.log(len(hints) + 1) + features + 2
-    waves = series @ drift[1:].T
-    best, best_places = _smooth_evidence(waves) + CLEARLY, []
-    for size in (size for size in (0, 4, 16) if size <= rows / 16):
-        if not (places := find_jumps(series, drift[: size + 1], costs, MOST_JUMPS, joint=True)):
-            continue
-        stairs = (np.arange(rows) >= np.array(places)[:, None]).astype(float)
-        stairs -= stairs.mean(axis=1, keepdims=True)
-        gram, fits, stair_waves = stairs @ stairs.T, stairs @ series.T, stairs @ drift[1:].T
-        for count in sorted({1, min(2, len(places)), len(places)}):  # the later jumps may only be patching up drift
-            g, fit, wave = gram[:count, :count], fits[:count], stair_waves[:count]
-            slow = wave[:, :size]
-            heights = np.linalg.solve(g - slow @ slow.T, fit - slow @ waves[:, :size].T)
-            explained = np.vdot(heights, 2 * fit - g @ heights) + _smooth_evidence(waves - heights.T @ wave)
-            if (value := explained - costs[places[:count]].sum()) > best:
-                best, best_places = value, places[:count]
-    return sorted(best_places)
-
-
-def _smooth_evidence(waves: Floats) -> float:
-    """Twice the log evidence of the best Gaussian process for each feature's (features, waves) cosine coefficients."""
-    shrinkage, cost = _priors(waves.shape[1])
-    return float(np.maximum((waves**2 @ shrinkage.T - cost).max(axis=1), 0).sum())
-
-
-@lru_cache(maxsize=8)
-def _priors(count: int) -> tuple[Floats, Floats]:
-    """Squared-exponential spectra of many widths and heights."""
-    reaches, heights = np.geomspace(1, 8, 7)[:, None, None], np.geomspace(0.5, 1e5, 14)[:, None]
-    variances = (heights * np.exp(-((np.arange(1, count + 1) / reaches) ** 2) / 2)).reshape(-1, count)
-    return variances / (1 + variances), np.log1p(variances).sum(axis=1)

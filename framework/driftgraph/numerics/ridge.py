@@ -39,9 +39,12 @@ class Ridge:
         self.design = design
         self.factor = cholesky(design @ design.T, penalty)
 
+    def coefficients(self, responses: Floats) -> Floats:
+        """(responses, rows) -> (responses, features)."""
+        return solve(self.factor, self.design @ responses.T).T.astype(self.design.dtype)
+
     def fitted(self, responses: Floats) -> Floats:
-        """(responses, rows) -> the same shape."""
-        return solve(self.factor, self.design @ responses.T).T.astype(self.design.dtype) @ self.design
+        return self.coefficients(responses) @ self.design
 
     def residuals(self, responses: Floats) -> Floats:
         return responses - self.fitted(responses)

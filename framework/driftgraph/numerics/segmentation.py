@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.numerics.arrays import Floats, Ints, moving_mean, run_starts
-from driftgraph.numerics.spectra import spectra
+from driftgraph.numerics.spectra import log_sum, spectra
 
 SHORTEST_SERIES = 12
 SHORTEST_SEGMENT = 8
@@ -42,9 +42,9 @@ def segment(series: Floats) -> list[Segmentation]:
 
 
 def merged(found: list[Segmentation], length: int) -> list[int]:
-    """The jumps of several series, clearest series first. Of two that are close, the later in that order goes."""
+    """The jumps of several series. Of two that are close, that of the later series goes."""
     kept: list[int] = []
-    for each in sorted(found, key=lambda each: -each.evidence):
+    for each in found:
         kept += [p for p in each.places if all(abs(p - other) > max(length // 50, SHORTEST_SEGMENT) for other in kept)]
     return kept
 
@@ -61,6 +61,7 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
     noise = moving_mean(moves, max(length // 16, 10))[:, places - 1] + 1e-12
     costs = (np.log(length) + 1.5) * np.maximum(noise / noise.mean(axis=1, keepdims=True), 1)
     best, with_steps = np.logaddexp(steady, drifting), np.full(count, -np.inf)
+    leeway = np.zeros(count)
     chosen: list[list[int]] = [[] for _ in series]
     kept, spent, active = np.zeros(count, dtype=int), np.zeros(count), np.arange(count * bool(len(places)))
     while len(active):
@@ -72,6 +73,9 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
         active, weights, gains = active[worth_trying], weights[worth_trying], gains[worth_trying]
         if not len(active):
             break
+        # A step whose place is unsure is evidence of change from each place at which it might be.
+        nats = gains * np.minimum(costs[active], 1e3)
+        leeway[active] += log_sum(nats) - nats.max(axis=1)
         for row, weight, place in zip(active, weights, gains.argmax(axis=1), strict=True):
             chosen[row].append(int(place))
             spent[row] += costs[row, place]
@@ -80,13 +84,21 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
             weighted = design.T * weight
             left[row] = original[row] - design @ np.linalg.solve(weighted @ design, weighted @ original[row])
         now = family.evidence(left[active])
-        values, sizes = np.logaddexp(now.steady, now.drifting) - spent[active], np.array([len(chosen[r]) for r in active])
+        values, sizes = (
+            np.logaddexp(now.steady, now.drifting) - spent[active],
+            np.array([len(chosen[r]) for r in active]),
+        )
         kept[active] = np.where(values > best[active], sizes, kept[active])
-        best[active], with_steps[active] = np.maximum(best[active], values), np.maximum(with_steps[active], values)
+        best[active], with_steps[active] = (
+            np.maximum(best[active], values),
+            np.maximum(with_steps[active], values + leeway[active]),
+        )
         going = (sizes - kept[active] <= PATIENCE) & (sizes < MOST_STEPS)
         active, spectrum = active[going], now.spectrum[going]
     evidence = np.logaddexp(drifting, with_steps) - steady
-    return [(places[own[:size]].tolist(), odds) for own, size, odds in zip(chosen, kept, evidence.tolist(), strict=True)]
+    return [
+        (places[own[:size]].tolist(), odds) for own, size, odds in zip(chosen, kept, evidence.tolist(), strict=True)
+    ]
 
 
 @lru_cache(maxsize=16)
@@ -125,7 +137,11 @@ def _bursts(values: Floats) -> tuple[list[int], float]:
         rows = np.sort(order[:count])
         starts = run_starts(rows - np.arange(count))
         lengths = np.diff(starts, append=count)
-        if len(starts) <= 3 and lengths.min() >= 3 and np.count_nonzero(np.abs(values - smooth) > sizes[rows].min()) < 3:
+        if (
+            len(starts) <= 3
+            and lengths.min() >= 3
+            and np.count_nonzero(np.abs(values - smooth) > sizes[rows].min()) < 3
+        ):
             ways = gammaln(length + 1) - gammaln(count + 1) - gammaln(length - count + 1)
             edges = sorted({*rows[starts].tolist(), *(rows[starts] + lengths).tolist()} - {0, length})
             return edges, float(ways - len(starts) * np.log(length * count))

@@ -37,6 +37,9 @@ class AdjacencySearch:
         outer = [(v, lagged) for v, causes in self._past.items() for lagged in causes]
         # Every nominee stays in the sets, edge or not: the past is never an effect, and it may confound.
         self._lagged = padded(self._past.get(node, ()) for node in range(len(table.nodes)))
+        self._last_value = np.full(len(table.nodes) + 1, NOBODY)
+        for v, causes in self._past.items():
+            self._last_value[v] = next((c for c in causes if table.nodes[c].name == table.nodes[v].name), NOBODY)
         if (exogenous or context_is_node) and table.context_node is not None:
             outer += [(v, table.context_node) for v in table.variables]
         outer_ends = np.array([e for e in outer if knowledge.allows(e[1], e[0])], dtype=int).reshape(-1, 2).T
@@ -91,20 +94,6 @@ class AdjacencySearch:
     def strengths(self) -> Floats:
         """(nodes, nodes): the dependence left in each pair's closest test so far."""
         return self._matrix(np.nan_to_num(self._answers[2]))
-
-    def control_false_discoveries(self, rate: float) -> float:
-        """Tighten the level until at most this share of the edges is likely to be false, and return it.
-
-        An edge's largest p-value is a p-value for its absence, so this is Benjamini and Hochberg's procedure.
-        """
-        table, p_values = self.study.table, self._answers[0]
-        counted = self.alive & ((self.b < self._variables) | (self.b == table.context_node))
-        step = rate / max(comb(self._variables + (table.context_node in self._base), 2), 1)
-        ranked = np.sort(p_values[counted])
-        passing = np.flatnonzero(ranked <= step * np.arange(1, len(ranked) + 1))
-        level = min(self.study.alpha, step * (int(passing.max(initial=0)) + 1))
-        self.alive &= ~(p_values > level) | self._required
-        return level
 
     def fixed_sets(self, a: Ints, b: Ints) -> Ints:
         """What every test of these pairs conditions on."""
@@ -169,6 +158,8 @@ class AdjacencySearch:
 
     def _test(self, edges: Ints, given: Ints) -> None:
         """Keep each edge's largest p-value so far, and delete the edge where that exceeds alpha."""
+        if self._past:  # what a member adds may be its change, so it comes with its own last value
+            given = without(union(given, self._last_value[given]), self.b[edges])
         answers: Answers = self.study.tester.ask(self.a[edges], self.b[edges], given)
         # Strong dependences all have p-values of zero; their effect sizes still rank them.
         closeness = self._closeness(answers[0], answers[2])

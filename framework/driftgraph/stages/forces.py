@@ -6,15 +6,17 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from driftgraph.data import Label
 from driftgraph.data.features import features_of
+from driftgraph.errors import PluginError
 from driftgraph.findings import DrivingForce
+from driftgraph.graph import MixedGraph
+from driftgraph.mechanisms.traces import over_time, traces
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.embedded_modules import gram_factor, principal_components
-from driftgraph.plugin import Discovery, Embedding, Study
-from driftgraph.stages.jumps import module_change_points
+from driftgraph.plugin import Discovery, Embedding, Study, blamed_on
 
 EIGENVALUES = 10
-MOST_ROWS = 10_000
 
 
 def algorithm_2(embedding: Embedding, variable: int, parents: Iterable[int], gram: str) -> tuple[Floats, Floats]:
@@ -34,8 +36,8 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
     changing, forces = sorted(graph.children[table.context_node]), {}
     domains = [context.domains[domain] for domain in context.domain[context.points]]
     times = context.times(context.stamp[context.points]) if context.has_time else []
-    parents_of = {variable: sorted(graph.parents[variable] - {table.context_node}) for variable in changing}
-    jumps = module_change_points(features_of(table.thinned(MOST_ROWS)), parents_of) if context.has_time else {}
+    causes = causes_of(graph)
+    parents_of = {variable: sorted(causes[variable] - {table.context_node}) for variable in changing}
     study.progress.start("Estimating driving forces", len(changing))
     for variable, parents in parents_of.items():
         eigenvalues, components = algorithm_2(study.embedding, variable, parents, options.gram)
@@ -46,7 +48,29 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
             components=components[: options.components].round(5).tolist(),
             eigenvalues=eigenvalues[:EIGENVALUES].tolist(),
             explained=(eigenvalues[: options.components] / (eigenvalues.sum() or 1)).tolist(),
-            change_points=context.times(jumps[variable]) if variable in jumps else [],
+            change_points=_change_points(study, variable, parents),
         )
         study.progress.advance()
     return discovery.with_findings(driving_forces=forces, forces_estimated=True)
+
+
+def _change_points(study: Study, variable: int, parents: list[int]) -> list[Label]:
+    """A force is smoothed over time, so jumps are sought in the rows themselves."""
+    context = study.table.context
+    if context is None or not context.has_time or not (found := traces(features_of(study.table), variable, parents)):
+        return []
+    stamps, series = over_time(found, context.stamp, context.domain)
+    with blamed_on(study.change_points):
+        places = sorted(map(int, study.change_points.find(series)))
+    if places and not 0 < places[0] <= places[-1] < len(stamps):
+        raise PluginError(f"The change points of {study.change_points.name!r} must lie from 1 to {len(stamps) - 1}.")
+    return context.times(stamps[places])
+
+
+def causes_of(graph: MixedGraph) -> list[set[int]]:
+    """For each node, the ends from which a head points at it and none back: its parents, as the result reports them."""
+    causes = [set(parents) for parents in graph.parents]
+    for (source, target), marks in graph.line_marks.items():
+        if marks == "o->":
+            causes[target].add(source)
+    return causes

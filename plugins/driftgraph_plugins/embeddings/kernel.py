@@ -10,9 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from driftgraph.data import Table
+from driftgraph.data.drift import within_domains
 from driftgraph.numerics.arrays import Floats, Ints, standardise
 from driftgraph.numerics.kernels import gaussian_factor
-from driftgraph.numerics.ridge import cholesky, log_determinant, solve
+from driftgraph.numerics.ridge import Ridge, cholesky, log_determinant, solve
 from driftgraph.plugin import Embedding, Options
 
 X_WIDTHS = (0.8, 1.6, 3.2)  # for each parent's standard deviation
@@ -26,6 +27,9 @@ class KernelOptions(Options):
     time_width: float | None = Field(None, gt=0, description="The width of K_c, as a share of the span. Likewise.")
     ridge: float | None = Field(None, gt=0, description="The regularisation lambda. Likewise.")
     y_width: float = Field(1.0, gt=0, description="The width of K_y, in standard deviations.")
+    linear_term: bool = Field(
+        True, description="First remove the parents' common linear effect, so that their own shifts are no change."
+    )
     tolerance: float = Field(0.01, gt=0, lt=1, description="The share of each kernel's trace that may be dropped.")
     most_rank: int = Field(160, ge=4, description="The most features of any kernel, or of their product.")
     most_rows: int = Field(4000, ge=100, description="Longer tables are thinned evenly to about this many rows.")
@@ -85,7 +89,17 @@ class KernelEmbedding(Embedding):
 
     def module_rows(self, children: tuple[int, ...], parents: tuple[int, ...]) -> Module:
         rows = np.flatnonzero(self.sample.complete((*children, *parents)))
-        return Module(self._coordinates(children, rows), self._coordinates(parents, rows), rows)
+        y, x = self._coordinates(children, rows), self._coordinates(parents, rows)
+        if self.options.linear_term and x.size and len(rows) > 2 * x.shape[1]:
+            y = self._beyond_slopes(y, x, rows)
+        return Module(y, x, rows)
+
+    def _beyond_slopes(self, y: Floats, x: Floats, rows: Ints) -> Floats:
+        """A local kernel knows nothing where a domain's parents never go, so it would take their shift for a change."""
+        assert self.sample.context
+        inside = within_domains(x.T, self.sample.context.domain[rows])
+        slopes = Ridge(inside, 1e-6 * len(rows)).coefficients(y.T)
+        return standardise(y.T - slopes @ x.T).T / y.shape[1] ** 0.5
 
     def best_fit(self, module: Module) -> Fit:
         """Climb the grid of widths, one step at a time, to the highest marginal likelihood of Y's features."""

@@ -10,7 +10,7 @@ import driftgraph
 from core_samples import chain, world
 from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
 from driftgraph.numerics.ridge import Ridge
-from driftgraph_plugins.ci_tests.kci.low_rank import _cross_covariances
+from driftgraph_plugins.ci_tests.kci.products import norms_and_moments, row_product_sums
 
 seeds = st.integers(0, 10_000)
 
@@ -43,7 +43,7 @@ def test_the_kernel_statistic_and_its_moments_equal_their_dense_forms(seed):
     product = (x.T @ x) * (y.T @ y)
     weights = np.linalg.eigvalsh(product.astype(float))
     dense = [product.sum(), *((weights**power).sum() for power in (1, 2, 3))]
-    assert _cross_covariances([(x, y)])[:, 0] == pytest.approx(dense, rel=1e-3)
+    assert norms_and_moments(row_product_sums([(x, y)]))[:, 0] == pytest.approx(dense, rel=1e-3)
 
 
 def test_three_moments_give_the_tail_of_a_weighted_chi_square():

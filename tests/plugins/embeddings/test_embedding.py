@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 import driftgraph
 from core_samples import chain, world
 from driftgraph.api.queries import study_of
-from driftgraph.numerics.change_points import change_points, drift_basis, find_jumps
 from driftgraph.numerics.embedded_modules import change_dependence, gram_factor, principal_components
 from driftgraph.numerics.kernels import gaussian_factor, gaussian_kernel, median_distance, squared_distances
 
@@ -35,7 +34,7 @@ def test_the_low_rank_embedding_equals_eq_3_computed_densely(seed, parents, cont
 @settings(max_examples=8)
 @given(seeds)
 def test_eq_3_equals_proposition_1_with_explicit_feature_maps(seed):
-    options = {"name": "kernel-exact", "x_width": 1.0, "time_width": 0.2, "ridge": 0.5}
+    options = {"name": "kernel-exact", "x_width": 1.0, "time_width": 0.2, "ridge": 0.5, "linear_term": False}
     study = study_of(chain(seed, rows=40), {"context": "time", "lags": 0, "embedding": options})
     x, y = ((column - column.mean())[:, None] / column.std() for column in study.table.values[:2])
     time = study.table.context.position[:, None]
@@ -63,25 +62,6 @@ def test_eq_4_eq_7_and_kernel_pca_equal_their_dense_forms(seed):
 
 def test_a_module_that_does_not_change_has_no_dependence_to_measure():
     assert np.isnan(change_dependence(gram_factor(np.ones((9, 2)), "gaussian"), np.arange(9.0)[:, None]))
-
-
-@given(seeds)
-def test_the_scan_for_a_jump_equals_a_regression_at_every_place(seed):
-    series, drift = np.random.default_rng(seed).normal(size=(2, 60)), drift_basis(60, 3)
-
-    def left(place):
-        return np.linalg.lstsq(np.vstack([drift, np.arange(60) >= place]).T, series.T)[1].sum()
-
-    assert find_jumps(series, drift, np.zeros(60), 1, joint=True) == [min(range(8, 53), key=left)]
-
-
-def test_change_points_are_found_at_jumps_and_not_in_smooth_drift():
-    time, allowed = np.arange(1000), np.ones(1000, dtype=bool)
-    for noise in np.random.default_rng(0).normal(size=(10, 1, 1000)):
-        assert change_points(noise + 2 * np.sin(time / 70), allowed) == []
-        assert change_points(noise + 2.5 * (time >= 300) - 2 * (time >= 720), allowed) == pytest.approx(
-            [300, 720], abs=6
-        )
 
 
 @pytest.mark.parametrize(("change", "least"), [("smooth", 0.93), ("sudden", 0.85)])

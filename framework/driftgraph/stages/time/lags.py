@@ -1,141 +1,129 @@
-"""Which lagged columns help to predict each variable, beyond its drift."""
+"""Each variable's likely lagged causes. A cause's surprise must foretell the effect's, as no far shift does."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Iterator
 
 import numpy as np
 
-from driftgraph.data.drift import within_domains
-from driftgraph.data.table import Table
-from driftgraph.numerics.arrays import Bools, Floats, Ints, orthonormal, project_out, standardise
-from driftgraph.numerics.bases import in_order, kernel_features
+from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.shift_null import shift_p_value
+from driftgraph.stages.time.surprises import Cause, Surprise, Surprises
 
-LONGEST_CROSS_LAG = 7
-LONGEST_OWN_LAG = 24
-STAMPS_PER_LAG = 12
-MOST_CAUSES = 8
-MOST_COMPANIONS = 3
-FALSE_ALARMS = 0.01  # for each variable
-FEATURES = 3
-AT_ONCE = 256  # targets, which bounds the memory for wide tables
-
-Cause = tuple[int, int]  # (variable, lag)
+MOST_CAUSES = 6  # of other variables, or far lags of its own
+MOST_FURTHER_LAGS = 3  # of each variable, which become nodes. The rest only serve its surprise
+TRIED = 3  # sources for each variable in a round
+CHANNELS = 3  # of a source: its surprise, and that of two curves
+CELLS_AT_ONCE = 2**24
 
 
-def lagged_causes(
-    table: Table, drift: Floats, earlier: Callable[[int], Ints], longest: int | None
-) -> tuple[dict[int, list[Cause]], Bools]:
-    """Each variable's likely causes, by forward selection, and whether it wanders like a random walk.
+def lagged_causes(surprises: Surprises) -> dict[int, list[Cause]]:
+    """Forward selection, in rounds. Each round adds at most one cause to each variable."""
+    variables = surprises.table.variables
+    found: dict[int, list[Cause]] = {variable: [] for variable in variables}
+    sources = np.zeros((len(variables), CHANNELS, surprises.line[-1] + 1), dtype=np.float32)
+    targets, causes = np.zeros_like(sources[:, 0]), {}
 
-    `earlier(lag)` gives each row's predecessor, or -1.
-    """
-    screen = _Screen(table, drift.astype(np.float32), earlier, longest)
-    causes: dict[int, list[Cause]] = {variable: [] for variable in table.variables}
-    fits = {variable: np.empty((0, table.rows), dtype=np.float32) for variable in table.variables}
-    surprises, active = screen.present[::FEATURES, :-1].copy(), list(table.variables)
-    for _ in range(min(MOST_CAUSES, max(table.rows // 30, 1))):
+    def update(variable: int) -> Surprise:
+        fit = surprises.of(variable, found[variable])
+        targets[variable], causes[variable] = surprises.on_line(_bounded(fit.features[:1]))[0], fit.causes
+        return fit
+
+    for variable in variables:
+        channels = _as_source(surprises, variable, update(variable))
+        sources[variable, : len(channels)] = surprises.on_line(channels)
+    active = list(variables)
+    for _ in range(MOST_CAUSES):
+        # As in Benjamini and Hochberg's procedure, each cause that is found makes room for more.
+        share = max(sum(len(dict(own)) for own in found.values()), 1) / len(variables) ** 2
+        levels, asked, active = (
+            np.minimum(share, 0.25) * surprises.levels(np.arange(1, surprises.longest + 1)),
+            active,
+            [],
+        )
+        for variable, candidates in zip(asked, _candidates(targets[asked], sources, levels), strict=True):
+            fresh = [cause for cause in candidates if cause not in causes[variable]]
+            fresh = [cause for cause in fresh if cause[0] != variable or variable not in surprises.intricate]
+            fresh = list({source: (source, lag) for source, lag in reversed(fresh)}.values())
+            fresh.sort(key=candidates.index)
+            fit = surprises.of(variable, found[variable]) if fresh else None
+            for source, lag in fresh[:TRIED]:
+                if fit and _p_value(surprises, fit, sources[source], lag) < levels[lag - 1]:
+                    found[variable].append((source, lag))
+                    # Where only the source's change acts, its level explains little without the lags before it.
+                    if _p_value(surprises, update(variable), sources[source], lag) < levels[lag - 1]:
+                        before = [(source, lag + own) for v, own in causes[source] if v == source][:MOST_FURTHER_LAGS]
+                        found[variable] += [c for c in before if c[1] <= surprises.longest and c not in found[variable]]
+                        update(variable)
+                    active.append(variable)
+                    break
         if not active:
             break
-        asked, active = active, []
-        blocks = (asked[start : start + AT_ONCE] for start in range(0, len(asked), AT_ONCE))
-        excesses = chain.from_iterable(screen.cross_lags(surprises[block]) for block in blocks)
-        for variable, excess in zip(asked, excesses, strict=True):
-            excess[:, variable] = np.maximum(
-                excess[:, variable], screen.own_lags(variable, surprises[variable], fits[variable])
-            )
-            for source, lag in causes[variable]:
-                excess[lag - 1, source] = -np.inf
-            if excess.max() > 0:
-                lag, source = divmod(int(excess.argmax()), excess.shape[1])
-                causes[variable].append((source, lag + 1))
-                fits[variable] = screen.basis(causes[variable])
-                surprises[variable] = project_out(screen.present[variable * FEATURES, :-1], fits[variable])
-                active.append(variable)
-    return _with_companions(causes, surprises), screen.wanders
+    return {variable: _as_nodes(surprises, variable, found[variable], causes[variable]) for variable in variables}
 
 
-def _with_companions(causes: dict[int, list[Cause]], surprises: Floats) -> dict[int, list[Cause]]:
-    """Add the memory of variables whose surprises go with one's own.
-
-    Where B = A + noise and both parts remember, A's past acts on B in two ways that cancel, until A's present is held.
-    """
-    own = {v: [cause for cause in found if cause[0] == v] for v, found in causes.items()}
-    if len(remembering := [v for v in own if own[v]]) < 2:
-        return causes
-    scaled = standardise(surprises[remembering])
-    chi_squares = (scaled @ scaled.T) ** 2 / scaled.shape[1]
-    np.fill_diagonal(chi_squares, 0)
-    for variable, row in zip(remembering, chi_squares, strict=True):
-        closest = [remembering[k] for k in np.argsort(-row)[:MOST_COMPANIONS] if row[k] > 10 + 2 * np.log(len(row))]
-        causes[variable] += [own[other][0] for other in closest if own[other][0] not in causes[variable]]
-    return causes
+def _bounded(features: Floats) -> Floats:
+    """A few wild rows must not be all the evidence, nor drown the rest."""
+    bounded = np.tanh(features / 3) * 3
+    present = features[0] != 0
+    return (bounded - bounded.sum(axis=1, keepdims=True) / max(present.sum(), 1)) * present
 
 
-class _Screen:
-    """Score tests, robust to changing variance. Each gives its chi-square less the threshold that it must pass."""
-
-    def __init__(self, table: Table, drift: Floats, earlier: Callable[[int], Ints], longest: int | None) -> None:
-        from scipy.special import chdtri
-
-        assert table.context
-        self._domain, self._drift, self._count = table.context.domain, drift, len(table.variables)
-        span = table.rows // len(table.context.domains)
-        self._cross = min(longest or max(min(LONGEST_CROSS_LAG, span // STAMPS_PER_LAG), 1), span - 1)
-        own = self._cross if longest else max(min(LONGEST_OWN_LAG, 2 * span // STAMPS_PER_LAG), self._cross)
-        self._rows = np.array([earlier(lag) for lag in range(1, own + 1)])
-        present = standardise(self._detrended(np.vstack([_features(table, v) for v in table.variables])))
-        self.present = np.hstack([present, np.zeros((len(present), 1), dtype=np.float32)])  # so that row -1 is zero
-
-        # Removing drift makes a surprise go against nearby values, by the share of the fit that they have in common
-        # (Nickell 1981), and more so the longer it echoes.
-        level = 1 / np.bincount(self._domain)[self._domain]
-        shared = [((drift * drift.take(at, axis=1)).sum(axis=0) + level) @ (at >= 0) for at in self._rows]
-        self._shared = np.array(shared, dtype=np.float32) / table.rows
-        memory = np.vecdot(present, self.present.take(self._rows[0], axis=1)) / table.rows
-        self._echo = 1 / np.maximum(1 - np.maximum(memory, 0), 0.05 + 2 * abs(self._shared[0]))
-        # Less its drift and its domain's level, even a random walk seems to forget, at a rate that grows with both.
-        domains = len(table.context.domains)
-        self.wanders = 1 - memory[::FEATURES] < (4 + 7 / domains**0.5) * (len(drift) + domains) / table.rows
-
-        each = FALSE_ALARMS / (2 * self._cross * self._count)
-        self._linear, self._curved = chdtri(1, each), chdtri(FEATURES, each)
-        # A variable's own last value is the likeliest cause, and the one that fakes a change if it is missed.
-        self._own = chdtri(1, np.array([2 * FALSE_ALARMS] + [FALSE_ALARMS / (2 * own)] * (own - 1)))
-
-    def cross_lags(self, targets: Floats) -> Floats:
-        """(targets, rows) -> (targets, lags, sources)."""
-        excess = np.full((len(targets), len(self._rows), self._count), -np.inf)
-        now, squares = targets @ self.present[:, :-1].T * self._echo, targets * targets
-        for lag, at in enumerate(self._rows[: self._cross]):
-            past = self.present.take(at, axis=1)
-            chi = (targets @ past.T + self._shared[lag] * now) ** 2 / (squares @ (past * past).T + 1e-9)
-            chi = chi.reshape(len(targets), self._count, FEATURES)
-            excess[:, lag] = np.maximum(chi.sum(axis=2) - self._curved, chi[:, :, 0] - self._linear)
-        return excess
-
-    def own_lags(self, variable: int, target: Floats, fit: Floats) -> Floats:
-        """(lags,). Neighbouring lags are much alike, so each is judged by what it adds to the fit so far."""
-        series = self.present[variable * FEATURES]
-        past = series[self._rows]
-        products = target * (project_out(past, fit) if len(fit) else past)
-        # The part of the bias that a lag shares with the fit goes out with it.
-        fresh = np.vecdot(products, products) / (np.vecdot(past * past, target * target) + 1e-9) if len(fit) else 1
-        bias = self._shared * (target @ series[:-1]) * self._echo[variable * FEATURES] * fresh
-        return (products.sum(axis=1) + bias) ** 2 / (np.vecdot(products, products) + 1e-6) - self._own
-
-    def basis(self, causes: list[Cause]) -> Floats:
-        chosen = [self.present[v * FEATURES : (v + 1) * FEATURES, self._rows[lag - 1]] for v, lag in causes]
-        return orthonormal(self._detrended(np.vstack(chosen)), 1e-5)
-
-    def _detrended(self, features: Floats) -> Floats:
-        return project_out(within_domains(features, self._domain), self._drift)
+def _as_source(surprises: Surprises, variable: int, own: Surprise) -> Floats:
+    """A source may know nothing of the future. In a short panel its surprise does, so its own values stand in."""
+    rows = ~np.isnan(surprises.table.values[variable])
+    if not (baseline := surprises.baseline(rows)).is_short:
+        return _bounded(own.features[:CHANNELS])
+    values = baseline.behind(surprises.plain(variable)[:CHANNELS, :-1][:, rows])
+    channels = np.zeros((len(values), len(rows)))
+    channels[:, rows] = values / (values.std(axis=1, keepdims=True) + 1e-12)
+    return _bounded(channels)
 
 
-def _features(table: Table, variable: int) -> Floats:
-    """(FEATURES, rows), zero in missing cells: the normal score, and two kernel features of it."""
-    scores = np.nan_to_num(table.scores(variable)).astype(np.float32)
-    features = in_order(np.vstack([scores, kernel_features(scores, FEATURES - 1)]))
-    features[:, np.isnan(table.values[variable])] = 0
-    return np.vstack([features, np.zeros((FEATURES - len(features), table.rows), dtype=np.float32)])
+def _candidates(targets: Floats, sources: Floats, levels: Floats) -> Iterator[list[Cause]]:
+    """For each target, the (source, lag) that come near their level as if the rows were independent, clearest first."""
+    from scipy.special import chdtri
+
+    flat, longest = sources.reshape(-1, sources.shape[-1]), len(levels)
+    straight, curved = (chdtri(freedom, np.minimum(4 * levels, 1))[:, None, None] for freedom in (1, CHANNELS))
+    size = max(CELLS_AT_ONCE // (longest * len(flat)), 1)
+    present = (sources[:, 0] != 0).astype(np.float32)
+    for block in (targets[start : start + size] for start in range(0, len(targets), size)):
+        squares = block * block
+        sums = np.array([block[:, lag:] @ flat[:, :-lag].T for lag in range(1, longest + 1)])
+        if present.mean() < 0.5:  # the rows in which both are present vary with the lag
+            variances = np.array([squares[:, lag:] @ present[:, :-lag].T for lag in range(1, longest + 1)])
+        else:
+            variances = (squares @ present.T)[None]
+        chi = sums.reshape(longest, len(block), -1, CHANNELS) ** 2 / (variances[..., None] + 1e-6)
+        for excess in np.maximum(chi[..., 0] - straight, chi.sum(axis=-1) - curved).transpose(1, 2, 0):
+            places = np.flatnonzero(excess > 0)
+            places = places[np.argsort(-excess.flat[places])][: 8 * TRIED]
+            yield [(place // longest, place % longest + 1) for place in places.tolist()]
+
+
+def _p_value(surprises: Surprises, fit: Surprise, source: Floats, lag: int) -> float:
+    """The source is judged by what it adds to the regressors so far."""
+    if not fit.rows.any():
+        return 1.0
+    past = np.zeros((len(source), len(fit.rows)))
+    values = source[:, surprises.line[fit.rows] - lag].astype(float)
+    if len(fit.regressors):
+        gram = fit.instruments @ fit.instruments.T
+        slopes = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-9), fit.regressors @ values.T)
+        values -= slopes.T @ fit.instruments
+    past[:, fit.rows] = values
+    return shift_p_value(surprises.on_line(_bounded(fit.features[:1])), surprises.on_line(past), 2 * surprises.longest)
+
+
+def _as_nodes(surprises: Surprises, variable: int, found: list[Cause], causes: list[Cause]) -> list[Cause]:
+    """A test needs the rows in which all its nodes are present, so a further lag must not cost many."""
+    kept, rows = list[Cause](), ~np.isnan(surprises.table.values[variable])
+    for source, lag in causes:
+        both = rows & ~np.isnan(surprises.plain(source)[0, surprises.earlier(lag)])
+        others = [cause for cause in kept if cause[0] == source and cause not in found]
+        is_needed = (source, lag) in found or not any(cause[0] == source for cause in kept)
+        if is_needed or (len(others) < MOST_FURTHER_LAGS and both.sum() > 0.7 * rows.sum()):
+            kept.append((source, lag))
+            rows = both
+    return kept

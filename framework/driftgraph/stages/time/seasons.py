@@ -1,63 +1,145 @@
-"""Seasons: sharp peaks in a series' spectrum."""
+"""Seasons of any shape: a sharp peak in some series' spectrum, with as many of its period's harmonics as matter."""
 
 from __future__ import annotations
 
-from fractions import Fraction
+from collections.abc import Sequence
 from itertools import pairwise
+from math import gcd
+from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, orthonormal, project_out
+from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out
 
 FALSE_ALARMS = 1e-3
 FEWEST_CYCLES = 4  # slower waves are drift
-MOST_FREQUENCIES = 12
-LONGEST_WHOLE_PERIOD = 24
+MOST_SEASONS = 5
+MOST_FREQUENCIES = 100
+HIGHEST_HARMONIC = 31  # that the strongest peak of a season may be
+USUAL_PERIODS = (7, 12, 24, 48, 52, 96, 144, 168, 288, 365)  # of weeks, years and days, in the usual steps
 SHARP = 12
 WINDOW = 32  # frequencies over which the background is taken to be level
 
 
-def regular_clock(times: Floats) -> Floats:
-    """Distinct, ascending times, in units of the usual step. Calendar months count as equal steps."""
-    gaps = np.diff(times)
-    gaps = gaps / np.median(gaps)
-    whole = np.round(gaps)
-    return np.concatenate([[0], np.cumsum(whole if np.all((np.abs(gaps - whole) < 0.15) & (whole > 0)) else gaps)])
+class Seasons(NamedTuple):
+    frequencies: list[float]  # in cycles per step
+    periods: dict[int, set[float]]  # for each series, in steps and without harmonics
 
 
-def waves(clock: Floats, frequencies: list[float]) -> Floats:
-    angles = 2 * np.pi * np.outer(frequencies, clock)
+def waves(clock: Floats, frequencies: Sequence[float]) -> Floats:
+    angles = (2 * np.pi * (np.outer(frequencies, clock) % 1)).astype(np.float32)
     return np.vstack([np.cos(angles), np.sin(angles)])
 
 
-def find_frequencies(series: Floats, clock: Floats) -> dict[float, list[int]]:
-    """Frequencies, in cycles per step, at which some of the centred (series, rows) peak, with those series."""
-    found: dict[float, list[int]] = {}
-    slots = np.round(clock - clock.min()).astype(int)
-    length = int(slots.max()) + 1
+def find_seasons(series: Floats, clock: Floats, declared: Sequence[float] | None, likely: Sequence[float]) -> Seasons:
+    """Of centred (series, rows), with each row's time in steps. A period near a `likely` one is taken to be that."""
+    found, slots = Seasons([], {}), np.round(clock - clock.min()).astype(int)
+    length, room = int(slots.max()) + 1, min(MOST_FREQUENCIES, len(clock) // 10)
     if not WINDOW <= length <= 50 * len(clock):
-        return found
-    # About twice the resolution, at a length that the transform is quick for and that holds the frequency 1/2.
-    unit = 2 ** max(length.bit_length() - 3, 1)
-    size = -(-2 * length // unit) * unit
-    while len(found) < MOST_FREQUENCIES:
-        spectrum = np.fft.rfft(np.array([np.bincount(slots, row, length) for row in series], dtype=np.float32), size)
-        power = spectrum.real**2 + spectrum.imag**2
-        height = power / _background(power)
-        height[:, -2:] /= 2  # a real coefficient varies more
-        _keep_sharp_peaks(height[:, : 4 * WINDOW], power)
-        # The background is itself estimated, which lengthens the exponential tail.
-        threshold = 1.5 * np.log(length * len(series) / FALSE_ALARMS)
-        if height.max() < threshold:
+        return Seasons([1 / period for period in declared or ()], {})
+    for turn in range(MOST_SEASONS if declared is None else len(declared)):
+        power = _power(series, slots)
+        period = (
+            _next_period(series, clock, power, _heights(series, slots, power, power), likely)
+            if declared is None
+            else declared[turn]
+        )
+        if period is None:
             break
-        which, peak = np.unravel_index(np.argmax(np.where(height >= threshold, power, 0)), power.shape)
-        frequency = _sharpened(series[which], clock, peak / size, 1 / size)
-        frequency = _snapped(frequency, 1.2 / (length * height[which, peak] ** 0.5))
-        if frequency in found:
+        heights = _harmonic_heights(series, clock, slots, power, period)
+        count = max(_harmonics_needed(heights), 1)
+        new = [
+            k / period
+            for k in range(1, count + 1)
+            if all(abs(k / period - f) * length > 0.2 for f in found.frequencies)
+        ]
+        if not new and declared is None:
             break
-        found[frequency] = np.flatnonzero(height[:, peak] > np.log(len(series) / FALSE_ALARMS)).tolist()
-        series = project_out(series, orthonormal(waves(clock, list(found))))
+        found.frequencies.extend(new[: max(room - len(found.frequencies), 1)])
+        for index, periods in enumerate(_periods(own, period, heights.size) for own in heights):
+            if periods:
+                found.periods.setdefault(index, set()).update(periods)
+        series = project_out(series, orthonormal(waves(clock, found.frequencies), 1e-4))
     return found
+
+
+def _power(series: Floats, slots: Ints) -> Floats:
+    """(series, frequencies from 0 to 1/2)."""
+    from scipy.fft import rfft
+
+    # About twice the resolution, at a length that the transform is quick for and that holds the frequency 1/2.
+    length = int(slots.max()) + 1
+    unit = 2 ** max(length.bit_length() - 3, 1)
+    spectrum = rfft(np.array([np.bincount(slots, row) for row in series], np.float32), -(-2 * length // unit) * unit)
+    return spectrum.real**2 + spectrum.imag**2
+
+
+def _heights(series: Floats, slots: Ints, power: Floats, noise: Floats) -> Floats:
+    """The power over the background of the spectrum `noise`."""
+    height = power / _background(noise)
+    height[:, -2:] /= 2  # a real coefficient varies more
+    # A column that is filled only every few steps repeats its slow part at that rate, which is no season.
+    for own, row in zip(height, series, strict=True):
+        if (every := np.gcd.reduce(np.diff(slots[row != 0]))) > 1:
+            own[len(own) // every + 1 :] = 0
+    return height
+
+
+def _harmonic_heights(series: Floats, clock: Floats, slots: Ints, power: Floats, period: float) -> Floats:
+    """(series, harmonics). Many harmonics would raise the background, so that is taken without them."""
+    harmonics = np.arange(1, min(int(period / 2 + 1e-9), MOST_FREQUENCIES, len(clock) // 8) + 1) / period
+    basis = orthonormal(waves(clock, harmonics.tolist()), 1e-4)
+    noise = _power(project_out(series.astype(np.float32), basis), slots) / (1 - len(basis) / len(clock)) ** 1.5
+    return _at_harmonics(_heights(series, slots, power, noise), period)[:, : len(harmonics)]
+
+
+def _next_period(series: Floats, clock: Floats, power: Floats, height: Floats, likely: Sequence[float]) -> float | None:
+    """That of the strongest peak, or the multiple of it whose further harmonics stand out too."""
+    length, size, peaks = np.ptp(clock) + 1, 2 * (power.shape[1] - 1), height.copy()
+    _keep_sharp_peaks(peaks[:, : 4 * WINDOW], power)
+    # The background is itself estimated, which lengthens the exponential tail.
+    if peaks.max() < (threshold := 1.5 * np.log(length * len(series) / FALSE_ALARMS)):
+        return None
+    which, peak = np.unravel_index(np.argmax(np.where(peaks >= threshold, power, 0)), power.shape)
+    frequency = _sharpened(series[which], clock, peak / size, 1 / size)
+    error = 1.2 / (length * min(peaks[which, peak], 400) ** 0.5)
+    scores = {1 / frequency: -np.inf}
+    for multiple in range(1, min(HIGHEST_HARMONIC, int(frequency * length / FEWEST_CYCLES)) + 1):
+        round_ones = (
+            p
+            for p in (*(likely or USUAL_PERIODS), round(multiple / frequency))
+            if abs(multiple / p - frequency) < error
+        )
+        if period := next(round_ones, 1 / frequency if multiple == 1 else None):
+            # Each harmonic is silent, or has ten times the background.
+            heights = np.minimum(_at_harmonics(height[[which]], period), 12)
+            scores[period] = np.log(0.7 + 0.03 * np.exp(0.9 * heights)).sum() - 3 * np.log(multiple)
+    return float(max(scores, key=scores.__getitem__))
+
+
+def _at_harmonics(height: Floats, period: float) -> Floats:
+    harmonics = np.arange(1, min(int(period / 2 + 1e-9), MOST_FREQUENCIES) + 1)
+    return height[
+        :, np.minimum(np.round(harmonics / period * 2 * (height.shape[1] - 1)).astype(int), height.shape[1] - 1)
+    ]
+
+
+def _harmonics_needed(heights: Floats) -> int:
+    """So many that in no series the rest stand out together: what two series share there would pass for an edge."""
+    rest, counts = np.cumsum(heights[:, ::-1], axis=1)[:, ::-1], np.arange(heights.shape[1], 0, -1)
+    slack = 4 + np.log(len(heights))
+    return int(np.flatnonzero((rest > counts + np.sqrt(2 * slack * counts) + slack).any(axis=0)).max(initial=-1)) + 1
+
+
+def _periods(heights: Floats, period: float, chances: int) -> set[float]:
+    """What one series repeats with: its whole cycle, and a shorter whole one that is much the stronger."""
+    harmonics = np.flatnonzero(heights > np.log(chances / FALSE_ALARMS)) + 1
+    if not len(harmonics):
+        return set()
+    periods, strongest = {period / gcd(*harmonics.tolist())}, int(heights.argmax()) + 1
+    if heights[strongest - 1] > 1.3 * heights[: strongest - 1].max(initial=0) and period / strongest in USUAL_PERIODS:
+        periods.add(period / strongest)
+    return {round(each, 2) for each in periods}
 
 
 def _keep_sharp_peaks(height: Floats, power: Floats) -> None:
@@ -83,12 +165,6 @@ def _background(power: Floats) -> Floats:
     slope = np.maximum(levels[0] / (levels[min(1, len(levels) - 1)] + 1e-12), 1) ** 0.5
     background[:, : WINDOW // 2] *= slope[:, None] ** np.linspace(4, 1, WINDOW // 2)
     return background
-
-
-def _snapped(frequency: float, error: float) -> float:
-    """A harmonic of a short whole period, such as 7 or 12, if one is within the estimate's error."""
-    simple = float(Fraction(frequency).limit_denominator(LONGEST_WHOLE_PERIOD))
-    return simple if abs(simple - frequency) < error else frequency
 
 
 def _sharpened(series: Floats, clock: Floats, frequency: float, width: float) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -10,10 +11,9 @@ from driftgraph.data import Table
 from driftgraph.errors import DataError
 from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Settings, Study
 from driftgraph.search import mark_triples, orient
-from driftgraph.stages import with_forces, with_time_structure
+from driftgraph.stages import with_changes, with_effects, with_forces, with_time_structure
 from driftgraph_plugins.algorithms.cdnod.printed import algorithm_1, algorithm_1_by_pc
-from driftgraph_plugins.algorithms.cdnod.recheck import recheck_changes
-from driftgraph_plugins.algorithms.cdnod.screened import MOST_SETS, screened_pattern
+from driftgraph_plugins.algorithms.cdnod.screened import MOST_SETS, screened_search, working_level
 
 MOST_VARIABLES_AS_PRINTED = 12
 
@@ -36,6 +36,9 @@ class CDNOD(Algorithm):
     Options = CDNODOptions
     default_orientation = ("weighed",)
 
+    def default_alpha(self, table: Table) -> float:
+        return working_level(table) if self.options.search == "screened" else super().default_alpha(table)
+
     def check(self, table: Table, test: Capabilities) -> None:
         if self.options.search == "printed" and len(table.variables) > MOST_VARIABLES_AS_PRINTED:
             raise DataError(
@@ -49,8 +52,9 @@ class CDNOD(Algorithm):
     def run(self, study: Study) -> Discovery:
         """Algorithm 1, then the strategies (Algorithm 3 is `independent-change`), then Algorithm 2."""
         if self.options.search == "screened":
-            pattern = recheck_changes(study, screened_pattern(study, self.options.most_sets))
+            discovery = screened_search(study, self.options.most_sets)
         else:
             skeleton = algorithm_1(study) if self.options.search == "printed" else algorithm_1_by_pc(study)
-            pattern = orient(study, mark_triples(study, skeleton, textbook=True))
-        return with_forces(study, Discovery(pattern, variant=self.options.search))
+            discovery = Discovery(orient(study, mark_triples(study, skeleton, textbook=True)))
+        discovery = with_forces(study, replace(discovery, variant=self.options.search))
+        return with_effects(study, with_changes(study, discovery))

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import comb
 
 import numpy as np
 
 from driftgraph.graph import MixedGraph, Pair, unordered
+from driftgraph.numerics.false_discoveries import false_discovery_rate
 from driftgraph.plugin import Pattern, Skeleton, Study, Witness, padded
 from driftgraph.search.orient import exogenous_arrow
+from driftgraph_plugins.algorithms.cdnod.guard import Guard
 
-STRICTNESS = 20  # the parents were chosen on the same rows, and may be wrong
+NEAR_COPY = 0.9  # the strength of an edge
 
 
-def restore_edges(study: Study, pattern: Pattern) -> Skeleton | None:
+def restore_edges(study: Study, pattern: Pattern, guard: Guard) -> Skeleton | None:
     """The skeleton with the edges back that the Markov condition demands, or None if there are none.
 
     Among many large sets, one that holds near-copies of an end can hide a true edge. Two variables without an edge
@@ -37,13 +40,44 @@ def restore_edges(study: Study, pattern: Pattern) -> Skeleton | None:
         suspects = {
             pair: max(witness, suspects[pair] or witness, key=lambda each: each.p_value)
             for pair, witness in _tested(study, list(suspects), sets).items()
-            if witness.p_value < study.alpha / STRICTNESS
+            if witness.p_value <= _strict(study)
         }
-    if not suspects:
+    suspects |= _behind_near_copies(study, pattern, around)
+    restored = {
+        pair: witness
+        for pair, witness in suspects.items()
+        if witness and guard.p_value(*pair, witness.given) <= _strict(study)
+    }
+    if not restored:
         return None
-    whole = MixedGraph(graph.size, skeleton.graph.arrows, skeleton.graph.lines.union(suspects))
-    restored = {pair: witness for pair, witness in suspects.items() if witness}
+    whole = MixedGraph(graph.size, skeleton.graph.arrows, skeleton.graph.lines.union(restored))
     return replace(skeleton, graph=whole, witnesses={**skeleton.witnesses, **restored})
+
+
+def _behind_near_copies(study: Study, pattern: Pattern, around: list[set[int]]) -> dict[Pair, Witness]:
+    """Two near-copies each separate the other from their effect, which then depends on both and has an edge to neither.
+
+    Where that is so whichever of its neighbours are held, it gets the edge to the closer one.
+    """
+    graph, witnesses, variables = pattern.graph, pattern.skeleton.witnesses, study.table.variables
+    copies: list[set[int]] = [set() for _ in variables]
+    for a, b in pattern.skeleton.graph.lines:
+        if witnesses[a, b].effect > NEAR_COPY:
+            copies[a].add(b)
+            copies[b].add(a)
+    excluded, hidden = study.knowledge.excluded(), []
+    for (a, b), witness in witnesses.items():
+        if b in variables and b not in graph.neighbours[a] and (a, b) not in excluded:
+            hidden += [
+                (v, copy)
+                for v, copy in ((a, b), (b, a))
+                if copies[copy].intersection(witness.given) and not copies[copy] & graph.neighbours[v]
+            ]
+    first = _tested(study, hidden, [around[v] - {copy} for v, copy in hidden])
+    hidden = [pair for pair in hidden if first[pair].p_value <= _strict(study)]
+    second = _tested(study, hidden, [around[v] | graph.neighbours[v] for v, _ in hidden])
+    clear = sorted((pair for pair in hidden if second[pair].p_value <= _strict(study)), key=lambda p: second[p].effect)
+    return {unordered(v, copy): second[v, copy] for v, copy in dict(clear).items()}
 
 
 def prune_edges(study: Study, pattern: Pattern, everywhere: bool) -> Skeleton | None:
@@ -63,37 +97,43 @@ def prune_edges(study: Study, pattern: Pattern, everywhere: bool) -> Skeleton | 
     return replace(skeleton, graph=fewer, witnesses={**skeleton.witnesses, **separated})
 
 
-def recheck_changes(study: Study, pattern: Pattern) -> Pattern:
-    """Test each variable against the context given its parents, which is what "its mechanism changes" means.
-
-    A sign that flips leaves a variable independent of the context on its own, so the search takes it for stable.
-    And where a variable has many neighbours, the search may never have tried its parents. Lagged causes can hide in
-    both ways too, and are rechecked alike.
-    """
-    table, graph, knowledge = study.table, pattern.graph, study.knowledge
-    if table.context_node is None:
-        return pattern
+def recheck_lags(study: Study, pattern: Pattern) -> Pattern:
+    """Test each lagged cause given the other parents. The search may never have tried those, or have held an effect."""
+    table, graph = study.table, pattern.graph
     pairs = [
         (v, cause)
-        for v in table.variables
-        for cause in (table.context_node, *table.past.get(v, ()))
-        if knowledge.allows(cause, v) and (cause, v) not in knowledge.required
+        for v, causes in table.past.items()
+        for cause in causes
         # An undirected neighbour might be a child, and one that has this cause would then fake it.
         if cause in graph.parents[v] or not graph.undirected[v] & graph.children[cause]
     ]
-    # A variable's own past soaks up shifts in its level, so it is held only where it proved to be a cause.
-    others = {v: [u for u in past if table.nodes[u].name != table.nodes[v].name] for v, past in table.past.items()}
-    sets = [{*graph.parents[v], *graph.undirected[v], *others.get(v, ()), *table.exogenous} - {c} for v, c in pairs]
-    alpha = pattern.skeleton.alpha or study.alpha
+    around = _boundaries(study, pattern)
+    tested = _tested(study, pairs, [around[v] - {cause} for v, cause in pairs])
     overturned = {
         (v, cause): witness
-        for (v, cause), witness in _tested(study, pairs, sets).items()
-        if (witness.p_value > alpha if cause in graph.parents[v] else witness.p_value < alpha / STRICTNESS)
+        for (v, cause), witness in tested.items()
+        if (witness.p_value > study.alpha if cause in graph.parents[v] else witness.p_value <= _strict(study))
     }
-    arrows = graph.arrows ^ {(cause, v) for v, cause in overturned}
-    reasons = {arrow: pattern.reasons.get(arrow) or exogenous_arrow(table, *arrow) for arrow in arrows}
-    skeleton = replace(pattern.skeleton, witnesses={**pattern.skeleton.witnesses, **overturned})
-    return Pattern(skeleton, MixedGraph(graph.size, arrows, graph.lines), reasons, pattern.doubts)
+    verdicts = {(cause, v): cause not in graph.parents[v] for v, cause in overturned}
+    return with_exogenous_arrows(study, pattern, verdicts, overturned)
+
+
+def with_exogenous_arrows(
+    study: Study, pattern: Pattern, verdicts: Mapping[Pair, bool], witnesses: Mapping[Pair, Witness]
+) -> Pattern:
+    """The pattern with these arrows from the past or the context drawn or removed, as far as the knowledge allows."""
+    knowledge, graph = study.knowledge, pattern.graph
+    drawn = {arrow for arrow, stands in verdicts.items() if knowledge.allows(*arrow) and stands}
+    arrows = graph.arrows - (verdicts.keys() - knowledge.required) | drawn
+    reasons = {edge: reason for edge, reason in pattern.reasons.items() if edge in arrows or edge not in verdicts}
+    reasons = {arrow: exogenous_arrow(study.table, *arrow) for arrow in drawn} | reasons
+    skeleton = replace(pattern.skeleton, witnesses={**pattern.skeleton.witnesses, **witnesses})
+    return Pattern(skeleton, replace(graph, arrows=frozenset(arrows)), reasons, pattern.doubts)
+
+
+def _strict(study: Study) -> float:
+    """The level for a claim that a test has denied before: that of the first claim in an empty graph."""
+    return min(study.alpha, false_discovery_rate(study.table.rows) / max(comb(len(study.table.variables), 2), 1))
 
 
 def _boundaries(study: Study, pattern: Pattern) -> list[set[int]]:

@@ -1,42 +1,55 @@
-"""The default way to a pattern: a search that tries few sets, the arrows, and a second look at deleted edges."""
+"""The default search: few sets, a null from the data, and a second look at every verdict given the parents found."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from math import comb
 
-from driftgraph.plugin import Pattern, Study
-from driftgraph.search.adjacency import AdjacencySearch
-from driftgraph.search.orient import orient
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.graph import MixedGraph, unordered
+from driftgraph.numerics.false_discoveries import false_discovery_rate, level_for
+from driftgraph.plugin import Discovery, Skeleton, Study
+from driftgraph.search import AdjacencySearch, draft, mark_triples, settle
 from driftgraph.search.subsets import by_promise
-from driftgraph.search.triples import mark_triples
 from driftgraph_plugins.algorithms.cdnod.candidates import neighbours_on_other_paths
-from driftgraph_plugins.algorithms.cdnod.recheck import prune_edges, restore_edges
+from driftgraph_plugins.algorithms.cdnod.changes import Changes
+from driftgraph_plugins.algorithms.cdnod.guard import Guard
+from driftgraph_plugins.algorithms.cdnod.recheck import prune_edges, recheck_lags, restore_edges
 
 MOST_SETS = 12
 MOST_ROUNDS = 3
-FALSE_DISCOVERIES = 0.1
 CROWDED = 6  # neighbours, past which a few large sets are tried before the many small ones
 SCREENS = (2, 3, 4, 6, 8)
 
 
-def screened_pattern(study: Study, most_sets: int = MOST_SETS) -> Pattern:
+def working_level(table: Table) -> float:
+    """The loosest level that the false discovery rate could allow, if a variable has four neighbours on average."""
+    count = len(table.variables)
+    return false_discovery_rate(table.rows) * min(2 * count / max(comb(count, 2), 1), 1)
+
+
+def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:
     """Each end of an edge tries its `most_sets` most promising sets of each size."""
     search = AdjacencySearch(study, exogenous=True, policy=neighbours_on_other_paths)
     search.search_subsets(1, most_sets=2)
     for size in SCREENS:
         _try_strongest(search, size)
     search.search_all_subsets(most_sets=most_sets)
-    if not study.alpha_is_given:
-        study = replace(study, alpha=search.control_false_discoveries(FALSE_DISCOVERIES))
-    pattern = orient(study, mark_triples(study, replace(search.skeleton(), alpha=study.alpha)))
+    guard = Guard(study)
+    skeleton = _credible(study, search.skeleton(), guard)
+    study = replace(study, alpha=skeleton.alpha or study.alpha)
+    pattern = draft(study, mark_triples(study, skeleton))
     for _ in range(MOST_ROUNDS):
-        if (restored := restore_edges(study, pattern)) is not None:
-            pattern = orient(study, mark_triples(study, restored))
+        if (restored := restore_edges(study, pattern, guard)) is not None:
+            pattern = draft(study, mark_triples(study, restored))
         if (pruned := prune_edges(study, pattern, everywhere=restored is not None)) is not None:
-            pattern = orient(study, mark_triples(study, pruned))
+            pattern = draft(study, mark_triples(study, pruned))
         if restored is None and pruned is None:
             break
-    return pattern
+    changes = Changes(study)
+    return changes.discovery(changes.retested(settle(study, changes.retested(recheck_lags(study, pattern)))))
 
 
 def _try_strongest(search: AdjacencySearch, size: int) -> None:
@@ -45,3 +58,29 @@ def _try_strongest(search: AdjacencySearch, size: int) -> None:
     if len(edges):
         search.study.progress.start(f"Screening {search.alive.sum():,} edges given {size} neighbours")
         search.try_sets(edges, by_promise(candidates, search.strengths()[ends[:, None], candidates])[:, :size])
+
+
+def _credible(study: Study, skeleton: Skeleton, guard: Guard) -> Skeleton:
+    """Without the edges that could not be tested, that the data's own null explains, or that the rate does not allow.
+
+    An edge's largest p-value is a p-value for its absence.
+    """
+    graph, witnesses = skeleton.graph, dict(skeleton.witnesses)
+    required = {unordered(*arrow) for arrow in study.knowledge.required}
+    study.progress.start("Checking the edges against shifted rows")
+    for pair in sorted(graph.lines):
+        own = witnesses[pair]
+        witnesses[pair] = own._replace(p_value=float(np.maximum(own.p_value, guard.p_value(*pair, own.given))))
+    level = study.alpha
+    if not study.alpha_is_given:
+        p_values, pairs = (
+            np.array([witnesses[pair].p_value for pair in graph.lines]),
+            comb(len(study.table.variables), 2),
+        )
+        level = min(level, level_for(p_values, pairs, false_discovery_rate(study.table.rows)))
+
+    def stands(a: int, b: int) -> bool:
+        return unordered(a, b) in required or witnesses[unordered(a, b)].p_value <= level
+
+    arrows, lines = (frozenset(edge for edge in edges if stands(*edge)) for edges in (graph.arrows, graph.lines))
+    return replace(skeleton, graph=MixedGraph(graph.size, arrows, lines), witnesses=witnesses, alpha=level)

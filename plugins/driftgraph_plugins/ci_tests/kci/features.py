@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.features import Features
+from driftgraph.data.features import MOST_DOMAIN_CELLS, Features
+from driftgraph.mechanisms.kernel_regression import MANY_DOMAINS, Regression
 from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise
 from driftgraph.numerics.bases import cosines
 from driftgraph.plugin import Query
-from driftgraph_plugins.ci_tests.kci.regression import MANY_DOMAINS, Regression
 
 WEIGHTS = np.array([1.0, 0.7, 0.7, 0.6], dtype=np.float32)  # of a continuous node's features
 GAIN_WEIGHT = np.float32(0.8 / 0.63)  # 0.63 is the spread of the tanh of a standard normal
@@ -65,11 +65,15 @@ def _continuous(regression: Regression, nodes: list[int]) -> list[Side]:
     spreads = np.abs(left[:, :2]).sum(axis=2) / rows + np.float32(1e-12)
     raw = np.log(spreads[:, 1] / spreads[:, 0]) < [-features.scales(node).stretch - 0.02 for node in nodes]
     picked = np.arange(count), (raw & bool(regression.members)).astype(int)
-    spread = spreads[picked][:, None] * np.float32(1.25)  # a Gaussian's standard deviation
-    noise = left[picked] * ((spread > 1e-4) / spread)
+    noise = left[picked]
+    if expanded:
+        noise = np.array(list(map(regression.without_shared_curves, values[picked], noise)))
+    fit = values[picked] - noise
+    spread = np.abs(noise).mean(axis=1, keepdims=True) * np.float32(1.25) + np.float32(1e-12)  # a Gaussian's deviation
+    noise = noise * ((spread > 1e-4) / spread)
     shapes = [np.tanh(np.float32(0.4) * noise), np.exp(np.float32(-0.3) * noise * noise)]
     if expanded:
-        fit = standardise(values[picked] - left[picked])
+        fit = standardise(fit)
         shapes += [shapes[0] * np.tanh(np.float32(0.6) * fit), shapes[0] * (np.exp(np.float32(-0.5) * fit * fit) - 0.7)]
     tested = regression.residuals(np.stack(shapes, axis=1).reshape(-1, rows)).reshape(count, -1, rows)
     if not expanded:
@@ -83,13 +87,9 @@ def _other(regression: Regression, node: int) -> Side:
     values = regression.on_rows(values)
     left = regression.residuals(values)
     before, after = values.var(axis=1) + np.float32(1e-9), np.vecdot(left, left) / regression.count
-    if node == table.context_node and (lagged := [table.nodes[m] for m in regression.members if table.nodes[m].lag]):
-        if any(member.wanders for member in lagged):
-            # A random walk is nearly a function of time, and what it leaves of time goes with its own surprises (as
-            # in the Dickey-Fuller test). That remainder must not be magnified.
-            weights = weights * np.sqrt(np.minimum(after / before, 1))
-        else:  # a lag soaks up most of a shift in level, in just the direction that would show it
-            left = _whitened(left / np.sqrt(before)[:, None])
+    if node == table.context_node and any(table.nodes[member].lag for member in regression.members):
+        # A lag soaks up most of a shift in level, in just the direction that would show it.
+        left = _whitened(left / np.sqrt(before)[:, None])
     return Side(_weighted(left, weights), 1 - float(after.sum()) / (float(before.sum()) or 1))
 
 
@@ -142,7 +142,7 @@ def _context_features(table: Table) -> tuple[Floats, Floats]:
     count = min(int(np.clip(table.rows**0.5 / 2.5, 3, 16)), len(context.stamps) - 1)
     waves, domains = cosines(context.position, count), len(context.domains)
     parts = [(waves, (1 + (np.arange(count) / 5) ** 2) ** -0.4)]
-    if context.has_domains:
+    if context.has_domains and domains * table.rows <= MOST_DOMAIN_CELLS:
         levels = indicators(context.domain, domains).astype(np.float32)
         weight = min(10 / domains, 1) ** 0.25 if count else 1  # many domains must not drown the time
         parts.append((levels, weight * np.sqrt(1 - levels.mean(axis=1))))

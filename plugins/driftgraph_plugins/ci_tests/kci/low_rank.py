@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from pydantic import Field
 
 from driftgraph.data import Table
 from driftgraph.data.features import Features, features_of
+from driftgraph.mechanisms.kernel_regression import Regression
 from driftgraph.numerics.arrays import Floats
-from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
+from driftgraph.numerics.null import weighted_chi_square_tail
 from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
 from driftgraph_plugins.ci_tests.kci.features import tested_sides
-from driftgraph_plugins.ci_tests.kci.regression import Regression
+from driftgraph_plugins.ci_tests.kci.products import added, norms_and_moments, row_product_sums
 
 FIRST_ROWS = 700
 GROWTH = 4
@@ -23,13 +25,11 @@ ROWS_FOR_THREADS = 3000
 DECISIVE = 1e-9
 RESOLUTION = 0.025  # the correlation that such errors are allowed to reach
 FEWEST_SPARE_ROWS = 8
-FEW_ROWS = 300
-PRODUCT_SHARE = 0.75
-WIDEST_PRODUCT = 256
+FOLD_ROWS = 50_000
 
 
 class KCIOptions(Options):
-    most_rows: int = Field(50_000, ge=100, description="Longer tables are thinned evenly to about this many rows.")
+    most_rows: int | None = Field(None, ge=100, description="Thin longer tables evenly to about this many rows.")
 
 
 class KCI(CITest):
@@ -44,11 +44,13 @@ class KCI(CITest):
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
-        most = min(table.rows, self.options.most_rows)
+        self._rows = table.thinned(self.options.most_rows or table.rows)
+        most = self._rows.rows
         self.piece_size = int(np.clip(700_000 // most, 24, 1024))
         self.threads = most >= ROWS_FOR_THREADS
-        sizes = [size for step in range(12) if 2 * (size := FIRST_ROWS * GROWTH**step) <= most]
-        self._samples = [features_of(table.thinned(size)) for size in (*sizes, most)]
+        sizes = [size for step in range(12) if 2 * (size := FIRST_ROWS * GROWTH**step) <= min(most, 2 * FOLD_ROWS)]
+        self._samples = [features_of(table.thinned(size)) for size in sizes]
+        self._folds: dict[bool, list[Features]] = {}
 
     def test(self, query: Query) -> Answer:
         return self._answer([query]).at(0)
@@ -59,65 +61,63 @@ class KCI(CITest):
     def _answer(self, queries: Sequence[Query]) -> Answers:
         """Start with a few of the rows. A dependence that is beyond doubt there needs no more."""
         answers, pending = np.empty((4, len(queries))), np.arange(len(queries))
-        for sample in self._samples:
-            answers[:, pending] = _test_all(sample, [queries[index] for index in pending.tolist()])
+        for step in range(len(self._samples) + 1):
+            asked = [queries[index] for index in pending.tolist()]
+            answers[:, pending] = _test_all(partial(self._rows_at, step), asked, self.table)
             if not len(pending := pending[~(answers[0, pending] < DECISIVE)]):
                 break
         return Answers(*answers)
 
+    def _rows_at(self, step: int, with_context: bool) -> list[Features]:
+        """A long table is regressed fold by fold. Given the context, a fold is a stretch of it, which needs less."""
+        if step < len(self._samples):
+            return [self._samples[step]]
+        if with_context not in self._folds:
+            count = -(-self._rows.rows // FOLD_ROWS)
+            parts = [self._rows] if count == 1 else self._rows.folds(count, consecutive=with_context)
+            self._folds[with_context] = list(map(features_of, parts))
+        return self._folds[with_context]
 
-def _test_all(features: Features, queries: Sequence[Query]) -> Floats:
+
+def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query], table: Table) -> Floats:
     """(4, queries), with one regression for all the queries that share a conditioning set and complete rows."""
-    table, groups = features.table, defaultdict(list)
-    gaps = set(np.flatnonzero(table.incomplete).tolist())
+    groups, gaps = defaultdict(list), set(np.flatnonzero(table.incomplete).tolist())
     for index, (x, y, given) in enumerate(queries):
         groups[tuple(sorted(given)), frozenset(gaps.intersection((*x, *y, *given)))].append(index)
-    sums, (rows, spare, explained) = np.zeros((4, len(queries))), np.zeros((3, len(queries)))
+    sums, (rows, spare, explained), in_a_fold = (
+        np.zeros((4, len(queries))),
+        np.zeros((3, len(queries))),
+        np.ones(len(queries)),
+    )
     for (given, incomplete), members in groups.items():
-        complete = np.flatnonzero(table.complete(incomplete)) if incomplete else None
-        rows[members] = table.rows if complete is None else len(complete)
-        if rows[members[0]] >= 2 * FEWEST_SPARE_ROWS:
-            regression = Regression(features, given, complete)
-            if regression.spare_rows >= FEWEST_SPARE_ROWS:
-                spare[members] = regression.spare_rows
-                sides = tested_sides(regression, [queries[index] for index in members])
-                sums[:, members] = _cross_covariances([(x.features, y.features) for x, y in sides])
-                explained[members] = [max(x.explained, 0) * max(y.explained, 0) for x, y in sides]
+        parts, asked = [], [queries[index] for index in members]
+        for features in folds(table.context_node in given):
+            complete = np.flatnonzero(features.table.complete(incomplete)) if incomplete else None
+            rows[members] += (count := features.table.rows if complete is None else len(complete))
+            regression = Regression(features, given, complete) if count >= 2 * FEWEST_SPARE_ROWS else None
+            if regression and regression.spare_rows >= FEWEST_SPARE_ROWS:
+                spare[members] += regression.spare_rows
+                sides = tested_sides(regression, asked)
+                parts.append(row_product_sums([(x.features, y.features) for x, y in sides]))
+                explained[members] += [count * max(x.explained, 0) * max(y.explained, 0) for x, y in sides]
+        if parts:
+            sums[:, members] = norms_and_moments(
+                parts[0] if len(parts) == 1 else list(map(added, zip(*parts, strict=True)))
+            )
+        if len(parts) > 1:  # an effect that is confined to one stretch need not pass the floor of the whole
+            each = np.array([norms_and_moments(part) for part in parts]).transpose(1, 0, 2)
+            in_a_fold[members] = np.nan_to_num(weighted_chi_square_tail(each[0] / 2, each[1:]), nan=1).min(
+                axis=0
+            ) * len(parts)
     # Regression uses up rows, and shrinks each product of residuals more than it shrinks their sum.
-    inflation = rows / np.maximum(spare, 1)
-    # Where the set all but determines both a variable and the context, what is left is partly the regression's own
-    # error. No number of rows averages that away, so it widens the null.
-    about_change = [table.context_node in x + y for x, y, _ in queries]
-    inflation *= 1 + rows * RESOLUTION**2 * explained**3 * about_change
+    inflation, explained = rows / np.maximum(spare, 1), explained / np.maximum(rows, 1)
+    # Where the set explains both sides, what is left is partly the regression's own error. No number of rows averages
+    # that away, so it widens the null: beyond one fold's rows, and sooner where the context is a side.
+    about_change = np.array([table.context_node in x + y for x, y, _ in queries])
+    floor = np.maximum(rows / FOLD_ROWS - 1, 0) * np.minimum(10 * explained, 1)
+    inflation *= 1 + floor + rows * RESOLUTION**2 * explained**3 * about_change
     squared_norm, moments = sums[0], sums[1:] * inflation ** np.arange(1, 4)[:, None]
     size = np.sqrt(np.maximum(squared_norm - moments[0], 0)) / np.maximum(rows, 1)
     effect = size / (1 + size**6) ** (1 / 6)  # several features together can pass 1; this keeps their order
-    return np.array([weighted_chi_square_tail(squared_norm, moments), squared_norm / np.maximum(rows, 1), effect, rows])
-
-
-def _cross_covariances(pairs: list[tuple[Floats, Floats]]) -> Floats:
-    """(4, pairs): |sum of w|^2, and the moments of the covariance of w, where w is each row's outer product."""
-    sums, shapes = np.zeros((4, len(pairs))), defaultdict(list)
-    for index, (x, y) in enumerate(pairs):
-        shapes[len(x) * len(y)].append(index)
-    rows = pairs[0][0].shape[1]
-    # A few rows estimate that covariance badly, and a true dependence inflates it. So it leans on its product form.
-    trust = PRODUCT_SHARE * max(1 - rows / FEW_ROWS, 0)
-    for width, members in shapes.items():
-        if width > WIDEST_PRODUCT:  # many categories on both sides: take the covariance to factorise
-            for index in members:
-                x, y = pairs[index]
-                sums[0, index] = np.sum((x @ y.T).astype(float) ** 2)
-                sums[1:, index] = trace_moments(x @ x.T) * trace_moments(y @ y.T / rows)
-        elif width:
-            products = np.ones((width + 1, rows), dtype=np.float32)  # the last row, of ones, gives the sums
-            grams = np.empty((len(members), width + 1, width + 1), dtype=np.float32)
-            for index, gram in zip(members, grams, strict=True):
-                x, y = pairs[index]
-                np.multiply(x[:, None], y, out=products[:-1].reshape(len(x), len(y), rows))
-                np.matmul(products, products.T, out=gram)
-                if trust:
-                    gram[:-1, :-1] += trust * (np.kron(x @ x.T, y @ y.T / rows) - gram[:-1, :-1])
-            sums[0, members] = np.sum(grams[:, -1, :-1].astype(float) ** 2, axis=1)
-            sums[1:, members] = trace_moments(grams[:, :-1, :-1])
-    return sums
+    p_values = np.minimum(weighted_chi_square_tail(squared_norm, moments), np.where(about_change, 1, in_a_fold))
+    return np.array([p_values, squared_norm / np.maximum(rows, 1), effect, rows])

@@ -1,0 +1,64 @@
+"""What a series is measured against: its local level and its seasons, without letting the future into the past."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.data.drift import within_domains
+from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out, run_starts
+from driftgraph.numerics.bases import drift_size
+from driftgraph.numerics.binning import centred_within, compact
+
+
+class Baseline:
+    """On some ascending rows of a table. Features are (features, those rows)."""
+
+    def __init__(self, table: Table, rows: Ints) -> None:
+        context, self.is_short = table.context, bool(table.context and table.context.is_short_panel)
+        self._unit = self._period = np.zeros(len(rows), dtype=int)
+        if context:
+            self._unit, stamps = context.domain[rows], len(context.stamps)
+            span = len(rows) if self.is_short else len(rows) // len(context.domains)
+            borders = np.r_[np.linspace(0, stamps, 2 * drift_size(span) + 2)[1:-1:2], context.breaks]
+            self._period = np.searchsorted(np.sort(borders), context.stamp[rows], side="right")
+        # A block is a stretch of one unit, over which a level counts as constant.
+        self.block = self._unit if self.is_short else self._unit * (self._period.max(initial=0) + 1) + self._period
+        self._seasons = None
+        if table.seasons is not None and len(rows) > 3 * len(table.seasons):
+            self._seasons = orthonormal(self._levelled(table.seasons[:, rows].astype(float)), 1e-4)
+
+    def ahead(self, features: Floats) -> Floats:
+        """Less the baseline. In a short panel, that of a row is its unit's mean from there on (Arellano and Bover)."""
+        features = self._centred(features)
+        if not self.is_short:
+            return features
+        later, count = (each[..., ::-1] for each in _sums_before(features[:, ::-1], self._unit[::-1]))
+        return (features - later / np.maximum(count, 1)) * np.sqrt(count / (count + 1))
+
+    def behind(self, features: Floats) -> Floats:
+        """Less a baseline that, in a short panel, knows only the unit's earlier rows."""
+        features = self._centred(features)
+        if not self.is_short:
+            return features
+        earlier, count = _sums_before(features, self._unit)
+        return features - earlier / (count + 1)
+
+    def within_blocks(self, features: Floats) -> Floats:
+        return within_domains(features, self.block)
+
+    def _levelled(self, features: Floats) -> Floats:
+        return (
+            centred_within(features, compact(self._period)) if self.is_short else within_domains(features, self.block)
+        )
+
+    def _centred(self, features: Floats) -> Floats:
+        levelled = self._levelled(features) if len(features) else features
+        return levelled if self._seasons is None else project_out(levelled, self._seasons)
+
+
+def _sums_before(features: Floats, unit: Ints) -> tuple[Floats, Ints]:
+    """For each row, the sum and the number of the rows before it in its unit."""
+    starts = run_starts(unit)
+    first, sums = np.repeat(starts, np.diff(starts, append=len(unit))), np.cumsum(features, axis=1) - features
+    return sums - sums[:, first], np.arange(len(unit)) - first

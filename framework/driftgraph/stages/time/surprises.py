@@ -1,0 +1,239 @@
+"""What is new in each row: a variable less what its baseline, its own past and its lagged causes foretell.
+
+An autoregression covers differences, and a local scale covers growth, so no series needs a transform of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.data.context import rows_on_line
+from driftgraph.data.features import HEAVY_TAILS, features_of
+from driftgraph.numerics.arrays import Bools, Floats, Ints, clipped_and_standardised, run_starts
+from driftgraph.numerics.bases import kernel_features
+from driftgraph.numerics.false_discoveries import false_discovery_rate
+from driftgraph.numerics.ridge import cholesky
+from driftgraph.stages.time.baseline import Baseline
+
+LONGEST_LAG = 60
+LONGEST_OWN_LAG = 24  # in the usual autoregression
+MANY_OWN_LAGS = 16
+FOLLOWING_LAGS = 2  # after each cause, which an effect of its change or its trend needs too
+MOST_CATEGORIES = 24
+FEWEST_ROWS = 20
+MOST_LOST = 0.15  # of the rows, to further lags. Past that, a missing value is filled from the lag before it
+
+Cause = tuple[int, int]  # (variable, lag)
+
+
+class Surprise(NamedTuple):
+    features: Floats  # (features, rows): zero in the rows that have none. The first follows the variable itself
+    rows: Bools  # those that have one
+    causes: list[Cause]  # those given, and then the lags that earned a place, strongest first
+    regressors: Floats  # (regressors, those rows)
+    instruments: Floats  # the part of each that the past alone decides
+
+    def without_regressors(self) -> Surprise:
+        return self._replace(regressors=np.empty((0, 0)), instruments=np.empty((0, 0)))
+
+
+class Surprises:
+    def __init__(self, table: Table, longest_lag: int | None) -> None:
+        """None looks as far back as the rows allow."""
+        context, self.table, self._features = table.context, table, features_of(table)
+        self.longest = self._longest_own = 0
+        if context and context.has_time and not context.has_replicates and longest_lag != 0:
+            span = int(np.bincount(context.domain).max())
+            self.longest = min(longest_lag or max(min(LONGEST_LAG, table.rows // 12, span // 3), 1), span - 1)
+            self._longest_own = min(
+                self.longest, LONGEST_OWN_LAG, max(span // 8, 1) if context.is_short_panel else span
+            )
+        self.line = (context.line(self.longest) if context and self.longest else np.arange(table.rows)) + self.longest
+        self._row_at = rows_on_line(self.line)
+        self.intricate: set[int] = set()  # the variables that are regressed on all their own lags
+        self._baselines: dict[bytes, Baseline] = {}
+
+    def earlier(self, lag: int) -> Ints:
+        return self._row_at[self.line - lag]
+
+    def on_line(self, features: Floats) -> Floats:
+        """(features, rows) -> (features, places), with zeros in the gaps."""
+        placed = np.zeros((len(features), len(self._row_at)), dtype=np.float32)
+        placed[:, self.line] = features
+        return placed
+
+    def baseline(self, rows: Bools) -> Baseline:
+        if (key := np.packbits(rows).tobytes()) not in self._baselines:
+            if len(self._baselines) * len(rows) > 10**6:
+                self._baselines.clear()
+            self._baselines[key] = Baseline(self.table, np.flatnonzero(rows))
+        return self._baselines[key]
+
+    def plain(self, variable: int) -> Floats:
+        """(features, rows + 1), NaN where missing and in the last place: its values, then curves or categories."""
+
+        def make() -> Floats:
+            values = self.table.values[variable]
+            if self.table.nodes[variable].kind in ("continuous", "factor"):
+                # The ranks of a series that only rises are the clock, so they serve only against heavy tails.
+                raw = clipped_and_standardised(values)
+                scale = raw if np.nanmean((raw * raw) ** 2) < HEAVY_TAILS else self.table.scores(variable)
+                features = np.vstack([raw, kernel_features(scale, 2)])
+            else:
+                most = MOST_CATEGORIES if self.table.nodes[variable].kind == "categorical" else 3
+                features = self._features.of(variable)[:most] + 0 * values
+            features = features if len(features) else 0 * values[None]
+            return np.hstack([features, np.full((len(features), 1), np.nan)])
+
+        return self._features.kept(("plain", variable), make)
+
+    def levels(self, lags: Ints) -> Floats:
+        """The level at which each of these lags is tested, for a family with one claim at each. Short lags get more."""
+        share = 1 / (lags * np.sum(1 / np.arange(1, self.longest + 1)))
+        return false_discovery_rate(self.table.rows) * share
+
+    def remembers(self, variable: int) -> bool:
+        """Whether any function of its own past foretells it."""
+        return self._features.kept(("remembers", variable, self.longest), lambda: self._remembers(variable))
+
+    def of(self, variable: int, causes: Sequence[Cause] = ()) -> Surprise:
+        """A memory that needs many lags gets all there are: what it missed would be found in the variable's effects."""
+        if variable not in self.intricate:
+            fit = self._fit(variable, causes, self._longest_own)
+            if len(fit.regressors) < 3 * len(causes) + MANY_OWN_LAGS or self.longest * self.table.rows > 2 * 10**7:
+                return fit
+            self.intricate.add(variable)
+        return self._fit(variable, causes, self.longest)
+
+    def _fit(self, variable: int, causes: Sequence[Cause], own_lags: int) -> Surprise:
+        own = self.plain(variable)
+        given = [self.plain(source)[:3, self.earlier(lag)] for source, lag in causes]
+        forced = np.vstack([np.empty((0, self.table.rows)), *given])
+        rows = ~np.isnan(own[0, :-1] + forced.sum(axis=0))
+        names, optional, rows = self._further_lags(variable, causes, own_lags, rows)
+        features = np.zeros((len(own), self.table.rows), dtype=np.float32)
+        if rows.sum() < FEWEST_ROWS + 2 * len(forced):
+            return Surprise(features, rows & False, list(causes), *np.empty((2, 0, 0)))
+        baseline, kept = self.baseline(rows), slice(None) if rows.all() else rows
+        targets, design = baseline.ahead(own[:, :-1][:, kept]), np.vstack([forced[:, kept], optional[:, kept]])
+        regressors = instruments = baseline.ahead(design)
+        if baseline.is_short and len(design):
+            past = baseline.behind(design)
+            instruments = _solve(past @ past.T, past @ regressors.T).T @ past
+        gram, earned = instruments @ instruments.T, []
+        if len(design):
+            from scipy.special import chdtri
+
+            costs = chdtri(1, self.levels(np.array([lag for _, lag in names], dtype=int)) / len(self.table.variables))
+            earned = _forward(gram, instruments @ targets[0], targets[0], len(forced), costs)
+            # An instrument may be too weak to show a memory that would still fake other lags.
+            always = [k for k, name in enumerate(names) if name == (variable, 1) and (baseline.is_short or earned)]
+            # Far lags of a smooth series help only together, so the fit has all of its own up to the best order.
+            lags = [len(forced) + k for k, (source, _) in enumerate(names) if source == variable and earned]
+            order = [*range(len(forced)), *lags]
+            size = _best_order(gram[np.ix_(order, order)], instruments[order] @ targets[0], targets[0])
+            always += [k - len(forced) for k in order[len(forced) : None if variable in self.intricate else size]]
+            used = [*range(len(forced)), *(len(forced) + k for k in dict.fromkeys(earned + always))]
+            regressors, instruments = regressors[used], instruments[used]
+            if len(earned) > 1 and not baseline.is_short:
+                # A far lag can earn its place by undoing the local levels. It is a cause only if it does without them.
+                clear = _chi_squares(own[0, :-1][kept], design[used])[len(forced) :]
+                earned = [k for k, chi in zip(earned, clear, strict=False) if chi > costs[k] / 2 or k == earned[0]]
+            targets -= _solve(gram[np.ix_(used, used)], instruments @ targets.T).T @ regressors
+        if self.table.nodes[variable].kind == "continuous" and not baseline.is_short:
+            sizes = np.abs(targets[:1]) - baseline.within_blocks(np.abs(targets[:1]))
+            targets[0] /= np.maximum(sizes[0], 0.1 * sizes.mean() + 1e-12)
+        features[:, kept] = targets / (targets.std(axis=1, keepdims=True) + 1e-12)
+        return Surprise(
+            features, rows, list(dict.fromkeys([*causes, *(names[k] for k in earned)])), regressors, instruments
+        )
+
+    def _further_lags(
+        self, variable: int, causes: Sequence[Cause], own_lags: int, rows: Bools
+    ) -> tuple[list[Cause], Floats, Bools]:
+        """The lags that may earn a place, their values, and the rows that remain with them."""
+        wanted = [(variable, lag) for lag in range(1, own_lags + 1) if self.remembers(variable)]
+        wanted += [(v, lag + k + 1) for v, lag in causes for k in range(min(FOLLOWING_LAGS, self.longest - lag))]
+        names, columns, last, least = [], [], dict[int, Floats](), (1 - MOST_LOST) * rows.sum()
+        for source, lag in (cause for cause in dict.fromkeys(wanted) if cause not in causes):
+            is_first = source == variable and source not in last
+            values = self.plain(source)[: None if is_first else 1, self.earlier(lag)]
+            both = rows & ~np.isnan(values[0])
+            if (count := both.sum()) < FEWEST_ROWS:
+                continue
+            if is_first or count >= least:
+                rows, least = both, (1 - MOST_LOST) * count if is_first else least
+            elif source == variable:
+                values = np.where(np.isnan(values), last[source], values)
+            else:
+                continue
+            last[source] = values[:1]
+            names += [(source, lag)] * len(values)
+            columns.append(values)
+        return names, np.vstack([np.empty((0, self.table.rows)), *columns]), rows
+
+    def _remembers(self, variable: int) -> bool:
+        from scipy.special import chdtri
+
+        own = self.plain(variable)[:3]
+        if not self.longest or (rows := ~np.isnan(own[0, :-1])).sum() < FEWEST_ROWS:
+            return False
+        if (baseline := self.baseline(rows)).is_short:
+            return True
+        centred = np.zeros((len(own), len(rows)))
+        centred[:, rows] = baseline.ahead(own[:, :-1][:, rows])
+        placed, count = self.on_line(centred), self._longest_own
+        now = placed[0, count:]
+        sums = np.r_[np.correlate(placed[0, :-1], now)[::-1], placed[1:, count - 1 : -1] @ now]
+        variances = np.r_[np.correlate(placed[0, :-1] ** 2, now**2)[::-1], placed[1:, count - 1 : -1] ** 2 @ now**2]
+        # Removing local levels makes each value go against its neighbours by this much.
+        sums[:count] += (now @ now) * len(run_starts(baseline.block)) / rows.sum()
+        lags = np.r_[1 : count + 1, np.full(len(own) - 1, count)]
+        return bool(np.any(sums**2 > (variances + 1e-9) * chdtri(1, self.levels(lags) / len(self.table.variables))))
+
+
+def _solve(gram: Floats, right: Floats) -> Floats:
+    return np.linalg.solve(gram + np.diag(1e-11 * gram.diagonal() + 1e-12), right)
+
+
+def _best_order(gram: Floats, cross: Floats, target: Floats) -> int:
+    """How many of these regressors, in their order, the Bayesian information criterion keeps."""
+    from scipy.linalg import solve_triangular
+
+    if not len(gram):
+        return 0
+    effects = solve_triangular(cholesky(gram, 1e-11 * gram.diagonal() + 1e-12), cross, lower=True)
+    left = np.maximum(target @ target - np.r_[0, np.cumsum(effects**2)], 1e-12)
+    return int(np.argmin(len(target) * np.log(left) + np.log(len(target)) * np.arange(len(left))))
+
+
+def _chi_squares(target: Floats, design: Floats) -> Floats:
+    """Of each regressor, in one regression with a constant."""
+    target, design = target - target.mean(), design - design.mean(axis=1, keepdims=True)
+    inverse = _solve(design @ design.T, np.eye(len(design)))
+    slopes = inverse @ (design @ target)
+    return slopes**2 / (inverse.diagonal() * np.var(target - slopes @ design) + 1e-300)
+
+
+def _forward(gram: Floats, cross: Floats, target: Floats, forced: int, costs: Floats) -> list[int]:
+    """Forward selection by sweeps, after the `forced` regressors: those whose chi-square passes its cost, in order."""
+    gram, cross, left = gram.copy(), cross.copy(), float(target @ target)
+    floor, chosen = 1e-10 * gram.diagonal() + 1e-9, list[int]()
+    for step in range(len(gram)):
+        spread = gram.diagonal()
+        gains = np.where(spread > floor, cross**2 / np.maximum(spread, floor), 0)
+        pivot = step
+        if step >= forced:
+            margins = gains[forced:] * len(target) / max(left, 1e-12) - costs
+            if margins.max() <= 0:
+                break
+            chosen.append(int(margins.argmax()))
+            pivot = forced + chosen[-1]
+        if gains[pivot] > 0:
+            slopes = gram[pivot] / gram[pivot, pivot]
+            left, cross, gram = left - gains[pivot], cross - slopes * cross[pivot], gram - np.outer(slopes, gram[pivot])
+    return chosen
