@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -91,10 +92,11 @@ def test_sigterm_keeps_the_finished_tests(tmp_path, monkeypatch):
 
 def test_a_worker_ends_when_its_supervisor_s_pipes_close():
     worker = Worker()
-    worker.attempt(Task(lambda *_: None, None, None), SharedWork.of(None), lambda: False)
-    process, *_, lifeline = worker.stop.peek()[2]
-    lifeline.close()
-    process.join(10)
+    with ThreadPoolExecutor(1) as thread:  # starting a worker blocks Ctrl-C in that thread
+        thread.submit(worker.attempt, Task(lambda *_: None, None, None), SharedWork.of(None), lambda: False).result()
+        process, *_, lifeline = worker.stop.peek()[2]
+        lifeline.close()
+        process.join(10)
     assert process.exitcode == 1
     worker.stop()
 
