@@ -16,7 +16,7 @@ from driftgraph.errors import SpecError, suggestion
 from driftgraph.numerics.arrays import Bools, Floats, Ints, indicators, normal_scores, read_only, standardise
 
 ColumnKind = Literal["continuous", "discrete", "categorical"]
-NodeKind = Literal[ColumnKind, "context", "season", "factor"]
+NodeKind = Literal[ColumnKind, "context", "season"]
 Role = Literal["variable", "lag", "factor", "season", "context"]
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -30,13 +30,16 @@ class Node:
     kind: NodeKind
     lag: int = 0
     labels: tuple[Label, ...] = ()  # a categorical column's value k stands for labels[k]
+    is_hidden: bool = False  # the estimate of a factor that was not measured
 
     def __str__(self) -> str:
         return lagged_name(self.name, self.lag)
 
     @property
     def role(self) -> Role:
-        return self.kind if self.kind in ("context", "season", "factor") else "lag" if self.lag else "variable"
+        if self.kind == "context" or self.kind == "season":
+            return self.kind
+        return "factor" if self.is_hidden else "lag" if self.lag else "variable"
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +178,18 @@ class Table:
         order = sorted(range(len(everyone)), key=lambda node: get_args(Role).index(everyone[node].role))
         columns = [*self.values, *values]
         return replace(self, nodes=tuple(everyone[k] for k in order), values=np.array([columns[k] for k in order]))
+
+    def pooled_over_time(self) -> Table:
+        """A panel as one domain: each number less its unit's mean, in the order of time."""
+        assert self.context
+        context, values, order = self.context, self.values.copy(), np.argsort(self.context.stamp, kind="stable")
+        for node in (node for node, about in enumerate(self.nodes) if about.kind == "continuous"):
+            present = ~np.isnan(values[node])
+            sums, counts = (np.bincount(context.domain, each) for each in (np.nan_to_num(values[node]), present))
+            values[node] -= (sums / np.maximum(counts, 1))[context.domain]
+        pooled = replace(context, domain=np.zeros(self.rows, dtype=int), domains=("",), stamp=context.stamp[order])
+        seasons = None if self.seasons is None else self.seasons[:, order]
+        return replace(self, values=values[:, order], context=pooled, seasons=seasons)
 
     def folds(self, count: int, consecutive: bool) -> list[Table]:
         """All the rows, in parts of equal size: stretches of the context, or each spread over the whole of it."""

@@ -2,16 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from driftgraph.data import Table
+from driftgraph.data.names import column_and_lag
 from driftgraph.errors import SpecError, listing, suggestion
 from driftgraph.graph import Knowledge
+from driftgraph.plugin import Pattern, Query, Study
 from driftgraph.spec import KnowledgeSpec
+from driftgraph.stages.time.structure import with_lagged_nodes
 
 
 def check_knowledge_names(known: KnowledgeSpec, columns: list[str]) -> None:
+    """Only the cause of an arrow may have a lag."""
     for field in ("required", "forbidden", "tiers"):
-        for name in {name for group in getattr(known, field) for name in group}.difference(columns):
-            raise SpecError(f"knowledge.{field}: there is no column {name!r}. {suggestion(name, columns)}")
+        for group in getattr(known, field):
+            for place, name in enumerate(group):
+                column, lag = column_and_lag(name, columns)
+                if column not in columns:
+                    raise SpecError(f"knowledge.{field}: there is no column {column!r}. {suggestion(column, columns)}")
+                if name not in columns and (place or field == "tiers" or not lag):
+                    raise SpecError(f"knowledge.{field}: only a cause can have a lag, of 1 or more, so not {name!r}.")
+
+
+def with_required_lags(table: Table, known: KnowledgeSpec) -> Table:
+    """A lagged cause that the user requires is a node, whether or not the data nominated it."""
+    variable = {table.nodes[v].name: v for v in table.variables}
+    causes: dict[int, list[tuple[int, int]]] = {}
+    for cause, effect in known.required:
+        column, lag = column_and_lag(cause, variable)
+        if lag and column in variable and effect in variable:
+            if not (table.context and table.has_time_structure) or (table.context.previous(lag) < 0).all():
+                raise SpecError(
+                    f"knowledge.required: no row has a value of {cause!r}. It needs a time as the context that "
+                    "reaches so far back, and an algorithm that uses lags."
+                )
+            causes.setdefault(variable[effect], []).append((variable[column], lag))
+    return with_lagged_nodes(table, causes) if causes else table
 
 
 def knowledge_of(known: KnowledgeSpec, table: Table) -> Knowledge:
@@ -20,6 +47,8 @@ def knowledge_of(known: KnowledgeSpec, table: Table) -> Knowledge:
     for index, node in enumerate(table.nodes):
         for name in table.context.columns if table.context and index == table.context_node else (node.name,):
             nodes.setdefault(name, []).append(index)
+        if node.lag:
+            nodes.setdefault(str(node), [index])
     for cause, effect in known.required:
         if absent := [name for name in (cause, effect) if name not in nodes]:
             raise SpecError(f"knowledge.required: {listing(absent)} is not in the search. " + " ".join(table.warnings))
@@ -41,3 +70,14 @@ def knowledge_of(known: KnowledgeSpec, table: Table) -> Knowledge:
             if node != table.context_node
         },
     )
+
+
+def denied_requirements(study: Study, pattern: Pattern) -> Iterator[str]:
+    """A warning for each required arrow whose ends test as independent, given all else that may cause its effect."""
+    table, graph = study.table, pattern.graph
+    for cause, effect in sorted(study.knowledge.required):
+        given = {*graph.parents[effect], *graph.undirected[effect], *pattern.skeleton.base} - {cause}
+        # A strict level is for claiming an edge. To deny one, the data must show next to nothing.
+        if (p_value := study.tester.answer(Query((cause,), (effect,), tuple(given))).p_value) > max(study.alpha, 0.05):
+            arrow = " -> ".join(table.names((cause, effect)))
+            yield f"The required arrow {arrow} is drawn, but the data show no such dependence (p = {p_value:.2g})."

@@ -7,7 +7,7 @@ from math import nan
 from typing import Any
 
 from driftgraph.data import Table, build_table
-from driftgraph.engine.knowledge import check_knowledge_names, knowledge_of
+from driftgraph.engine.knowledge import check_knowledge_names, knowledge_of, with_required_lags
 from driftgraph.engine.sources import load_frame
 from driftgraph.errors import DataError, PluginError, SpecError, listing
 from driftgraph.numerics.runtime import one_blas_thread
@@ -30,6 +30,7 @@ from driftgraph.plugin.tester import Dispatch, in_this_thread
 from driftgraph.spec import Choice, Spec
 from driftgraph.spec.choice import AlgorithmChoice, CITestChoice, OrientationChoice, ScoreChoice
 from driftgraph.stages import with_time_structure
+from driftgraph.stages.forces import table_to_embed
 
 
 class NoTest(CITest):
@@ -72,6 +73,7 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
     for field in ("lags", "seasons"):
         if getattr(spec, field) not in ("auto", 0, ()) and not table.has_time_structure and not test.oracle:
             raise SpecError(f"{field}: these need a time as the context, and an algorithm that uses them.")
+    table = with_required_lags(table, spec.knowledge)
     if unused:
         table = replace(table, warnings=(*table.warnings, f"{algorithm.name!r} has no use for {listing(unused)}."))
     return table, spec
@@ -83,7 +85,7 @@ def build_study(table: Table, spec: Spec, progress: Progress, dispatch: Dispatch
     return Study(
         table=table,
         tester=Tester(create(spec.test, table, spec.seed) if spec.test else NoTest(table), progress, dispatch),
-        embedding=create(spec.embedding, table, spec.seed),
+        embedding=create(spec.embedding, table_to_embed(table), spec.seed),
         backend=create(spec.graph_backend),
         change_points=create(spec.change_points),
         strategies=tuple(map(create, spec.orientation)),

@@ -9,7 +9,7 @@ from driftgraph.numerics.arrays import Floats
 
 def false_discovery_rate(rows: int) -> float:
     """More rows afford a stricter rate, and need one: they show the flaws of any test's model."""
-    return float(np.clip(60 / rows, 0.002, 0.1))
+    return float(np.clip(60 / rows, 0.002, 0.05))
 
 
 def level_for(p_values: Floats, claims: int, rate: float) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from driftgraph.data import Label
+from driftgraph.data import Label, Table
 from driftgraph.data.features import features_of
 from driftgraph.errors import PluginError
 from driftgraph.findings import DrivingForce
@@ -17,6 +17,13 @@ from driftgraph.numerics.embedded_modules import gram_factor, principal_componen
 from driftgraph.plugin import Discovery, Embedding, Study, blamed_on
 
 EIGENVALUES = 10
+MOST_UNITS = 100
+
+
+def table_to_embed(table: Table) -> Table:
+    """In a large panel no unit has the rows for a force of its own, so there is one for all, over time."""
+    is_large = table.context and table.context.kind == "panel" and len(table.context.domains) > MOST_UNITS
+    return table.pooled_over_time() if is_large else table
 
 
 def algorithm_2(embedding: Embedding, variable: int, parents: Iterable[int], gram: str) -> tuple[Floats, Floats]:
@@ -30,7 +37,12 @@ def algorithm_2(embedding: Embedding, variable: int, parents: Iterable[int], gra
 
 def with_forces(study: Study, discovery: Discovery) -> Discovery:
     """Adds the driving force, and the change points, of each variable with an arrow from the context."""
-    table, context, graph, options = study.table, study.table.context, discovery.pattern.graph, study.settings.forces
+    table, context, graph, options = (
+        study.table,
+        study.embedding.table.context,
+        discovery.pattern.graph,
+        study.settings.forces,
+    )
     if context is None or table.context_node is None or not options.components:
         return discovery
     changing, forces = sorted(graph.children[table.context_node]), {}

@@ -28,14 +28,26 @@ MOST_BREAKS = 48
 
 def with_time_structure(table: Table, settings: Settings, test: Capabilities | None = None) -> Table:
     """The table with its seasons, its breaks and each variable's likely lagged causes. An oracle knows of none."""
-    context, longest = table.context, None if settings.lags == "auto" else settings.lags
+    return with_lags(with_seasons_and_breaks(table, settings, test), settings)
+
+
+def with_seasons_and_breaks(table: Table, settings: Settings, test: Capabilities | None = None) -> Table:
+    context = table.context
     if context is None or not context.has_time or (test and test.oracle):
         return table
-    if longest and context.has_replicates:
-        raise DataError(f"lags: many rows share a value of {listing(context.columns)}, so none has one previous row.")
-    declared = settings.seasons if settings.seasons != "auto" else () if longest == 0 else None
+    declared = settings.seasons if settings.seasons != "auto" else () if settings.lags == 0 else None
     table = table if declared == () else _with_seasons(table, context, declared)
-    table = replace(table, context=replace(context, breaks=_breaks(table, context)), has_time_structure=True)
+    return replace(table, context=replace(context, breaks=_breaks(table, context)), has_time_structure=True)
+
+
+def with_lags(table: Table, settings: Settings) -> Table:
+    """It comes after `with_seasons_and_breaks`, and after any hidden factors."""
+    longest = None if settings.lags == "auto" else settings.lags
+    if not (table.context and table.has_time_structure):
+        return table
+    if longest and table.context.has_replicates:
+        columns = listing(table.context.columns)
+        raise DataError(f"lags: many rows share a value of {columns}, so none has one previous row.")
     surprises = Surprises(table, longest)
     return with_lagged_nodes(table, lagged_causes(surprises)) if surprises.longest else table
 

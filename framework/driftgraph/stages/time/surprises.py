@@ -78,7 +78,7 @@ class Surprises:
 
         def make() -> Floats:
             values = self.table.values[variable]
-            if self.table.nodes[variable].kind in ("continuous", "factor"):
+            if self.table.nodes[variable].kind == "continuous":
                 # The ranks of a series that only rises are the clock, so they serve only against heavy tails.
                 raw = clipped_and_standardised(values)
                 scale = raw if np.nanmean((raw * raw) ** 2) < HEAVY_TAILS else self.table.scores(variable)
@@ -112,6 +112,7 @@ class Surprises:
     def _fit(self, variable: int, causes: Sequence[Cause], own_lags: int) -> Surprise:
         own = self.plain(variable)
         given = [self.plain(source)[:3, self.earlier(lag)] for source, lag in causes]
+        given += [self.plain(factor)[:, :-1] for factor in self.table.nodes_with("factor")]
         forced = np.vstack([np.empty((0, self.table.rows)), *given])
         rows = ~np.isnan(own[0, :-1] + forced.sum(axis=0))
         names, optional, rows = self._further_lags(variable, causes, own_lags, rows)

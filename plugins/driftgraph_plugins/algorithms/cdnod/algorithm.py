@@ -11,7 +11,8 @@ from driftgraph.data import Table
 from driftgraph.errors import DataError
 from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Settings, Study
 from driftgraph.search import mark_triples, orient
-from driftgraph.stages import with_changes, with_effects, with_forces, with_time_structure
+from driftgraph.stages import with_changes, with_effects, with_factor_findings, with_forces, with_hidden_factors
+from driftgraph.stages.time.structure import with_lags, with_seasons_and_breaks
 from driftgraph_plugins.algorithms.cdnod.printed import algorithm_1, algorithm_1_by_pc
 from driftgraph_plugins.algorithms.cdnod.screened import MOST_SETS, screened_search, working_level
 
@@ -47,12 +48,14 @@ class CDNOD(Algorithm):
             )
 
     def prepare(self, table: Table, settings: Settings, test: Capabilities) -> Table:
-        return with_time_structure(table, settings, test) if self.options.search == "screened" else table
+        if self.options.search != "screened":
+            return table
+        return with_lags(with_hidden_factors(with_seasons_and_breaks(table, settings, test), test), settings)
 
     def run(self, study: Study) -> Discovery:
         """Algorithm 1, then the strategies (Algorithm 3 is `independent-change`), then Algorithm 2."""
         if self.options.search == "screened":
-            discovery = screened_search(study, self.options.most_sets)
+            discovery = with_factor_findings(study, screened_search(study, self.options.most_sets))
         else:
             skeleton = algorithm_1(study) if self.options.search == "printed" else algorithm_1_by_pc(study)
             discovery = Discovery(orient(study, mark_triples(study, skeleton, textbook=True)))

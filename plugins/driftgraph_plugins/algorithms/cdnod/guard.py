@@ -33,7 +33,7 @@ class Guard:
         if self._is_off or not (self._is_irregular(a) and self._is_irregular(b)):
             return 0.0
         table, ends = self._table, [self._surprise(a), self._surprise(b)]
-        members = [self._surprise(node) for node in given if table.nodes[node].role in ("variable", "factor")]
+        members = [self._surprise(node) for node in given if node in table.variables]
         rows = np.all([each.rows for each in (*ends, *members)], axis=0)
         held = np.vstack([np.ones((1, table.rows)), *(each.features for each in members)])[:, rows]
         if rows.sum() < FEWEST_ROWS + len(held):
