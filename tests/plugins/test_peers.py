@@ -1,6 +1,9 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 import driftgraph
+from driftgraph.plugin import registry
 from driftgraph.simulate import Simulation
 
 pytest.importorskip("driftgraph_peers")
@@ -17,6 +20,34 @@ def test_a_peer_agrees_with_our_pc_where_the_answer_is_clear(peer):
     ours, theirs = (driftgraph.discover(FRAME, algorithm=name, test="fisher-z", alpha=0.001) for name in ("pc", peer))
     assert any(directed for *_, directed in edges(ours))
     assert edges(theirs) == edges(ours)
+
+
+def marks(result):
+    return {(edge.source, edge.target, edge.marks) for edge in result.findings.edges}
+
+
+def test_a_peer_gives_the_marks_of_our_fci_and_boss(peer):
+    a, d, hidden, *noise = np.random.default_rng(0).normal(size=(6, 3000))
+    frame = pd.DataFrame({"a": a, "b": a + hidden + noise[0], "c": d + hidden + noise[1], "d": d})
+    frame["e"] = frame["c"] + noise[2]
+    ours, theirs = (
+        marks(driftgraph.discover(frame, algorithm=name, test="fisher-z", alpha=0.001))
+        for name in ("fci", {"name": peer, "search": "fci"})
+    )
+    assert theirs == ours == {("a", "b", "o->"), ("b", "c", "<->"), ("d", "c", "o->"), ("c", "e", "-->")}
+    ours, theirs = (marks(driftgraph.discover(FRAME, algorithm=n)) for n in ("boss", {"name": peer, "search": "boss"}))
+    assert theirs == ours
+
+
+def test_a_cycle_from_a_peer_loses_its_directions(peer, monkeypatch):
+    plugin = registry().entry("algorithm", peer).plugin
+    code, matrix = {symbol: code for code, symbol in plugin.symbols.items()}, np.zeros((6, 6), dtype=int)
+    for source, target in ((0, 1), (1, 2), (2, 0), (2, 3)):
+        matrix[source, target], matrix[target, source] = code["-"], code[">"]
+    monkeypatch.setattr(plugin, "search", lambda *_: matrix)
+    result = driftgraph.discover(FRAME, algorithm=peer)
+    assert marks(result) == {("V1", "V2", "---"), ("V1", "V3", "---"), ("V2", "V3", "---"), ("V3", "V4", "-->")}
+    assert len(result.findings.conflicts) == 3
 
 
 def test_a_peer_uses_the_context(peer):

@@ -26,7 +26,7 @@ class MixedGraph:
     size: int
     arrows: frozenset[Pair] = frozenset()  # (source, target), marked -->
     lines: frozenset[Pair] = frozenset()  # every other edge, smaller node first
-    # The marks of the lines that are not ---, by (source, target). For o-o and <->, the smaller node is first.
+    # The marks of the lines that are not ---, by (source, target). Either end of o-o or <-> may be the source.
     line_marks: Mapping[Pair, EdgeMarks] = field(default_factory=dict, hash=False)
 
     @classmethod

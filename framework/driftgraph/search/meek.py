@@ -36,3 +36,10 @@ def meek_arrows(graph: MixedGraph, noncollider: IsNoncollider) -> Iterator[tuple
                 for d in lines[a] & parents[c]:
                     if open_through(d, a, b):
                         yield (a, b), 4, ((d, c), (c, b))
+
+
+def meek_closure(graph: MixedGraph) -> MixedGraph:
+    """The graph with all that the rules force. It must stand for some DAG, and show all the colliders of that."""
+    while arrows := {arrow for arrow, _, _ in meek_arrows(graph, lambda *_: True)}:
+        graph = graph.oriented(arrows)
+    return graph

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from driftgraph.data import Table
-from driftgraph.errors import SpecError
+from driftgraph.errors import SpecError, listing
 from driftgraph.plugin import Answer, Capabilities, CITest, Options, Query, registry
 
 
@@ -16,6 +16,7 @@ class OracleOptions(Options):
     arrows: tuple[tuple[str, str], ...] = Field(
         (), description="The true DAG as [cause, effect] pairs. An arrow from the context marks a changing mechanism."
     )
+    hidden: tuple[str, ...] = Field((), description="The nodes of `arrows` that are not columns.")
 
     @field_validator("arrows")
     @classmethod
@@ -37,11 +38,16 @@ class DSeparation(CITest):
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
-        arrows = frozenset((table.index(cause), table.index(effect)) for cause, effect in self.options.arrows)
+        if observed := set(self.options.hidden).intersection(map(str, table.nodes)):
+            raise SpecError(f"test.hidden: {listing(sorted(observed))} is a column. To hide it, put it under `ignore`.")
+        hidden = {name: node for node, name in enumerate(dict.fromkeys(self.options.hidden), len(table.nodes))}
+        nodes = {name: hidden.get(name) or table.index(name) for arrow in self.options.arrows for name in arrow}
+        arrows = frozenset((nodes[cause], nodes[effect]) for cause, effect in self.options.arrows)
+        self._size = len(table.nodes) + len(hidden)
         if any(effect == table.context_node for _, effect in arrows):
             raise SpecError("test.arrows: nothing can cause the context.")
         self._arrows, self._backend = arrows, registry().default("graph_backend")()
 
     def test(self, query: Query) -> Answer:
-        connected = float(not self._backend.separated(len(self.table.nodes), self._arrows, *query))
+        connected = float(not self._backend.separated(self._size, self._arrows, *query))
         return Answer(1 - connected, connected, connected, self.table.rows)

@@ -20,6 +20,9 @@ class IgraphBackend(GraphBackend):
     def reachable(self, size: int, arrows: Collection[Pair], source: int) -> set[int]:
         return set(_graph(size, arrows).subcomponent(source, mode="out"))
 
+    def ancestors(self, size: int, arrows: Collection[Pair], nodes: Collection[int]) -> set[int]:
+        return set().union(*_graph(size, arrows).neighborhood(list(nodes), order=size, mode="in"))
+
     def cycles(self, size: int, arrows: Collection[Pair]) -> list[set[int]]:
         graph = _graph(size, arrows)
         groups = [] if graph.is_dag() else graph.connected_components(mode="strong")

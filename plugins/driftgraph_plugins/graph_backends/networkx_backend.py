@@ -25,6 +25,15 @@ class NetworkxBackend(GraphBackend):
     def reachable(self, size: int, arrows: Collection[Pair], source: int) -> set[int]:
         return {source, *_networkx().descendants(_graph(size, arrows), source)}
 
+    def ancestors(self, size: int, arrows: Collection[Pair], nodes: Collection[int]) -> set[int]:
+        graph = _graph(size, arrows)
+        return set(nodes).union(*(_networkx().ancestors(graph, node) for node in nodes))
+
+    def separated(
+        self, size: int, arrows: Collection[Pair], x: Collection[int], y: Collection[int], given: Collection[int]
+    ) -> bool:
+        return bool(_networkx().is_d_separator(_graph(size, arrows), set(x), set(y), set(given)))
+
     def cycles(self, size: int, arrows: Collection[Pair]) -> list[set[int]]:
         groups = _networkx().strongly_connected_components(_graph(size, arrows))
         return sorted((group for group in groups if len(group) > 1), key=min)

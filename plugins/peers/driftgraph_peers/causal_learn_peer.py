@@ -2,37 +2,53 @@
 
 from __future__ import annotations
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
-from driftgraph.numerics.arrays import Bools, Floats
-from driftgraph.plugin import Options, Study
-from driftgraph_peers.peer import Peer
+from driftgraph.interop.seeding import global_seed
+from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.plugin import Study
+from driftgraph_peers.peer import Peer, PeerOptions
 
 
-class CausalLearnOptions(Options):
+class CausalLearnOptions(PeerOptions):
     test: Literal["fisherz", "chisq", "gsq", "kci", "fastkci", "rcit"] | None = Field(
         None, description="The library's test. Default: its version of the spec's `test`."
     )
 
 
 class CausalLearn(Peer):
-    """causal-learn's CD-NOD or PC."""
+    """causal-learn's PC, CD-NOD, FCI or BOSS."""
 
     name = "causal-learn"
     Options = CausalLearnOptions
+    symbols = {-1: "-", 1: ">", 2: "o"}
 
-    def search(self, values: Floats, index: Floats | None, test: str, study: Study) -> tuple[Bools, Bools]:
+    def search(self, values: Floats, index: Floats | None, method: str, study: Study) -> Ints:
         from causallearn.search.ConstraintBased.CDNOD import cdnod
+        from causallearn.search.ConstraintBased.FCI import fci
         from causallearn.search.ConstraintBased.PC import pc
+        from causallearn.search.PermutationBased.BOSS import boss
 
-        search, data = (pc, [values]) if index is None else (cdnod, [values, index])
-        state = np.random.get_state()  # its random tests draw from numpy's global generator
-        np.random.seed(study.seed % 2**32)
-        try:
-            marks = search(*data, study.alpha, test, show_progress=False).G.graph
-        finally:
-            np.random.set_state(state)
-        return marks != 0, marks.T == 1
+        with global_seed(study.seed), _python_seed(study.seed):
+            if self.options.search == "boss":
+                return boss(values, method, verbose=False).graph
+            if self.options.search == "fci":
+                return fci(values, method, study.alpha, show_progress=False)[0].graph
+            search, data = (pc, [values]) if index is None else (cdnod, [values, index])
+            return search(*data, study.alpha, method, show_progress=False).G.graph
+
+
+@contextmanager
+def _python_seed(seed: int) -> Iterator[None]:
+    """Its BOSS shuffles with the standard library's global generator."""
+    state = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(state)

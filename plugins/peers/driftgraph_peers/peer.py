@@ -5,47 +5,57 @@ from __future__ import annotations
 import io
 from abc import abstractmethod
 from contextlib import redirect_stderr, redirect_stdout
+from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
 from driftgraph.errors import DataError, SpecError, listing
-from driftgraph.graph import Knowledge, MixedGraph
-from driftgraph.numerics.arrays import Bools, Floats
-from driftgraph.plugin import Algorithm, Capabilities, Discovery, Pattern, Proposal, Skeleton, Study
+from driftgraph.graph import EdgeMarks, Knowledge, MixedGraph, Pair, unordered
+from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.plugin import Algorithm, Capabilities, Discovery, Doubt, Options, Pattern, Proposal, Skeleton, Study
 
 # driftgraph's tests, as both libraries call them.
 SAME_TEST = {"kci": "kci", "kci-exact": "kci", "fisher-z": "fisherz", "g-square": "gsq", "chi-square": "chisq"}
-COUNTING_TESTS = ("gsq", "chisq")
+SCORES = {"bic": "local_score_BIC_from_cov", "bdeu": "local_score_BDeu"}
+COUNTING = ("gsq", "chisq", SCORES["bdeu"])
+
+
+class PeerOptions(Options):
+    search: Literal["pc", "fci", "boss"] = Field("pc", description="`pc` is CD-NOD where there is a context.")
+    score: Literal["bic", "bdeu"] = Field("bic", description="For `boss`.")
 
 
 class Peer(Algorithm):
-    """Runs the library's CD-NOD where there is a context, and its PC where there is none."""
+    """Runs the library's PC, CD-NOD, FCI or BOSS."""
 
     capabilities = Capabilities(contexts=("time", "domain"), missing=False)
     default_orientation = ()
+    symbols: ClassVar[dict[int, str]]  # the library's codes for a head (>), a tail (-) and a circle (o)
 
     def default_alpha(self, table: object) -> float:
         return 0.05  # the libraries' own
 
     @abstractmethod
-    def search(self, values: Floats, index: Floats | None, test: str, study: Study) -> tuple[Bools, Bools]:
-        """From (rows, variables) and a (rows, 1) context: which nodes are adjacent, and where i - j has a head at j."""
+    def search(self, values: Floats, index: Floats | None, method: str, study: Study) -> Ints:
+        """From (rows, variables), a (rows, 1) context and the test or score: at [i, j], the mark at i on i - j."""
 
     def run(self, study: Study) -> Discovery:
-        table, test = study.table, self._test(study)
+        table, search = study.table, self.options.search
+        method = SCORES[self.options.score] if search == "boss" else self._test(study)
         if study.knowledge != Knowledge():
             raise SpecError(f"knowledge: {self.name!r} cannot obey it. Remove it, or choose another algorithm.")
         if study.strategies:
             raise SpecError(f"orientation: {self.name!r} orients edges in its own way. Leave this field out.")
-        unordered = [node.name for node in table.nodes if len(node.labels) > 2]
-        if unordered and test not in COUNTING_TESTS:
-            raise DataError(f"{self.name!r} would read the categories of {listing(unordered)} as numbers in {test!r}.")
+        if table.context and search != "pc":
+            raise SpecError(f"context: the {search!r} of {self.name!r} takes none. Put that column under `ignore`.")
+        nominal = [node.name for node in table.nodes if len(node.labels) > 2]
+        if nominal and method not in COUNTING:
+            raise DataError(f"{self.name!r} would read the categories of {listing(nominal)} as numbers in {method!r}.")
         index = None if table.context is None else table.context.cell[:, None].astype(float)
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            adjacent, heads = self.search(np.ascontiguousarray(table.values[table.variables].T), index, test, study)
-        graph = _graph(len(table.nodes), adjacent, heads, table.context_node)
-        reasons = {arrow: Proposal(*arrow, 1.0, self.name) for arrow in graph.arrows}
-        return Discovery(Pattern(Skeleton(graph), graph, reasons), variant=test)
+            codes = self.search(np.ascontiguousarray(table.values[table.variables].T), index, method, study)
+        return Discovery(self._pattern(study, codes), variant=method if search == "pc" else f"{search}, {method}")
 
     def _test(self, study: Study) -> str:
         ours = study.tester.test.name
@@ -53,13 +63,23 @@ class Peer(Algorithm):
             return test
         raise SpecError(f"test: {self.name!r} has nothing like {ours!r}. Name one of its own, as its option `test`.")
 
-
-def _graph(size: int, adjacent: Bools, heads: Bools, context: int | None) -> MixedGraph:
-    """An edge with two heads stays undirected, and any edge with the context marks a change."""
-    arrows, lines = set(), set()
-    for a, b in np.argwhere(np.triu(adjacent, 1)).tolist():
-        if b == context or heads[a, b] != heads[b, a]:
-            arrows.add((a, b) if heads[a, b] and b != context else (b, a))
-        else:
-            lines.add((a, b))
-    return MixedGraph(size, frozenset(arrows), frozenset(lines))
+    def _pattern(self, study: Study, codes: Ints) -> Pattern:
+        """Any edge with the context marks a change. Arrows that lie on a cycle lose their direction."""
+        size, context = len(study.table.nodes), study.table.context_node
+        edges: dict[Pair, EdgeMarks] = {}
+        for a, b in np.argwhere(np.triu(codes, 1)).tolist():
+            at_a, at_b = (">", "-") if b == context else (self.symbols[codes[a, b]], self.symbols[codes[b, a]])
+            if at_a == at_b == ">":
+                edges[a, b] = "<->"
+            elif ">" in (at_a, at_b):
+                edges[(a, b) if at_b == ">" else (b, a)] = "-->" if "-" in (at_a, at_b) else "o->"
+            else:  # a tail that faces a circle would mean selection, for which there is no mark
+                edges[a, b] = "---" if at_a == at_b == "-" else "o-o"
+        arrows, doubts = [edge for edge in edges if edges[edge] == "-->"], {}
+        for cycle in study.backend.cycles(size, arrows):
+            for arrow in filter(cycle.issuperset, arrows):
+                edges[arrow] = "o-o" if self.options.search == "fci" else "---"
+                doubts[unordered(*arrow)] = Doubt(*arrow, f"{self.name} drew it as part of a cycle", conflict=True)
+        graph = MixedGraph.from_marks(size, edges)
+        reasons = {edge: Proposal(*edge, 1.0, self.name) for edge, marks in graph.edges.items() if ">" in marks}
+        return Pattern(Skeleton(graph), graph, reasons, doubts)

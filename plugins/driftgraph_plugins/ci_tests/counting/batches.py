@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import prod
 
 import numpy as np
 
+from driftgraph.data import Table
 from driftgraph.numerics.arrays import Ints
 from driftgraph.numerics.binning import joint_codes
+from driftgraph_plugins.ci_tests.counting.columns import columns_of
 
 MOST_CELLS_BY_BITS = 128  # past this, one pass over the rows is cheaper than one over the bits for each cell
 MOST_LEVELS_BY_BITS = 16
@@ -31,6 +33,15 @@ class CodedColumns:
         self._bitmaps = bitmaps.view(np.uint64)  # for each level of each column, the rows that have it
         # A matrix product adds faster than `sum`, and single precision holds whole numbers up to 2^24 exactly.
         self._adder = np.ones(self._bitmaps.shape[1], dtype=np.float32 if codes.shape[1] <= 2**24 else float)
+
+    @classmethod
+    def of(cls, table: Table, nodes: Iterable[int]) -> CodedColumns:
+        """A column for each of the table's nodes. Only these, which must have levels, are filled in."""
+        codes = np.full(table.values.shape, -1, dtype=np.int16 if table.rows < 2**15 else np.int32)
+        for node in nodes:
+            rows = table.complete([node]) if table.incomplete[node] else slice(None)
+            codes[node, rows] = columns_of(table, [node], rows).discrete[0]
+        return cls(codes)
 
     def tables(self, queries: Ints) -> Iterator[tuple[Ints, Ints]]:
         """Each row of `queries` names the columns of Z, then X, then Y.

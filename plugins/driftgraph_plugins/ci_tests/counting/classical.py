@@ -12,7 +12,6 @@ from driftgraph.numerics.binning import joint_codes
 from driftgraph.plugin import Answer, Answers, Capabilities, Queries, Query
 from driftgraph_plugins.ci_tests.counting.batches import CodedColumns
 from driftgraph_plugins.ci_tests.counting.binned import BinnedTest
-from driftgraph_plugins.ci_tests.counting.columns import columns_of
 from driftgraph_plugins.ci_tests.counting.tables import Counts, Crosstab, debiased
 
 ROWS_A_FREEDOM_FOR_THE_LIMIT = 20
@@ -65,9 +64,4 @@ class ClassicalTest(BinnedTest):
 
     @cached_property
     def _columns(self) -> CodedColumns:
-        table = self.table
-        codes = np.full(table.values.shape, -1, dtype=np.int16)
-        for node in set(range(len(table.nodes))).difference(table.exogenous):
-            rows = table.complete([node]) if table.incomplete[node] else slice(None)
-            codes[node, rows] = columns_of(table, [node], rows).discrete[0]
-        return CodedColumns(codes)
+        return CodedColumns.of(self.table, self.table.nodes_with("variable", "lag"))

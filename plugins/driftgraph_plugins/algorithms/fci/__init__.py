@@ -1,0 +1,1 @@
+"""FCI: the search for separating sets beyond the neighbours, and the reasons for its marks."""

@@ -1,0 +1,43 @@
+"""The evidence of the model of a mechanism that orients edges, as a score."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import log
+from typing import Any
+
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.errors import DataError, listing
+from driftgraph.mechanisms.likelihood import MechanismModel
+from driftgraph.plugin import Capabilities, Score
+
+
+class Mechanism(Score):
+    """Curves, gains and spreads that may change with the context, and noise of any shape. For continuous columns."""
+
+    name = "mechanism"
+    capabilities = Capabilities(columns=("continuous",))
+
+    def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
+        super().__init__(table, options, seed)
+        # A fit depends a little on the order of the parents' features. Names must not set that, so the data do.
+        scores = np.nan_to_num([table.scores(node) for node in table.nodes_with("variable", "lag")])
+        ties = np.abs(scores @ scores.T).sum(axis=1)
+        order = [*sorted(range(len(ties)), key=lambda node: (table.nodes[node].lag, -ties[node])), *table.exogenous]
+        self._places = np.argsort(order).tolist()
+        ordered = replace(table, nodes=tuple(table.nodes[node] for node in order), values=table.values[order])
+        self._changing = MechanismModel(ordered)
+        self._steady = MechanismModel(replace(ordered, context=None)) if table.context else self._changing
+        if tied := [v for v in table.variables if not self._changing.has_density(self._places[v])]:
+            raise DataError(
+                f"The score 'mechanism' compares densities, and {listing(table.names(tied))} has too few distinct "
+                "values for one. Choose the score 'bic', or the algorithm 'cdnod'."
+            )
+
+    def local(self, node: int, parents: frozenset[int]) -> float:
+        """The model ignores a needless parent at no cost, so each pays as in BIC. It always allows for the seasons."""
+        model = self._changing if self.table.context_node in parents else self._steady
+        causes = frozenset(self._places[parent] for parent in parents.difference(self.table.exogenous))
+        return model.fit(self._places[node], causes).log_evidence - len(parents) * log(self.table.rows) / 2
