@@ -100,3 +100,10 @@ def moving_mean(series: Floats, reach: int) -> Floats:
     places = np.arange(series.shape[-1])
     low, high = np.maximum(places - reach, 0), np.minimum(places + reach + 1, len(places))
     return (sums[..., high] - sums[..., low]) / (high - low)
+
+
+def sums_before(features: Floats, unit: Ints) -> tuple[Floats, Ints]:
+    """For each row, the sum and the number of the rows before it in its unit. Units are sorted."""
+    starts = run_starts(unit)
+    first, sums = np.repeat(starts, np.diff(starts, append=len(unit))), np.cumsum(features, axis=1) - features
+    return sums - sums[:, first], np.arange(len(unit)) - first

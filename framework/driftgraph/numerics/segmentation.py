@@ -15,6 +15,7 @@ SHORTEST_SEGMENT = 8
 MOST_BINS = 2048  # longer series are averaged in bins, and each step is then placed exactly
 MOST_STEPS = 20
 PATIENCE = 2  # steps that do not pay, after which the search ends
+TO_DATE = 1.5  # the nats by which each step must pay, for its time to be reported
 TAIL = 0.01  # the share of the values that is clipped at each end, so that a few cannot pass for a step
 
 
@@ -60,7 +61,7 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
     moves = np.minimum(moves, np.sort(moves, axis=1)[:, [-1 - length // 50]])  # without the steps themselves
     noise = moving_mean(moves, max(length // 16, 10))[:, places - 1] + 1e-12
     costs = (np.log(length) + 1.5) * np.maximum(noise / noise.mean(axis=1, keepdims=True), 1)
-    best, with_steps = np.logaddexp(steady, drifting), np.full(count, -np.inf)
+    best, with_steps = np.logaddexp(steady, drifting) + TO_DATE, np.full(count, -np.inf)
     leeway = np.zeros(count)
     chosen: list[list[int]] = [[] for _ in series]
     kept, spent, active = np.zeros(count, dtype=int), np.zeros(count), np.arange(count * bool(len(places)))
@@ -85,13 +86,13 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
             left[row] = original[row] - design @ np.linalg.solve(weighted @ design, weighted @ original[row])
         now = family.evidence(left[active])
         values, sizes = (
-            np.logaddexp(now.steady, now.drifting) - spent[active],
+            np.logaddexp(now.steady, now.drifting) - spent[active] + leeway[active],
             np.array([len(chosen[r]) for r in active]),
         )
         kept[active] = np.where(values > best[active], sizes, kept[active])
         best[active], with_steps[active] = (
-            np.maximum(best[active], values),
-            np.maximum(with_steps[active], values + leeway[active]),
+            np.maximum(best[active], values + TO_DATE),
+            np.maximum(with_steps[active], values),
         )
         going = (sizes - kept[active] <= PATIENCE) & (sizes < MOST_STEPS)
         active, spectrum = active[going], now.spectrum[going]

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftgraph.data import Table
 from driftgraph.data.drift import within_domains
-from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out, run_starts
+from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out, sums_before
 from driftgraph.numerics.bases import drift_size
 from driftgraph.numerics.binning import centred_within, compact
 
@@ -33,7 +33,7 @@ class Baseline:
         features = self._centred(features)
         if not self.is_short:
             return features
-        later, count = (each[..., ::-1] for each in _sums_before(features[:, ::-1], self._unit[::-1]))
+        later, count = (each[..., ::-1] for each in sums_before(features[:, ::-1], self._unit[::-1]))
         return (features - later / np.maximum(count, 1)) * np.sqrt(count / (count + 1))
 
     def behind(self, features: Floats) -> Floats:
@@ -41,7 +41,7 @@ class Baseline:
         features = self._centred(features)
         if not self.is_short:
             return features
-        earlier, count = _sums_before(features, self._unit)
+        earlier, count = sums_before(features, self._unit)
         return features - earlier / (count + 1)
 
     def within_blocks(self, features: Floats) -> Floats:
@@ -55,10 +55,3 @@ class Baseline:
     def _centred(self, features: Floats) -> Floats:
         levelled = self._levelled(features) if len(features) else features
         return levelled if self._seasons is None else project_out(levelled, self._seasons)
-
-
-def _sums_before(features: Floats, unit: Ints) -> tuple[Floats, Ints]:
-    """For each row, the sum and the number of the rows before it in its unit."""
-    starts = run_starts(unit)
-    first, sums = np.repeat(starts, np.diff(starts, append=len(unit))), np.cumsum(features, axis=1) - features
-    return sums - sums[:, first], np.arange(len(unit)) - first

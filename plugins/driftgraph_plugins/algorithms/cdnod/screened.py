@@ -25,9 +25,9 @@ SCREENS = (2, 3, 4, 6, 8)
 
 
 def working_level(table: Table) -> float:
-    """The loosest level that the false discovery rate could allow, if a variable has four neighbours on average."""
+    """The level that the false discovery rate would give if there were as many edges as variables."""
     count = len(table.variables)
-    return false_discovery_rate(table.rows) * min(2 * count / max(comb(count, 2), 1), 1)
+    return false_discovery_rate(table.rows) * min(count / max(comb(count, 2), 1), 1)
 
 
 def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:

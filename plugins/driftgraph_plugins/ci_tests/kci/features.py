@@ -10,14 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.features import MOST_DOMAIN_CELLS, Features
+from driftgraph.data.features import Features
 from driftgraph.mechanisms.kernel_regression import MANY_DOMAINS, Regression
-from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise
+from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise, sums_before
 from driftgraph.numerics.bases import cosines
 from driftgraph.plugin import Query
 
 WEIGHTS = np.array([1.0, 0.7, 0.7, 0.6], dtype=np.float32)  # of a continuous node's features
 GAIN_WEIGHT = np.float32(0.8 / 0.63)  # 0.63 is the spread of the tanh of a standard normal
+MOST_INDICATORS = 64  # of domains
 MOST_GAINS = 6
 MANY_MEMBERS = 3
 DETERMINED = 1e-9  # a feature with less than this share of its variance left says nothing
@@ -46,7 +47,27 @@ def tested_sides(regression: Regression, queries: Sequence[Query]) -> list[tuple
         gains = row_products(plain[:1], np.tanh(regression.on_rows(leading)) * GAIN_WEIGHT)
         return Side(np.concatenate([plain, gains]), own.explained)
 
-    return [(side(x, y), side(y, x)) for x, y, _ in queries]
+    def both(x: tuple[int, ...], y: tuple[int, ...]) -> tuple[Side, Side]:
+        sides = side(x, y), side(y, x)
+        if table.context_node in x + y and table.context and len(table.context.domains) > MOST_INDICATORS:
+            other, context = sides if table.context_node in y else sides[::-1]
+            return other, context._replace(features=np.vstack([context.features, _domain_so_far(regression, other)]))
+        return sides
+
+    return [both(x, y) for x, y, _ in queries]
+
+
+def _domain_so_far(regression: Regression, side: Side) -> Floats:
+    """In place of very many indicators: what each row's domain showed before, which only a change repeats."""
+    context = regression.features.table.context
+    assert context
+    domain, leading = regression.on_rows(context.domain), side.features[:2]
+    # Rows that share a place are sorted by their values, so they are shuffled first.
+    order = np.lexsort([np.random.default_rng(0).random(len(domain)), regression.on_rows(context.cell)])
+    sums, counts = sums_before(leading[:, order].astype(float), domain)
+    so_far = np.empty_like(leading)
+    so_far[:, order] = sums / (counts + 1)
+    return _weighted(so_far, np.ones(len(so_far), dtype=np.float32))
 
 
 def _continuous(regression: Regression, nodes: list[int]) -> list[Side]:
@@ -87,7 +108,7 @@ def _other(regression: Regression, node: int) -> Side:
     values = regression.on_rows(values)
     left = regression.residuals(values)
     before, after = values.var(axis=1) + np.float32(1e-9), np.vecdot(left, left) / regression.count
-    if node == table.context_node and any(table.nodes[member].lag for member in regression.members):
+    if node == table.context_node and len(left) and any(table.nodes[member].lag for member in regression.members):
         # A lag soaks up most of a shift in level, in just the direction that would show it.
         left = _whitened(left / np.sqrt(before)[:, None])
     return Side(_weighted(left, weights), 1 - float(after.sum()) / (float(before.sum()) or 1))
@@ -142,7 +163,7 @@ def _context_features(table: Table) -> tuple[Floats, Floats]:
     count = min(int(np.clip(table.rows**0.5 / 2.5, 3, 16)), len(context.stamps) - 1)
     waves, domains = cosines(context.position, count), len(context.domains)
     parts = [(waves, (1 + (np.arange(count) / 5) ** 2) ** -0.4)]
-    if context.has_domains and domains * table.rows <= MOST_DOMAIN_CELLS:
+    if 1 < domains <= MOST_INDICATORS:
         levels = indicators(context.domain, domains).astype(np.float32)
         weight = min(10 / domains, 1) ** 0.25 if count else 1  # many domains must not drown the time
         parts.append((levels, weight * np.sqrt(1 - levels.mean(axis=1))))
