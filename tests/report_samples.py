@@ -20,6 +20,7 @@ HOSTILE = [
     "graph",
     "a: b -> c",
 ]
+MARKS = ("-->", "o->", "<->", "o-o", "---")
 DATES = [f"2020-{month:02}-01" for month in range(1, 13)]
 
 names_lists = st.lists(
@@ -33,6 +34,28 @@ def edge(source, target, directed=True, **fields):
     return {"source": source, "target": target, "directed": directed, **found, **rule, **fields}
 
 
+def marked(source, target, marks, confidence=None, hidden=0.05, **fields):
+    """An edge of format 2, with calibrated probabilities if it has a confidence."""
+    sure = {"confidence": confidence, "hidden": confidence and hidden, "oriented_by": None}
+    return edge(source, target, marks == "-->", marks=marks, **sure | fields)
+
+
+def change(variable, aspect, size, strength, **fields):
+    bounds = {"low": size - 0.1 * abs(size), "high": size + 0.1 * abs(size)}
+    return {
+        "variable": variable,
+        "aspect": aspect,
+        "size": size,
+        "strength": strength,
+        "p_value": 1e-9,
+        **bounds,
+    } | fields
+
+
+def banded(values, **fields):
+    return {"values": values, "low": [v - 0.2 for v in values], "high": [v + 0.2 for v in values], **fields}
+
+
 def force(context=DATES, **fields):
     wave = np.cos(np.linspace(0, 3, len(context))).round(3)
     shape = {"components": [wave.tolist(), (wave**2).tolist()], "eigenvalues": [3.0, 1.0], "explained": [0.75, 0.25]}
@@ -40,10 +63,12 @@ def force(context=DATES, **fields):
 
 
 def result(names, edges=(), context=None, **fields):
-    """`context` is its kind. The first tests' p-values are 0.5, 0.501 and so on."""
+    """`context` may be just its kind. The first tests' p-values are 0.5, 0.501 and so on."""
     plain = {
         "variables": [{"name": name, "kind": "continuous", "missing": 0} for name in names],
-        "context": context and {"columns": ["site", "when"] if context == "panel" else ["when"], "kind": context},
+        "context": {"columns": ["site", "when"] if context == "panel" else ["when"], "kind": context}
+        if isinstance(context, str)
+        else context,
         "rows": 120,
         "edges": list(edges),
         "conflicts": [],
@@ -101,6 +126,82 @@ def weather():
     )
 
 
+def plant():
+    """Every mark, and changes by domain."""
+    sites = ["Lille", "Lyon", "Metz", "Nice"]
+    effect = {"sign": 1, "effect": 2.5, "effect_low": 2.25, "effect_high": 2.75}
+    return result(
+        ["flow", "heat", "noise", "pressure", "valve", "wear"],
+        [
+            marked("flow", "pressure", "-->", 0.97, 0.01, strength=0.8, why=["Only so is the noise even."], **effect),
+            marked("valve", "flow", "o->", 0.62, 0.35, sign=-1, effect=-1234.5, effect_low=-1300, effect_high=-1100),
+            marked("heat", "wear", "<->", 0.04, 0.93),
+            marked("heat", "noise", "o-o", 0.55, 0.1, sign=0, effect=0.01),
+            marked("pressure", "wear", "---", 0.48, 0.04),
+        ],
+        context={"columns": ["site"], "kind": "domain"},
+        driving_forces={"pressure": force(sites, parents=["flow"]), "heat": force(sites)},
+        changes=[
+            change("heat", "spread", 2.0, 0.06, domain="Nice"),
+            change("pressure", "level", 3.2, 0.64, domain="Lyon", given=["flow"]),
+            change("pressure", "gain", -0.5, 0.3, domain="Metz", parent="flow", given=["flow"]),
+        ],
+        courses={
+            "pressure": [
+                banded([10, 13.2, 10, 10], aspect="level", context=sites),
+                banded([2.5, 2.5, 2, 2.5], aspect="gain", parent="flow", context=sites),
+            ]
+        },
+        effect_curves=[banded([1, 3, 6], source="flow", target="pressure", at=[0, 1, 2])],
+        total_effects=[
+            {"cause": "flow", "outcome": "pressure", "status": "estimated", "value": 2.5, "low": 2.25, "high": 2.75},
+            {"cause": "heat", "outcome": "noise", "status": "can't tell", "reason": "Their edge is open."},
+        ],
+        extras={"mine": {"score": -12.5, "note": "<b>bold</b>"}},
+    )
+
+
+def incident():
+    """A root cause, a hidden factor, and named seasons."""
+    causes = [
+        {"variable": "db", "changed": True, "score": 9.1, "p_value": 1e-8, "share": 0.82, "low": 0.7, "high": 0.9},
+        {"variable": "cache", "changed": True, "score": 4.0, "p_value": 0.001, "share": 0.18, "low": 0.1, "high": 0.3},
+        {"variable": "latency", "changed": False, "score": 0.2, "p_value": 0.7, "share": 0.0},
+    ]
+    return result(
+        ["cache", "db", "latency"],
+        [marked("db", "latency", "-->", 0.9), marked("cache", "latency", "o->", 0.6, 0.4, lag=1)],
+        context={"columns": ["when"], "kind": "time", "step_seconds": 3600},
+        spec={"incident": "2020-09-01", "outcome": "latency", "algorithm": {"name": "gone"}},
+        root_causes=causes,
+        driving_forces={"db": force(change_points=["2020-09-01"])},
+        changes=[change("db", "level", -40.0, 0.5, start="2020-09-01", end="2020-12-01")],
+        courses={"db": [banded([50] * 8 + [10] * 4, aspect="level", context=DATES)]},
+        hidden_factors=[
+            {"loadings": {"cache": 0.8, "db": -0.6, "latency": 0.02}, "explained": 0.4, "context": DATES}
+            | {"course": [0.0] * 11 + [2.0]}
+        ],
+        seasons={"cache": [168.0, 24.0], "db": [24.0, 168.0], "latency": [50.0]},
+    )
+
+
+def panel(units=40):
+    """The unit u7 has a level of its own, and u3 one from the third wave on."""
+    names = [f"u{k}" for k in range(units) for _ in range(4)]
+    values = np.random.default_rng(0).normal(0, 0.1, len(names)) + 3 * (np.array(names) == "u7")
+    income = force([1, 2, 3, 4] * units, domains=names, components=[values.round(3).tolist()], explained=[0.9])
+    return result(
+        ["income", "mood"],
+        context="panel",
+        driving_forces={"income": income},
+        changes_with={"income": ["domain"]},
+        changes=[
+            change("income", "level", 900.0, 0.7, domain="u7"),
+            change("income", "level", -200.0, 0.2, domain="u3", start=3, end=4),
+        ],
+    )
+
+
 def hostile():
     """A chain of awkward names, whose domains have them too."""
     edges = [edge(a, b, index != 1, given=HOSTILE[:2]) for index, (a, b) in enumerate(zip(HOSTILE, HOSTILE[1:]))]  # noqa: B905, RUF007
@@ -143,15 +244,13 @@ def estimated():
 
 
 @st.composite
-def results(draw, names=names_lists):
-    """Any acyclic mix of arrows, lines and lags."""
+def results(draw, names=names_lists, marks=MARKS):
+    """Any acyclic mix of marks and lags."""
     names, edges = draw(names), []
     for a, b in combinations(draw(st.permutations(names)), 2):
-        if (kind := draw(st.sampled_from(["none", "arrow", "line"]))) != "none":
-            edges.append(
-                edge(
-                    a, b, kind == "arrow", p_value=draw(st.floats(0, 0.05)), strength=draw(st.none() | st.floats(0, 1))
-                )
-            )
+        if kind := draw(st.sampled_from([None, *marks])):
+            test = {"p_value": draw(st.floats(0, 0.05)), "strength": draw(st.none() | st.floats(0, 1))}
+            edges.append(marked(a, b, kind, **test))
     lags = draw(st.sets(st.tuples(st.sampled_from(names), st.sampled_from(names), st.integers(1, 2)), max_size=3))
-    return result(names, [*edges, *(edge(a, b, lag=lag) for a, b, lag in sorted(lags))], "time")
+    edges += [marked(a, b, draw(st.sampled_from(marks)), lag=lag) for a, b, lag in sorted(lags)]
+    return result(names, edges, "time")

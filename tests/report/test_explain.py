@@ -1,6 +1,7 @@
 """Explanations, the sweep over alpha, and the commands that read a result."""
 
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,14 +20,12 @@ from driftgraph.errors import OutputError, SpecError
     ("names", "phrases"),
     [
         (("rain", "cloud"), ["cloud -> rain", "given when (p = 1e-05, strength 0.70, 120 rows)", "rain is a collider"]),
-        (
-            ("rain", "cloud"),
-            ["p-value is 2e-07", "not adjacent to cloud: wind, rain[t-1] and when.", "direction: 0.98"],
-        ),
+        (("rain", "cloud"), ["own units, is 2e-07", "caused by wind, rain[t-1] and when, with no edge to cloud"]),
+        (("mud", "cloud"), ["fewer than the table's 120 rows: the first steps of a series"]),
         (("rain", "cloud"), ["95% of 20 subsamples: as cloud -> rain in 80%, and as rain -> cloud in 10%"]),
         (
             ("mud", "rain"),
-            ["Meek's rule 1", "not adjacent to mud: cloud, wind", "rain[t-1] and mud: given rain (p = 0.44)"],
+            ["collider at rain with cloud, wind", "rain[t-1] and mud: given rain (p = 0.44)"],
         ),
         (("sun", "cloud"), ["cloud -- sun", "left open: the tests point both ways"]),
         (("mud", "cloud"), ["No edge", "independent given rain and when (p = 0.07, 118 rows)"]),
@@ -34,10 +33,15 @@ from driftgraph.errors import OutputError, SpecError
         (("rain", "rain"), ["rain[t-1] -> rain", "causes precede"]),
         (
             ("rain",),
-            ["Causes: cloud, wind and rain[t-1].", "Effects: mud and rain[t+1].", "jumps at 2020-07-01", "85%"],
+            [
+                "Caused by cloud, wind and rain[t-1].",
+                "Acts on mud and rain 1 step later.",
+                "jumps at 2020-07-01",
+                "85%",
+            ],
         ),
         (("when", "mud"), ["not found to change", "given rain (p = 0.6)"]),
-        (("sun",), ["without a direction to: cloud", "every 12 time steps"]),
+        (("sun",), ["Uncertain edges: cloud -- sun", "every 12 time steps"]),
     ],
 )
 def test_an_explanation_has_the_recorded_evidence(names, phrases):
@@ -46,19 +50,53 @@ def test_an_explanation_has_the_recorded_evidence(names, phrases):
 
 
 @pytest.mark.parametrize(
-    ("strategies", "rule", "phrase"),
+    ("names", "phrases"),
     [
-        (["independent-change"], "independent-change", "(Eq. 7) is 12.5"),
-        (["evidence"], "evidence", "reversed is 12.5 nats"),
-        (["weighed"], "colliders", "together favour it by 12.5 nats"),
-        (["colliders", "weighed"], "colliders", "Its score is 12.5."),
-        (["{mine}"], "{mine}", "The rule '{mine}' set the direction.\n  Its score is 12.5."),
+        (("flow", "pressure"), ["acts on pressure is 0.97", "by +2.5 (95% interval 2.25 to 2.75)", "noise even."]),
+        (("flow", "pressure"), ["Total effect", "Over all paths"]),
+        (("flow", "valve"), ["valve o-> flow", "flow does not cause valve", "is -1,230", "only if valve is the cause"]),
+        (("heat", "wear"), ["heat <-> wear", "Neither causes the other", "neither acts on the other 0.93"]),
+        (("heat", "noise"), ["heat o-o noise", "rises in places", "can't tell the effect of heat on noise"]),
+        (("heat",), ["Shares a hidden cause with wear.", "heat varies 2 times as much at Nice"]),
+        (("pressure", "site"), ["The slope of pressure on flow is 0.5 lower at Metz (95% interval 0.45 to 0.55)."]),
     ],
 )
-def test_a_score_is_read_in_the_units_of_its_strategy(strategies, rule, phrase):
-    spec = {"orientation": [{"name": name} for name in strategies]}
-    result = samples.result(["{a}", "b"], [samples.edge("{a}", "b", oriented_by=rule, score=12.5)], spec=spec)
-    assert phrase in result.explain("{a}", "b")
+def test_marks_probabilities_effects_and_changes_are_explained(names, phrases):
+    text = samples.plant().explain(*names)
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+def test_a_lagged_edge_is_not_called_a_cause_for_coming_earlier():
+    text = samples.incident().explain("cache", "latency")
+    assert "cache[t-1] o-> latency\n  cache[t-1] comes earlier. Either it causes latency, or something" in text
+    assert "Caused by db.\n" in samples.incident().explain("latency")
+
+
+def test_a_rule_is_named_without_being_known():
+    result = samples.result(["{a}", "b"], [samples.edge("{a}", "b", oriented_by="{mine}", score=12.5)])
+    assert "The rule '{mine}' set the direction. Its score, in that rule's own units, is 12.5." in result.explain(
+        "b", "{a}"
+    )
+
+
+@pytest.mark.parametrize("algorithm", ["cdnod", "vcsgs"])
+def test_a_result_of_format_1_is_explained_without_its_uncalibrated_confidence(algorithm):
+    result = driftgraph.load(Path(__file__).parents[1] / "formats/1" / algorithm)
+    assert result.edges.confidence.notna().any()
+    for edge in result.findings.edges:
+        text = result.explain(edge.source, edge.target)
+        assert "probability" not in text
+        assert not edge.directed or any(word in text for word in ("set the direction", "earlier", "knowledge"))
+    assert "confidence" not in str(result) + result.export("dot")
+
+
+def test_missing_cells_and_sampling_explain_a_test_on_fewer_rows():
+    variables = [{"name": name, "kind": "continuous", "missing": 20 * (name == "c")} for name in "abc"]
+    edges = [samples.edge("a", "b", given=["c"], rows=100), samples.edge("b", "c", rows=50), samples.edge("a", "c")]
+    result = samples.result("abc", edges, variables=variables)
+    assert result.explain("a", "b").endswith("120 rows: rows with a missing cell in c are left out.")
+    assert "took a sample" in result.explain("b", "c")
+    assert "fewer" not in result.explain("a", "c")
 
 
 def test_estimates_are_explained():

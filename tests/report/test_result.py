@@ -74,7 +74,7 @@ def changed(**fields):
         ("[" * 100_000, "not JSON"),
         ('{"name": "other"}', "not a driftgraph result"),
         ("[1]", "not a driftgraph result"),
-        (changed(format_version=2), "format 2.*Upgrade"),
+        (changed(format_version=3), "format 3.*Upgrade"),
         (changed(rows="many"), "damaged.*rows"),
         (changed(changing=["nobody"]), "'nobody' is not among"),
         (changed(first_tests={"p_values": [0.5]}), "one p-value for each pair"),
@@ -126,13 +126,13 @@ def test_forces_are_indexed_by_the_users_own_context():
 def test_the_summary_has_each_kind_of_finding():
     text = " ".join(str(samples.weather()).split())
     for expected in (
-        "Found 5 edges among 6 variables: 3 directed, 1 lagged and 1 undirected.",
+        "Found 5 edges (1 lagged) among 6 variables: 4 directed and 1 uncertain.",
         "The mechanism of rain changes with when; rain jumps at 2020-07-01.",
         "1 of the 5 edges recurred in at least 80% of 20 subsamples.",
         "The context (when) was read as a time.",
-        "cloud -> rain 0.70 1e-05 colliders 0.98 95%",
+        "cloud -> rain 0.70 1e-05 colliders 95%",
         "rain[t-1] -> rain",
-        "sun: repeats every 12 time steps",
+        "sun repeats every 12 time steps",
         "cloud -- sun: the tests point both ways",
         "'id' was set aside.",
     ):

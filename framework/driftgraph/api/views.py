@@ -13,6 +13,8 @@ import pandas as pd
 from driftgraph.engine import Findings
 from driftgraph.engine.store.files import refuse_to_overwrite, write_files
 from driftgraph.errors import SpecError, import_extra, listing
+from driftgraph.findings.shifts import RootCause, TotalEffect
+from driftgraph.report.exports import tables
 from driftgraph.report.text.wording import variable_named
 
 if TYPE_CHECKING:
@@ -27,6 +29,41 @@ class Views:
     """The part of `Result` that draws and exports. What is slow to import loads on first use."""
 
     findings: Findings
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """Where each mechanism differs from its usual self, in what way and by how much. The strongest is first."""
+        return tables.change_frame(self.findings)
+
+    @property
+    def courses(self) -> dict[str, pd.DataFrame]:
+        """For each changing variable, its level, spread and gains over the context, in the data's units."""
+        return {name: tables.course_frame(self.findings, name) for name, own in self.findings.courses.items() if own}
+
+    @property
+    def root_causes(self) -> pd.DataFrame:
+        """With `incident`: the mechanisms, the likeliest to be behind it first."""
+        return tables.record_frame(self.findings.root_causes, RootCause)
+
+    @property
+    def total_effects(self) -> pd.DataFrame:
+        """One row for each pair in the spec's `effects`."""
+        return tables.record_frame(self.findings.total_effects, TotalEffect)
+
+    @property
+    def effect_curves(self) -> pd.DataFrame:
+        """For each edge, its target's mean at some values of its source."""
+        return tables.curve_frame(self.findings)
+
+    @property
+    def hidden_factors(self) -> pd.DataFrame:
+        """Each variable's correlation with each hidden factor. `attrs` has their shares of the variance."""
+        return tables.factor_frame(self.findings)
+
+    @property
+    def extras(self) -> dict[str, dict[str, Any]]:
+        """Whatever else a plugin returned, under its name."""
+        return self.findings.model_dump(mode="json", include={"extras"})["extras"]
 
     def alpha_sweep(self, alphas: Iterable[float] | None = None) -> pd.DataFrame:
         """How many edges and changes each alpha leaves, judged by the tests already run. It is no new search."""
@@ -75,18 +112,18 @@ class Views:
         return [folder / name for name in files]
 
     def export(self, format: str, undirected: Undirected | None = None, context: bool | None = None) -> str:
-        """The text of a file: edges, forces or adjacency (all CSV), graphml, dot or dagitty.
+        """The text of a file: edges, changes, root-causes, effects, forces or adjacency (CSV), graphml, dot or dagitty.
 
-        `undirected` says what becomes of an edge without a direction: "mark" keeps one edge, flagged as undirected;
-        "both" gives two arrows; "drop" none; and "dag" the arrow of one DAG of the class. Left unset it marks, with
-        a warning where the format has no undirected edges. `context` adds the context as a node.
+        `undirected` says what becomes of an edge that is no arrow: "mark" keeps one edge, with its marks; "both" gives
+        each arrow that it may be; "drop" none; and "dag" a guess. Left unset it marks, with a warning where the format
+        knows only arrows. `context` adds the context and the hidden factors as nodes.
         """
         from driftgraph.report.exports.formats import export
 
         return export(self.findings, format, undirected, context)
 
     def adjacency(self, undirected: Undirected | None = None, context: bool = False) -> pd.DataFrame:
-        """1 where the row causes the column. A marked undirected edge is -1 in both its cells. See `export`."""
+        """1 where the row causes the column, -1 where it may, and -2 for a hidden cause of both. See `export`."""
         from driftgraph.report.exports.network import adjacency, network
 
         return adjacency(network(self.findings, undirected, context), mark=undirected != "both")
@@ -101,12 +138,18 @@ class Views:
         """A `networkx.DiGraph`. A marked undirected edge has `directed=False`. See `export`."""
         from driftgraph.report.exports.network import native, network
 
-        return import_extra("networkx", "networkx").DiGraph(
-            native(network(self.findings, undirected, context), "networkx")
-        )
+        networkx = import_extra("networkx", "networkx")
+        graph = networkx.DiGraph(native(network(self.findings, undirected, context), "networkx"))
+        for _, attributes in graph.nodes(data=True):
+            del attributes["name"]  # it is the node itself, and pydot takes no attribute of that name
+        return graph
 
     def to_dag(self, context: bool = True) -> Any:
-        """One DAG of the class as a `networkx.DiGraph`, for tools such as DoWhy. The context is in it: it confounds."""
+        """One DAG that fits the marks, as a `networkx.DiGraph` for tools such as DoWhy. The context is in it.
+
+        A hidden cause is a node with `observed="no"`. Every other edge that is no arrow gets a guessed one, with
+        `oriented_by="arbitrary"` and a warning.
+        """
         return self.to_networkx("dag", context)
 
     def _estimate(self, variable: str) -> dict[str, Any]:

@@ -31,11 +31,16 @@ def explain(
 @commands.command()
 def export(
     folder: Folder,
-    format: Annotated[str, typer.Option(help="edges, forces or adjacency (all CSV), graphml, dot or dagitty.")],
+    format: Annotated[
+        str,
+        typer.Option(
+            help="edges, changes, root-causes, effects, forces or adjacency (all CSV), graphml, dot or dagitty."
+        ),
+    ],
     undirected: Annotated[
         str | None,
         typer.Option(
-            help="An edge without a direction becomes: mark (one flagged edge), both (two arrows), drop, or dag."
+            help="An edge that is no arrow becomes: mark (a flagged edge), both (each possible arrow), drop, or dag."
         ),
     ] = None,
     context: Annotated[

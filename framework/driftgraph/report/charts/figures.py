@@ -42,7 +42,10 @@ def figure_files(findings: Findings, format: str) -> dict[str, bytes]:
     if format not in FORMATS:
         raise SpecError(f"format: a figure is {', '.join(FORMATS[:-1])} or {FORMATS[-1]}, not {format!r}.")
     spell = format != "svg"  # whose viewer has fonts of its own
-    charts = {"alpha-sweep": [sweep_chart(findings)], "jumps": [jumps] if (jumps := jumps_chart(findings)) else []}
+    charts = {
+        "alpha-sweep": [sweep_chart(findings)] if findings.search else [],
+        "jumps": [jumps] if (jumps := jumps_chart(findings)) else [],
+    }
     for number, name in enumerate((variable.name for variable in findings.variables), 1):
         stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:40]}".rstrip("-")
         if name in findings.driving_forces:

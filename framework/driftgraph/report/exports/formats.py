@@ -9,16 +9,32 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from driftgraph.errors import SpecError, suggestion
 from driftgraph.findings import Findings
+from driftgraph.findings.shifts import Change, RootCause, TotalEffect
 from driftgraph.report.exports.network import Network, Undirected, adjacency, distinct, network
-from driftgraph.report.exports.tables import edges_csv, forces_csv, spreadsheet_csv
+from driftgraph.report.exports.tables import edges_csv, forces_csv, records_csv, spreadsheet_csv
 from driftgraph.report.text.wording import harmless
 
 GRAPHML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+DOT_ENDS = {
+    "-->": {},
+    "o->": {"dir": "both", "arrowtail": "odot"},
+    "<->": {"dir": "both"},
+    "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
+    "---": {"dir": "none"},
+}
+DOT_FIELDS = ("marks", "strength", "p_value", "oriented_by", "confidence", "hidden", "sign", "effect")
+DAGITTY_SIGNS = {"-->": "->", "o->": "@->", "<->": "<->", "o-o": "@-@", "---": "--"}
 
 
 def export(findings: Findings, format: str, undirected: Undirected | None = None, context: bool | None = None) -> str:
     """By default the context is a node in dagitty and in a DAG, from which adjustment sets are read."""
-    tables = {"edges": edges_csv, "forces": forces_csv}
+    tables: dict[str, Callable[[], str]] = {
+        "edges": lambda: edges_csv(findings),
+        "forces": lambda: forces_csv(findings),
+        "changes": lambda: records_csv(findings.changes, Change),
+        "root-causes": lambda: records_csv(findings.root_causes, RootCause),
+        "effects": lambda: records_csv(findings.total_effects, TotalEffect),
+    }
     writers: dict[str, Callable[[Network], str]] = {
         "adjacency": lambda graph: _adjacency_csv(graph, mark=undirected != "both"),
         "graphml": _graphml,
@@ -30,7 +46,7 @@ def export(findings: Findings, format: str, undirected: Undirected | None = None
             raise SpecError(
                 f"The format {format!r} is the result's own table, so it takes no `undirected` or `context`."
             )
-        return tables[format](findings)
+        return tables[format]()
     if format not in writers:
         raise SpecError(f"format: there is no {format!r}. {suggestion(str(format), [*tables, *writers])}")
     if context is None:
@@ -73,10 +89,12 @@ def _dot(graph: Network) -> str:
     for name, node in zip(ids, graph.nodes, strict=True):
         # Graphviz expands entities in a label.
         look = {"style": "rounded,filled", "fillcolor": "#fde3c8"} if node["changing"] else {}
+        look |= {"style": "rounded,dashed", "observed": "no"} if "observed" in node else {}
         lines.append(f"  {_quoted(name)} {_dot_list({'label': name.replace('&', '&amp;'), **look})};")
     for a, b, fields in graph.edges:
-        look = {"style": "dashed"} if fields["lag"] else {} if fields["directed"] else {"dir": "none"}
-        known = {key: fields[key] for key in ("strength", "p_value", "oriented_by", "confidence") if key in fields}
+        look = DOT_ENDS[_drawn(fields)] | ({"style": "dashed"} if fields["lag"] else {})
+        look |= {} if fields["marks"] == "-->" else {"color": "gray55"}
+        known = {key: fields[key] for key in DOT_FIELDS if key in fields}
         lines.append(f"  {_quoted(ids[a])} -> {_quoted(ids[b])} {_dot_list(look | known)};")
     return "\n".join([*lines, "}\n"])
 
@@ -85,9 +103,16 @@ def _dagitty(graph: Network) -> str:
     # dagitty has no variables called graph or node. Its only escape is \", so no name can end in a backslash.
     names = (re.sub(r"\\$", r"\\'", harmless(node["name"])) for node in graph.nodes)
     ids = ['"{}"'.format(name.replace('"', '\\"')) for name in distinct(names, reserved=("graph", "node"))]
-    edges = [f"{ids[a]} {'->' if fields['directed'] else '--'} {ids[b]}" for a, b, fields in graph.edges]
-    kind = "dag" if all(fields["directed"] for *_, fields in graph.edges) else "pdag"
-    return "\n".join([f"{kind} {{", *ids, *edges, "}\n"])
+    nodes = [f"{name} [latent]" if "observed" in node else name for name, node in zip(ids, graph.nodes, strict=True)]
+    edges = [f"{ids[a]} {DAGITTY_SIGNS[_drawn(fields)]} {ids[b]}" for a, b, fields in graph.edges]
+    marks = {_drawn(fields) for *_, fields in graph.edges}
+    kind = "pag" if marks & {"o->", "o-o"} else "pdag" if "---" in marks else "dag"
+    return "\n".join([f"{kind} {{", *nodes, *edges, "}\n"])
+
+
+def _drawn(fields: dict[str, Any]) -> str:
+    """An edge that the user had turned into an arrow still has the `marks` that the run gave it."""
+    return "-->" if fields["directed"] else str(fields["marks"])
 
 
 def _ids(graph: Network) -> list[str]:

@@ -11,12 +11,15 @@ import pandas as pd
 
 from driftgraph.data import Label
 from driftgraph.findings import Edge, Findings
+from driftgraph.findings.shifts import Change, EffectCurve
+from driftgraph.frozen import Frozen
 from driftgraph.report.text.wording import context_name
 
 EDGE_COLUMNS = {
     "source": "str", "target": "str", "directed": "bool", "lag": "int64", "strength": "float64", "p_value": "float64",
     "oriented_by": "object", "confidence": "float64", "score": "float64", "doubt": "object", "given": "object",
-    "rows": "Int64",
+    "rows": "Int64", "marks": "str", "hidden": "float64", "sign": "Int64", "effect": "float64", "effect_low": "float64",
+    "effect_high": "float64",
 }  # fmt: skip
 STABILITY_COLUMNS = dict.fromkeys(("recurs", "recurs_forward", "recurs_backward"), "float64")
 
@@ -65,6 +68,52 @@ def force_frame(findings: Findings, name: str) -> pd.DataFrame:
     frame.attrs = force.model_dump(include={"parents", "eigenvalues", "explained"})
     frame.attrs["change_points"] = list(context_values(findings, force.change_points))
     return frame
+
+
+def record_frame(records: Iterable[Frozen], model: type[Frozen]) -> pd.DataFrame:
+    """One row for each record, and a column for each field of their model even if there are none."""
+    return pd.DataFrame([record.model_dump() for record in records], columns=list(model.model_fields))
+
+
+def change_frame(findings: Findings) -> pd.DataFrame:
+    """Strongest first, with dates as dates."""
+    frame = record_frame(sorted(findings.changes, key=lambda change: -change.strength), Change)
+    for column in ("start", "end"):
+        known = frame[column].dropna()
+        frame[column] = pd.Series(context_values(findings, known.tolist()), known.index)
+    return frame
+
+
+def course_frame(findings: Findings, name: str) -> pd.DataFrame:
+    """One row for each aspect and value of the context."""
+    parts = [
+        pd.DataFrame(
+            {"aspect": course.aspect, "parent": course.parent, "value": course.values}
+            | {"low": course.low, "high": course.high},
+            context_values(findings, course.context).rename(context_name(findings)),
+        )
+        for course in findings.courses[name]
+    ]
+    return pd.concat(parts)
+
+
+def curve_frame(findings: Findings) -> pd.DataFrame:
+    """One row for each edge and value of its source."""
+    frame = record_frame(findings.effect_curves, EffectCurve).rename(columns={"values": "value"})
+    return frame.explode(["at", "value", "low", "high"], ignore_index=True).infer_objects()
+
+
+def factor_frame(findings: Findings) -> pd.DataFrame:
+    """The loadings: a row for each variable, and a column for each factor."""
+    factors = findings.hidden_factors
+    frame = pd.DataFrame({number: factor.loadings for number, factor in enumerate(factors, 1)})
+    frame.attrs["explained"] = [factor.explained for factor in factors]
+    return frame.rename_axis(index="variable", columns="factor")
+
+
+def records_csv(records: Iterable[Frozen], model: type[Frozen]) -> str:
+    rows = ([("; ".join(cell) if isinstance(cell, list) else cell) for _, cell in record] for record in records)
+    return spreadsheet_csv([model.model_fields, *rows])
 
 
 def forces_csv(findings: Findings) -> str:

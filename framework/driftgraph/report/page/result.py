@@ -65,7 +65,7 @@ def _full_report(findings: Findings) -> str:
         triples=sorted(findings.triples, key=lambda triple: triple.mark)[:MOST_EDGES],  # the ambiguous come first
         more_estimates=len(known[MOST_CHARTED:]),
         unknown={name: estimate.get("reason") for name, estimate in findings.estimates.items() if name not in known},
-        sweep=_svg([sweep.sweep_chart(findings)]),
+        sweep=_svg([sweep.sweep_chart(findings)] if findings.search else []),
         sweep_limits=sweep.LIMITS,
         spec=spec_toml(findings).split("\n"),
     )
@@ -88,7 +88,12 @@ def _shared(findings: Findings, most_forces: int, most_edges: int) -> dict[str, 
         "graph": to_svg(graph_drawing(findings)),
         "forces": {name: _svg(force_charts(findings, name)) for name in forces[:most_forces]},
         "edges": [
-            row | {"from": source_name(edge), "key": key_of(number[edge.source], number[edge.target])}
+            row
+            | {
+                "from": source_name(edge),
+                "mark": TYPESET[edge.marks],
+                "key": key_of(number[edge.source], number[edge.target]),
+            }
             for edge, row in zip(edges, edge_rows(findings, edges), strict=True)
         ],
     }

@@ -1,75 +1,66 @@
-"""Why an edge points as it does, or does not."""
+"""What an edge's marks say, how sure they are, and why it has them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from driftgraph.findings import Edge, Findings
-from driftgraph.report.text.wording import context_name, fixed, joined, p_text, source_name
+from driftgraph.report.text.wording import calibrated, chance, context_name, joined, source_name
 
 EdgesAt = Mapping[str, Sequence[Edge]]  # the edges at each variable
 
-MEEK_RULES = {
-    1: "the reverse would make a collider at {source} that the tests deny",
-    2: "a directed path already leads from {source} to {target}, so the reverse would close a cycle",
-    3: "two non-adjacent neighbours of {source} both cause {target}, so the reverse forces a cycle or a collider",
-    4: "arrows lead from a neighbour of {source} to {target}, so the reverse forces a cycle or a new collider",
+MEANINGS = {
+    "o->": "{target} does not cause {source}. Either {source} causes {target}, or something unmeasured causes both.",
+    "<->": "Neither causes the other: something unmeasured causes both.",
+    "o-o": "Either may cause the other, or something unmeasured may cause both.",
+    "---": "The two are linked, but which causes which is open.",
 }
-RULES = {
-    "knowledge": "The spec's knowledge requires this direction, or rules out the reverse.",
-    "time": "{source} comes earlier, and causes precede their effects.",
-    "colliders": "{target} is a collider: {source} and another of its causes are independent without it in the set.",
-    "independent-change": "The mechanism of {target} changes more independently of its causes than in reverse.",
-    "evidence": "A model of the mechanisms explains the rows better with this arrow than with the reverse.",
-    "window": "From window to window, the mechanism varies less in this direction than in the reverse.",
-}
-SCORES = {
-    "colliders": "With {target} in the set, their p-value is {p}.",
-    "independent-change": "The dependence of the changes (Eq. 7) is {score:.3g}, where 0 is independent.",
-    "evidence": "Its margin in log-likelihood over the best graph with the arrow reversed is {score:.1f} nats.",
-}
-# The strategy `weighed` credits an arrow to the rule that gave it most, and scores it by the sum of all three.
-WEIGHED = {
-    "colliders": "The unshielded triples favour this arrow: the reverse would undo a collider, or make one they deny.",
-    "independent-change": RULES["independent-change"],
-    "evidence": RULES["evidence"],
-}
-WEIGHED_SCORE = "Colliders, independent change and the model's fit together favour it by {score:.1f} nats."
-PLAIN_SCORE = "Its score is {score:.3g}."
+LAGGED_MEANING = "{source} comes earlier. Either it causes {target}, or something unmeasured causes both."
 
 
-def why_directed(findings: Findings, edges_at: EdgesAt, edge: Edge) -> Iterator[str]:
-    rule, score = edge.oriented_by or "unrecorded", edge.score
-    strategies = [choice["name"] for choice in findings.spec.get("orientation") or ()]
-    words = {"source": source_name(edge), "target": edge.target, "score": score, "p": p_text(score), "rule": rule}
-    collider = None  # the node at which the rule sees or denies a collider, and this edge's other end
-    if rule == "meek" and score in MEEK_RULES:
-        reason, scored = f"By Meek's rule {score:.0f}, {MEEK_RULES[int(score or 0)]}.", ""
-        collider = (edge.source, edge.target) if score == 1 else None
-    elif rule in WEIGHED and "weighed" in strategies:
-        # With the rule also listed on its own, the score could be either's.
-        reason, scored = WEIGHED[rule], PLAIN_SCORE if rule in strategies else WEIGHED_SCORE
-    else:
-        reason, scored = RULES.get(rule, "The rule {rule!r} set the direction."), SCORES.get(rule, PLAIN_SCORE)
-        collider = (edge.target, edge.source) if rule == "colliders" else None
-    yield reason.format(**words)
-    if scored and score is not None:
-        yield scored.format(**words)
-    if collider and (causes := _unshielded_causes(findings, edges_at, *collider)):
-        yield f"Causes of {collider[0]} that are not adjacent to {collider[1]}: {joined(causes)}."
-    if edge.confidence is not None and rule not in ("knowledge", "time"):
-        yield f"Confidence in the direction: {fixed(edge.confidence)}."
+def how_sure(edge: Edge) -> Iterator[str]:
+    source, target = source_name(edge), edge.target
+    if not edge.directed:
+        meaning = LAGGED_MEANING if edge.lag and edge.marks != "<->" else MEANINGS[edge.marks]
+        yield meaning.format(source=source, target=target)
+    if (confidence := calibrated(edge)) is not None:
+        yield (
+            f"The probability that {source} acts on {target} is {chance(confidence)}, "
+            f"and that neither acts on the other {chance(edge.hidden)}."
+        )
 
 
-def why_undirected(findings: Findings, edge: Edge) -> Iterator[str]:
-    ends = {edge.source, edge.target}
-    if edge.doubt:
+def why_marked(findings: Findings, edges_at: EdgesAt, edge: Edge, known: bool) -> Iterator[str]:
+    """The rule's own sentences or, where it left none, what the graph shows. `known` arrows are the user's."""
+    yield from edge.why
+    if edge.directed and not edge.why:
+        yield from _from_the_graph(findings, edges_at, edge, known)
+    if edge.directed:
+        return
+    if edge.doubt and not any(edge.doubt.rstrip(".").lower() in sentence.lower() for sentence in edge.why):
         yield f"It is left open: {edge.doubt.rstrip('.')}."
-    else:
+    elif not edge.why and edge.marks in ("---", "o-o") and not edge.lag:
         yield "No rule settled it: nothing that the run found tells one direction from the other."
+    ends = {edge.source, edge.target}
     triples = [t.nodes for t in findings.triples if t.mark == "ambiguous" and t.nodes[1] in ends and ends < {*t.nodes}]
     if triples:
         yield f"The tests cannot tell whether there is a collider in {joined(map(' - '.join, triples), 4)}."
+
+
+def _from_the_graph(findings: Findings, edges_at: EdgesAt, edge: Edge, known: bool) -> Iterator[str]:
+    source, target = source_name(edge), edge.target
+    if edge.lag:
+        yield f"{source} comes earlier, and causes precede their effects."
+    elif known:
+        yield "The spec's knowledge requires this direction, or rules out the reverse."
+    else:
+        if edge.oriented_by:
+            score = "" if edge.score is None else f" Its score, in that rule's own units, is {edge.score:.3g}."
+            yield f"The rule {edge.oriented_by!r} set the direction.{score}"
+        if causes := _unshielded_causes(findings, edges_at, target, source):
+            yield f"{target} is a collider: it is also caused by {joined(causes)}, with no edge to {source}."
+        if causes := _unshielded_causes(findings, edges_at, source, target):
+            yield f"The reverse would make a collider at {source} with {joined(causes)}, which the graph does not have."
 
 
 def _unshielded_causes(findings: Findings, edges_at: EdgesAt, effect: str, other: str) -> list[str]:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from driftgraph.data.names import column_and_lag
 from driftgraph.errors import SpecError
 from driftgraph.findings import Edge, Evidence, Findings, Separation
+from driftgraph.findings.shifts import Change
+from driftgraph.graph import Knowledge
 from driftgraph.report.charts.estimates import describe_estimate
 from driftgraph.report.exports.tables import edge_rows, pair_place
-from driftgraph.report.text.directions import why_directed, why_undirected
-from driftgraph.report.text.summary import cycles
+from driftgraph.report.text import shifts
+from driftgraph.report.text.directions import how_sure, why_marked
+from driftgraph.report.text.summary import not_examined
 from driftgraph.report.text.wording import (
     ASCII,
     Signs,
@@ -24,9 +27,12 @@ from driftgraph.report.text.wording import (
     joined,
     p_text,
     percent,
+    plugin_name,
     source_name,
     variable_named,
 )
+
+MOST_CHANGES = 8  # of one variable
 
 
 class Section(NamedTuple):
@@ -70,8 +76,12 @@ class Explainer:
                 self.edges_at[end].append(edge)
         self.separations: dict[frozenset[str], list[Separation]] = defaultdict(list)
         for separation in findings.separating_sets:
-            columns = (node if node in self.number else re.sub(r"\[t-\d+\]$", "", node) for node in separation.nodes)
+            columns = (column_and_lag(node, self.number)[0] for node in separation.nodes)
             self.separations[frozenset(columns)].append(separation)
+        self.changes: dict[str, list[Change]] = defaultdict(list)
+        for change in shifts.strongest_changes(findings):
+            self.changes[change.variable].append(change)
+        self.knowledge = _knowledge(findings.spec.get("knowledge") or {}, self.number)
 
     def pair(self, a: str, b: str) -> list[Section]:
         """Each edge between the two, and why there is none where there is none."""
@@ -85,84 +95,131 @@ class Explainer:
         if lagged := [item for item in separations if {*item.nodes} != {a, b}]:
             sentences = [f"{item.nodes[1]} and {item.nodes[0]}: {_test(item)}." for item in lagged]
             sections.append(Section("Lags that were tried and ruled out", sentences))
+        if asked := [effect for effect in self.findings.total_effects if {effect.cause, effect.outcome} == {a, b}]:
+            sections.append(Section("Total effect", list(map(shifts.total_effect_sentence, asked))))
         return sections or [Section(f"No edge from the past of {a} to itself", ["No such lag was found."])]
 
     def variable(self, name: str) -> list[Section]:
         findings, edges = self.findings, self.edges_at[name]
         variable = findings.variables[self.number[name]]
         groups = {
-            "Causes": [source_name(edge) for edge in edges if edge.directed and edge.target == name],
-            "Effects": [
-                edge.target + (f"[t+{edge.lag}]" if edge.lag else "")
+            "Caused by": [source_name(edge) for edge in edges if edge.directed and edge.target == name],
+            "Acts on": [
+                edge.target + (f" {counted(edge.lag, 'step')} later" if edge.lag else "")
                 for edge in edges
                 if edge.directed and edge.source == name
             ],
-            "Joined without a direction to": [
-                edge.source if edge.target == name else edge.target for edge in edges if not edge.directed
+            "Shares a hidden cause with": [
+                source_name(edge) if edge.target == name else edge.target for edge in edges if edge.marks == "<->"
             ],
+            "Uncertain edges:": [edge_name(edge, self.signs) for edge in edges if edge.marks not in ("-->", "<->")],
         }
         about = [
             f"A {variable.kind} variable"
             + (f", with {counted(variable.missing, 'missing cell')}." if variable.missing else ".")
         ]
-        about += [f"{title}: {joined(group, 20)}." for title, group in groups.items() if group] or ["It has no edge."]
-        if name in findings.seasons:
-            about.append(f"It {cycles(findings.seasons[name])}.")
+        about += [f"{title} {joined(group, 20)}." for title, group in groups.items() if group] or ["It has no edge."]
+        if periods := findings.seasons.get(name):
+            about.append(f"It repeats {shifts.seasons_text(findings, periods)}.")
+        for index, factor in enumerate(findings.hidden_factors):
+            if name in factor.loadings:
+                about.append(
+                    f"Its correlation with the {shifts.factor_name(findings, index)} is {fixed(factor.loadings[name])}."
+                )
         sections = [Section(name, about), *([self.change(name)] if findings.context else [])]
+        sections += self._root_cause(name)
         if name in findings.estimates:
             sections.append(Section(*describe_estimate(name, findings.estimates[name])))
         return sections
 
     def change(self, name: str) -> Section:
-        findings, sentences = self.findings, []
+        findings, own = self.findings, self.changes[name]
         test, force = findings.change_tests.get(name), findings.driving_forces.get(name)
         changes = name in findings.changing
-        if test is None or test.p_value is None:
+        if not (changes or findings.changes_examined):
+            return Section(f"Whether the mechanism of {name} changes is not known", [not_examined(findings)])
+        sentences = [shifts.change_sentence(findings, change, with_interval=True) for change in own[:MOST_CHANGES]]
+        if len(own) > MOST_CHANGES:
+            sentences.append(f"The result's `changes` has {len(own) - MOST_CHANGES:,} more.")
+        if test and test.p_value is not None and changes:
+            sentences.append(f"The test against the context is {_test(test)}.")
+        elif test and test.p_value is not None:
+            sentences.append(f"The test against the context, {_test(test)}, shows no change.")
+        elif findings.search:
             sentences.append("No test against the context is on record.")
-        elif not changes:
-            sentences.append(f"It is independent of the context {_test(test)}, above alpha = {self.alpha:.3g}.")
-        else:
-            sentences.append(self._dependence(test, "It and the context"))
-        if force:
-            shares = (
-                f"Its driving force's leading component holds {percent(sum(force.explained[:1]))} of the variation."
-            )
-            sentences.append(shares)
-            if findings.context and findings.context.kind != "domain":
-                jumps = joined(force.change_points, 20)
-                sentences.append(f"It jumps at {jumps}." if jumps else "No jump was found.")
+        if force and findings.context and findings.context.kind != "domain":
+            jumps = joined(map(shifts.time_text, force.change_points), 20)
+            sentences.append(f"It jumps at {jumps}." if jumps else "No jump was found.")
         if stability := findings.stability:
             share = percent(stability.changing.get(name, 0))
             sentences.append(f"It was found to change in {share} of {counted(stability.resamples, 'subsample')}.")
-        verb = "changes" if changes else "was not found to change"
-        return Section(f"The mechanism of {name} {verb} with {context_name(findings)}", sentences)
+        how = shifts.ways_of_changing(findings, name) or f"with {context_name(findings)}"
+        return Section(
+            f"The mechanism of {name} {'changes' if changes else 'was not found to change'} {how}", sentences
+        )
+
+    def _root_cause(self, name: str) -> Iterator[Section]:
+        findings = self.findings
+        for rank, cause in enumerate(findings.root_causes, 1):
+            if cause.variable == name and cause.changed:
+                share = "" if cause.share is None else f", with {shifts.share_text(findings, cause)}"
+                sentence = f"It ranks {rank} of {len(findings.root_causes):,} as a root cause{share}."
+                yield Section(f"Its mechanism differs {shifts.incident_place(findings)}", [sentence])
 
     def _edge(self, edge: Edge) -> Iterator[str]:
-        yield self._dependence(edge, "The two")
         findings = self.findings
-        yield from why_directed(findings, self.edges_at, edge) if edge.directed else why_undirected(findings, edge)
+        yield from how_sure(edge)
+        if effect := shifts.effect_sentence(edge):
+            yield effect
+        known = not self.knowledge.allows(self.number[edge.target], self.number[edge.source])
+        yield from why_marked(findings, self.edges_at, edge, known)
+        if findings.search:
+            yield self._dependence(edge)
+            yield from self._fewer_rows(edge, [edge.source, edge.target])
         if findings.stability:
             row, source = self.rows[id(edge)], source_name(edge)
             forward, backward = percent(row["recurs_forward"]), percent(row["recurs_backward"])
-            to = self.signs[True]
+            to = self.signs["-->"]
             arrows = f": as {source} {to} {edge.target} in {forward}, and as {edge.target} {to} {source} in {backward}"
             resamples = counted(findings.stability.resamples, "subsample")
             yield f"The edge recurred in {percent(row['recurs'])} of {resamples}{'' if edge.lag else arrows}."
 
-    def _dependence(self, test: Evidence, ends: str) -> str:
+    def _dependence(self, test: Evidence) -> str:
         if test.p_value is None:
-            return f"No test could be run on {ends.lower()}, so this stands without evidence."
+            return "No test could be run on the two, so this stands without evidence."
         if test.p_value > self.alpha:
-            return f"{ends} test as independent {_test(test)}. It was kept all the same, as knowledge can require."
-        return f"{ends} are dependent at alpha = {self.alpha:.3g}, even in the closest test on record: {_test(test)}."
+            return f"The two test as independent {_test(test)}. It was kept all the same, as knowledge can require."
+        return f"The two are dependent at alpha = {self.alpha:.3g}, even in the closest test on record: {_test(test)}."
+
+    def _fewer_rows(self, test: Evidence | Separation, ends: list[str]) -> Iterator[str]:
+        findings = self.findings
+        if not test.rows or (short := findings.rows - test.rows) <= 0:
+            return
+        used = [column_and_lag(node, self.number) for node in (*ends, *test.given)]
+        variables = [findings.variables[self.number[name]] for name, _ in used if name in self.number]
+        gaps = list(dict.fromkeys(variable.name for variable in variables if variable.missing))
+        reasons = [f"rows with a missing cell in {joined(gaps, 4)} are left out"] if gaps else []
+        if (short := short - sum(variable.missing for variable in variables)) > 0:
+            lagged = findings.context and findings.context.kind != "domain" and findings.spec.get("lags") != 0
+            if lagged and short <= test.rows:
+                reasons.append("the first steps of a series, and those after a gap, have no past for the lags")
+            else:
+                reasons.append("the test took a sample of a long table")
+        yield f"That is fewer than the table's {counted(findings.rows, 'row')}: {'; and '.join(reasons)}."
 
     def _absence(self, a: str, b: str, recorded: Evidence | Separation | None) -> Iterator[str]:
-        if self._forbidden(a, b) and self._forbidden(b, a):
+        ends = self.number[a], self.number[b]
+        if not (self.knowledge.allows(*ends) or self.knowledge.allows(*ends[::-1])):
             yield "The spec's knowledge rules out both directions."
-        elif (test := recorded or self._first_test(a, b)).p_value is None or test.p_value < self.alpha - 1e-6:
+        elif self.findings.search is None:
+            yield f"The algorithm {plugin_name(self.findings, 'algorithm')} chose a graph without one."
+        elif (test := recorded or self._first_test(a, b)).p_value is None:
             yield "No test that separates them is on record."
+        elif test.p_value < self.alpha - 1e-6:
+            yield f"The test {_test(test)} was not enough for an edge."
         else:
             yield f"They are independent {_test(test)}, above alpha = {self.alpha:.3g}."
+            yield from self._fewer_rows(test, [a, b])
             yield "A dependence too weak for these rows to show would look the same."
         if sorted((a, b)) in map(sorted, self.findings.markov_check.get("apparently_nonadjacent", ())):
             yield "They are only apparently non-adjacent: the Markov check did not confirm the graph."
@@ -174,12 +231,15 @@ class Explainer:
         first, place = self.findings.first_tests, pair_place(self.number[a], self.number[b], len(self.number))
         return Evidence(p_value=first.p_values[place] if first.p_values else None, given=first.given)
 
-    def _forbidden(self, cause: str, effect: str) -> bool:
-        known = self.findings.spec.get("knowledge") or {}
-        tier = {name: index for index, names in enumerate(known.get("tiers", ())) for name in names}
-        return [cause, effect] in known.get("forbidden", ()) or (
-            cause in tier and effect in tier and tier[cause] > tier[effect]
-        )
+
+def _knowledge(known: dict[str, Any], number: dict[str, int]) -> Knowledge:
+    """What the spec says of the result's variables, at the same time."""
+    required, forbidden = (
+        frozenset((number[a], number[b]) for a, b in known.get(field, ()) if a in number and b in number)
+        for field in ("required", "forbidden")
+    )
+    tiers = enumerate(known.get("tiers", ()))
+    return Knowledge(required, forbidden, {number[name]: k for k, names in tiers for name in names if name in number})
 
 
 def _test(test: Evidence | Separation) -> str:

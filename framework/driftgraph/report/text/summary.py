@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 
 from driftgraph.findings import Edge, Findings
 from driftgraph.report.exports.tables import edge_rows
+from driftgraph.report.text import shifts
 from driftgraph.report.text.wording import (
     ASCII,
+    KINDS,
     Signs,
+    amount,
+    calibrated,
+    chance,
     context_name,
     counted,
     edge_name,
     fixed,
     harmless,
+    interval,
     joined,
     most_changing_first,
     p_text,
@@ -21,34 +28,54 @@ from driftgraph.report.text.wording import (
     plugin_name,
     strongest_first,
 )
+from driftgraph.report.timeline import timeline
 
+LEADING_CHANGES = 3
 MOST_LINES = 20  # of each list
 WIDEST_COLUMN = 48  # a longer cell is not cut, but the others are not padded to match it
 
 
 def summary(findings: Findings) -> str:
+    changes = shifts.strongest_changes(findings)
     blocks = [
-        [*headlines(findings), *method(findings)],
+        list(headlines(findings)),
+        list(method(findings)),
+        _root_cause_table(findings),
+        _block(
+            "Changes",
+            [shifts.change_sentence(findings, change, with_interval=True) for change in changes[:MOST_LINES]],
+            len(changes),
+        ),
         _edge_table(findings),
         _block(
             "Changing mechanisms",
             [_change(findings, name) for name in most_changing_first(findings, findings.changing)],
         ),
-        _block("Seasons", [f"{name}: {cycles(periods)}" for name, periods in findings.seasons.items()]),
+        _block("Seasons", list(shifts.season_lines(findings))),
         _block("Conflicts", [f"{' -- '.join(item.nodes)}: {item.reason}" for item in findings.conflicts]),
-        _block("Warnings", findings.warnings, most=len(findings.warnings)),
+        _block("Extras", [f"{plugin}: {joined(keys)}" for plugin, keys in findings.extras.items()]),
+        ["Warnings", *(f"  {warning}" for warning in findings.warnings)] if findings.warnings else [],
     ]
     return "\n\n".join("\n".join(map(harmless, block)) for block in blocks if block)
 
 
 def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
-    """What was found, a sentence or two for each kind of finding."""
+    """What was found: first what the user asked, then what changed, then the graph."""
+    if findings.root_causes:
+        yield shifts.root_cause_sentence(findings)
+    yield from map(shifts.total_effect_sentence, findings.total_effects)
+    for change in shifts.leading_changes(findings, LEADING_CHANGES):
+        yield shifts.change_sentence(findings, change)
+    if (line := timeline(findings)) and (period := line.busiest()):
+        yield shifts.period_sentence(findings, period)
+    if findings.context:
+        yield from _changes(findings)
+    if units := shifts.units_sentence(findings):
+        yield units
     yield _graph(findings.edges, len(findings.variables))
     if between := [edge for edge in findings.edges if edge.source != edge.target and edge.strength]:
-        strongest = strongest_first(between)[:3]
-        yield f"Strongest: {joined(f'{edge_name(edge, signs)} ({fixed(edge.strength)})' for edge in strongest)}."
-    if findings.context:
-        yield _changes(findings)
+        yield f"Strongest: {joined(edge_name(edge, signs) for edge in strongest_first(between)[:3])}."
+    yield from map(shifts.factor_sentence, findings.hidden_factors)
     if findings.markov_confirmed is not None:
         yield _estimates(findings)
     if findings.stability and findings.edges:
@@ -60,54 +87,68 @@ def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
 def method(findings: Findings) -> Iterator[str]:
     """How the table was read and searched."""
     search, name, algorithm = findings.search, context_name(findings), plugin_name(findings, "algorithm")
+    rows = counted(findings.rows, "row")
     if search is None:
-        yield f"The algorithm {algorithm} ran on {counted(findings.rows, 'row')}."
-        return
-    variant = f" ({search.variant})" if search.variant and search.variant != algorithm else ""
-    untestable = f", {search.untestable:,} of them untestable" if search.untestable else ""
-    tests, rows = counted(search.tests, f"{plugin_name(findings, 'test')} test"), counted(findings.rows, "row")
-    yield f"The algorithm {algorithm}{variant} ran {tests} on {rows} at alpha = {search.alpha:.3g}{untestable}."
+        yield f"The algorithm {algorithm} ran on {rows}."
+    else:
+        variant = f" ({search.variant})" if search.variant and search.variant != algorithm else ""
+        untestable = f", {search.untestable:,} of them untestable" if search.untestable else ""
+        tests = counted(search.tests, f"{plugin_name(findings, 'test')} test")
+        yield f"The algorithm {algorithm}{variant} ran {tests} on {rows} at alpha = {search.alpha:.3g}{untestable}."
     if findings.context is None:
-        yield "There is no context, so the rows were taken as independent draws from one distribution."
+        yield "There is no context, so the rows were taken to come from one distribution."
     else:
         kinds = {"time": "a time", "domain": "unordered domains", "panel": "a panel: times within unordered domains"}
         yield f"The context ({name}) was read as {kinds[findings.context.kind]}."
 
 
-def cycles(periods: Sequence[float]) -> str:
-    return f"repeats every {joined(f'{period:.4g}' for period in periods)} time steps"
+def not_examined(findings: Findings) -> str:
+    algorithm = plugin_name(findings, "algorithm")
+    return f"The algorithm {algorithm} did not look for mechanisms that change with {context_name(findings)}."
 
 
 def _graph(edges: list[Edge], variables: int) -> str:
-    counts = {
-        "directed": sum(edge.directed and not edge.lag for edge in edges),
-        "lagged": sum(edge.lag > 0 for edge in edges),
-        "undirected": sum(not edge.directed for edge in edges),
-    }
     if not edges:
         return f"Found no edge among {counted(variables, 'variable')}."
+    marks = Counter(edge.marks for edge in edges)
+    counts = {
+        "directed": marks["-->"],
+        "uncertain": marks["o->"] + marks["o-o"] + marks["---"],
+        "due to a hidden cause": marks["<->"],
+    }
     kinds = joined(
         f"{'all' if count == len(edges) > 1 else format(count, ',')} {kind}" for kind, count in counts.items() if count
     )
-    return f"Found {counted(len(edges), 'edge')} among {counted(variables, 'variable')}: {kinds}."
+    lagged = sum(edge.lag > 0 for edge in edges)
+    lags = f" ({lagged:,} lagged)" if lagged else ""
+    return f"Found {counted(len(edges), 'edge')}{lags} among {counted(variables, 'variable')}: {kinds}."
 
 
-def _changes(findings: Findings) -> str:
+def _changes(findings: Findings) -> Iterator[str]:
     changing, context = findings.changing, context_name(findings)
     if not changing:
-        return f"No mechanism was found to change with {context}."
-    subject = (
-        f"mechanism of {changing[0]} changes" if len(changing) == 1 else f"mechanisms of {joined(changing)} change"
-    )
-    if len(changing) > 6:
-        part = "all" if len(changing) == len(findings.variables) else f"{len(changing):,} of the"
-        subject = f"mechanisms of {part} {len(findings.variables):,} variables change"
-        context += f", most strongly those of {joined(most_changing_first(findings, changing)[:3])}"
-    jumping = [name for name, force in findings.driving_forces.items() if force.change_points]
-    if sum(len(force.change_points) for force in findings.driving_forces.values()) > 4 and len(jumping) > 1:
-        return f"The {subject} with {context}; {len(jumping):,} of them jump."
-    jumps = [f"; {name} jumps at {joined(findings.driving_forces[name].change_points, 3)}" for name in jumping]
-    return f"The {subject} with {context}{''.join(jumps)}."
+        yield (
+            f"No mechanism was found to change with {context}." if findings.changes_examined else not_examined(findings)
+        )
+    elif findings.changes_with:
+        for way, (one, many) in {"time": ("changes", "change"), "domain": ("differs", "differ")}.items():
+            names = [name for name in changing if way in findings.changes_with.get(name, ())]
+            none = f"No mechanism was found to {many} {shifts.WAYS[way]}"
+            yield f"{_mechanisms(findings, names, one, many, shifts.WAYS[way]) if names else none}."
+    else:
+        jumps = {name: force.change_points for name, force in findings.driving_forces.items() if force.change_points}
+        dated = "".join(f"; {name} jumps at {joined(map(shifts.time_text, at), 3)}" for name, at in jumps.items())
+        if sum(map(len, jumps.values())) > 4 and len(jumps) > 1:
+            dated = f"; {len(jumps):,} of them jump"
+        yield f"{_mechanisms(findings, changing, 'changes', 'change', f'with {context}')}{dated}."
+
+
+def _mechanisms(findings: Findings, names: list[str], one: str, many: str, how: str) -> str:
+    if len(names) <= 6:
+        return f"The mechanism{'s' * (len(names) > 1)} of {joined(names)} {many if len(names) > 1 else one} {how}"
+    part = "all" if len(names) == len(findings.variables) else f"{len(names):,} of the"
+    strongest = joined(most_changing_first(findings, names)[:3])
+    return f"The mechanisms of {part} {len(findings.variables):,} variables {many} {how}, most of all {strongest}"
 
 
 def _estimates(findings: Findings) -> str:
@@ -121,8 +162,11 @@ def _estimates(findings: Findings) -> str:
 
 def _change(findings: Findings, name: str) -> str:
     force, notes = findings.driving_forces.get(name), []
+    if ways := shifts.ways_of_changing(findings, name):
+        notes.append(ways)
     if force and findings.context and findings.context.kind != "domain":
-        notes.append(f"jumps at {joined(force.change_points)}" if force.change_points else "no jump found")
+        jumps = joined(map(shifts.time_text, force.change_points))
+        notes.append(f"jumps at {jumps}" if jumps else "no jump found")
     if (test := findings.change_tests.get(name)) and test.p_value is not None:
         notes.append(f"p {p_text(test.p_value)}")
     if findings.stability:
@@ -130,21 +174,48 @@ def _change(findings: Findings, name: str) -> str:
     return f"{name}: {'; '.join(notes)}" if notes else name
 
 
+def _root_cause_table(findings: Findings) -> list[str]:
+    changed = [cause for cause in findings.root_causes if cause.changed]
+    rows = [
+        [cause.variable, percent(cause.share), shifts.share_interval(cause), amount(cause.score), p_text(cause.p_value)]
+        for cause in changed[:MOST_LINES]
+    ]
+    return _table(["Root causes", "share", "95% interval", "score", "p"], rows, len(changed))
+
+
 def _edge_table(findings: Findings) -> list[str]:
-    if not findings.edges:
-        return []
     shown = strongest_first(findings.edges)[:MOST_LINES]
-    rows = [["Edges", "strength", "p", "oriented by", "confidence", "recurs" if findings.stability else ""]]
-    for edge, row in zip(shown, edge_rows(findings, shown), strict=True):
-        numbers = [fixed(edge.strength), p_text(edge.p_value), edge.oriented_by or "", fixed(edge.confidence)]
-        rows.append([f"  {harmless(edge_name(edge))}", *numbers, percent(row.get("recurs"))])
-    widths = [min(max(map(len, column)), WIDEST_COLUMN) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return lines + _rest(len(findings.edges) - len(shown))
+    rows = [
+        [
+            edge_name(edge),
+            chance(calibrated(edge)),
+            amount(edge.effect, signed=True),
+            interval(edge.effect_low, edge.effect_high),
+            fixed(edge.strength),
+            p_text(edge.p_value),
+            (edge.oriented_by or "") if edge.directed and calibrated(edge) is None else "",
+            percent(row.get("recurs")),
+        ]
+        for edge, row in zip(shown, edge_rows(findings, shown), strict=True)
+    ]
+    titles = ["Edges", "confidence", "slope", "95% interval", "strength", "p", "oriented by", "recurs"]
+    used = {edge.marks for edge in shown} - {"-->"}
+    key = [f"  ({ASCII[marks]} is {meaning})" for marks, meaning in KINDS.items() if marks in used]
+    return _table(titles, rows, len(findings.edges)) + key
 
 
-def _block(title: str, lines: list[str], most: int = MOST_LINES) -> list[str]:
-    return [title, *(f"  {line}" for line in lines[:most]), *_rest(len(lines) - most)] if lines else []
+def _table(titles: list[str], rows: list[list[str]], total: int) -> list[str]:
+    """Without the columns that are empty."""
+    cells = [titles, *([f"  {harmless(name)}", *rest] for name, *rest in rows)]
+    columns = [column for column in zip(*cells, strict=True) if any(column[1:])]
+    widths = [min(max(map(len, column)), WIDEST_COLUMN) for column in columns]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)]
+    return lines + _rest(total - len(rows))
+
+
+def _block(title: str, lines: list[str], total: int = 0) -> list[str]:
+    rest = _rest((total or len(lines)) - MOST_LINES)
+    return [title, *(f"  {line}" for line in lines[:MOST_LINES]), *rest] if lines else []
 
 
 def _rest(count: int) -> list[str]:

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from os.path import commonprefix
 
+from driftgraph.data.names import lagged_name
 from driftgraph.errors import SpecError, suggestion
 from driftgraph.findings import Edge, Findings
 
-Signs = tuple[str, str]  # for a line, and for an arrow
-ASCII, TYPESET = ("--", "->"), ("—", "→")
+Signs = Mapping[str, str]  # how each edge's marks are written
+ASCII = {"-->": "->", "o->": "o->", "<->": "<->", "o-o": "o-o", "---": "--"}
+TYPESET = {"-->": "→", "o->": "○→", "<->": "↔", "o-o": "○–○", "---": "—"}  # noqa: RUF001
+KINDS = {  # of edge, from the surest to the least sure
+    "-->": "cause and effect",
+    "o->": "a cause, or a hidden cause of both",
+    "<->": "a hidden cause of both",
+    "o-o": "either way, or a hidden cause",
+    "---": "direction unknown",
+}
 
 # What moves a terminal's cursor, reverses the text around it, or may not stand in XML.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -24,6 +34,24 @@ def shortened(text: object, most: int) -> str:
     """A label that keeps both its ends, since long names tend to differ in the last few characters."""
     whole, tail = harmless(text), most // 3
     return whole if len(whole) <= most else f"{whole[: most - tail - 1]}…{whole[-tail:]}"
+
+
+def labels(names: Iterable[object], most: int) -> list[str]:
+    """Shortened, and still different: names that would look alike keep the part where they differ."""
+    whole = [harmless(name) for name in names]
+    alike: dict[str, set[str]] = {}
+    for name in whole:
+        alike.setdefault(shortened(name, most), set()).add(name)
+    chosen: dict[str, str] = {}
+    taken = {label for label, group in alike.items() if len(group) == 1}
+    for label, group in alike.items():
+        head = most // 4
+        start = max(len(commonprefix(list(group))) - head, head)  # noqa: RUF071
+        for number, name in enumerate(sorted(group), 1):
+            middle = f"{name[:head]}…{shortened(name[start:], most - head - 1)}"
+            chosen[name] = label if len(group) == 1 else f"{label} #{number}" if middle in taken else middle
+            taken.add(chosen[name])
+    return [chosen[name] for name in whole]
 
 
 def counted(count: int, noun: str) -> str:
@@ -42,6 +70,30 @@ def fixed(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}"
 
 
+def amount(value: float | None, signed: bool = False) -> str:
+    """In the data's units, to three digits."""
+    if value is None:
+        return ""
+    sign, rounded = "+" if signed and value else "", float(f"{value:.3g}") + 0
+    return format(rounded, f"{sign},.0f" if 1e3 <= abs(rounded) < 1e9 else f"{sign}.3g")
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f"{amount(low)} to {amount(high)}"
+
+
+def chance(probability: float | None) -> str:
+    """Rounding must not make it a certainty."""
+    if probability is None:
+        return ""
+    return ">0.99" if probability >= 0.995 else "<0.01" if probability < 0.005 else fixed(probability)
+
+
+def calibrated(edge: Edge) -> float | None:
+    """The edge's confidence, if it is a probability. Such a one comes with the chance of a hidden cause."""
+    return None if edge.hidden is None else edge.confidence
+
+
 def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.0%}"
 
@@ -51,11 +103,11 @@ def p_text(p_value: float | None) -> str:
 
 
 def source_name(edge: Edge) -> str:
-    return f"{edge.source}[t-{edge.lag}]" if edge.lag else edge.source
+    return lagged_name(edge.source, edge.lag)
 
 
 def edge_name(edge: Edge, signs: Signs = ASCII) -> str:
-    return f"{source_name(edge)} {signs[edge.directed]} {edge.target}"
+    return f"{source_name(edge)} {signs[edge.marks]} {edge.target}"
 
 
 def context_name(findings: Findings) -> str:
@@ -72,8 +124,10 @@ def strongest_first(edges: Iterable[Edge]) -> list[Edge]:
 
 
 def most_changing_first(findings: Findings, names: Iterable[str]) -> list[str]:
-    tests = findings.change_tests
-    return sorted(names, key=lambda name: -(tests[name].strength or 0) if name in tests else 0)
+    """By their strongest change, and else by their test against the context."""
+    largest = {change.variable: change.strength for change in sorted(findings.changes, key=lambda each: each.strength)}
+    tested = {name: test.strength or 0 for name, test in findings.change_tests.items()}
+    return sorted(names, key=lambda name: (-largest.get(name, 0), -tested.get(name, 0)))
 
 
 def variable_named(findings: Findings, name: object) -> str:
