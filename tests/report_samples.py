@@ -164,7 +164,8 @@ def plant():
 def incident():
     """A root cause, a hidden factor, and named seasons."""
     causes = [
-        {"variable": "db", "changed": True, "score": 9.1, "p_value": 1e-8, "share": 0.82, "low": 0.7, "high": 0.9},
+        {"variable": "db", "changed": True, "score": 9.1, "p_value": 1e-8, "share": 0.82, "low": 0.7, "high": 0.9}
+        | {"aspect": "level", "size": -40.0, "unless": ["cache"]},
         {"variable": "cache", "changed": True, "score": 4.0, "p_value": 0.001, "share": 0.18, "low": 0.1, "high": 0.3},
         {"variable": "latency", "changed": False, "score": 0.2, "p_value": 0.7, "share": 0.0},
     ]
@@ -172,7 +173,8 @@ def incident():
         ["cache", "db", "latency"],
         [marked("db", "latency", "-->", 0.9), marked("cache", "latency", "o->", 0.6, 0.4, lag=1)],
         context={"columns": ["when"], "kind": "time", "step_seconds": 3600},
-        spec={"incident": "2020-09-01", "outcome": "latency", "algorithm": {"name": "gone"}},
+        incident={"start": "2020-09-01", "rows": 40, "usual_rows": 80, "outcome": "latency", "usual": 120.0}
+        | {"shift": -55.0, "low": -60.0, "high": -50.0},
         root_causes=causes,
         driving_forces={"db": force(change_points=["2020-09-01"])},
         changes=[change("db", "level", -40.0, 0.5, start="2020-09-01", end="2020-12-01")],

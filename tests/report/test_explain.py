@@ -172,5 +172,5 @@ def test_the_commands_give_what_the_api_gives(tmp_path):
     assert run("export", *arguments).exit_code == 0
     assert (tmp_path / "graph.dot").read_text() == result.export("dot", "dag", context=False)
     assert isinstance(run("export", *arguments).exception, OutputError)
-    assert run("figures", "--format", "pdf").stdout.count(".pdf") == 3
+    assert run("figures", "--format", "pdf").stdout.count(".pdf") == 4
     assert (tmp_path / "figures" / "force-3-rain.pdf").read_bytes().startswith(b"%PDF")

@@ -1,4 +1,4 @@
-"""The layout, the page's own SVG, and the same figures in matplotlib."""
+"""The graph's layout and marks, and the charts."""
 
 import warnings
 from itertools import combinations
@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 
 import report_samples as samples
 from driftgraph.errors import OutputError, SpecError
-from driftgraph.report.charts import fonts
+from driftgraph.report.charts import causes, fonts, forces, overviews, sweep
 from driftgraph.report.charts import graph as graph_drawing
-from driftgraph.report.charts.chart_drawing import chart_drawing
 from driftgraph.report.charts.drawing import Box, Path, Text, to_svg
+from driftgraph.report.charts.easel import Easel
 from driftgraph.report.charts.figures import figure_bytes
-from driftgraph.report.charts.forces import force_charts, jumps_chart
-from driftgraph.report.text.wording import shortened
+from driftgraph.report.page.result import report_html
+from driftgraph.report.text.wording import edge_name, labels
 
 
 def shapes(drawing, kind):
@@ -41,13 +41,18 @@ def check_graph(result):
     assert (points >= 0).all()
     assert (points <= (drawing.width, drawing.height)).all()
     for edge in (edge for edge in result.findings.edges if not edge.lag):
-        title = f"{edge.source} {'->' if edge.directed else '--'} {edge.target}"
-        (link,) = (group.shapes for group in drawing.groups if group.title == title and "-" in group.key)
-        assert len(link) == 1 + edge.directed  # only an arrow has a head
-        tip = link[1].points[0] if edge.directed else link[0].points[-1]
-        for (x, y), box in ((link[0].points[0], boxes[edge.source]), (tip, boxes[edge.target])):
-            assert max(abs(x - box.x) - box.width / 2, abs(y - box.y) - box.height / 2) == pytest.approx(1.5)
-    assert {shortened(name, 28) for name in boxes} <= svg_texts(to_svg(drawing))
+        (link,) = (group.shapes for group in drawing.groups if group.title == edge_name(edge) and "-" in group.key)
+        line, *ends = link
+        for mark, end, name in zip(edge.marks[::2], line.points[[0, -1]], (edge.source, edge.target), strict=True):
+            if mark != "-":
+                shape = ends.pop(0)
+                assert isinstance(shape, Box if mark == "o" else Path)
+                end = 2 * np.array([shape.x, shape.y]) - end if mark == "o" else shape.points[0]
+            box = boxes[name]
+            assert max(abs(end[0] - box.x) - box.width / 2, abs(end[1] - box.y) - box.height / 2) == pytest.approx(1.5)
+        assert ends == []
+        assert bool(line.dashes) != edge.directed
+    assert set(labels(boxes, 28)) <= svg_texts(to_svg(drawing))
 
 
 @given(samples.results())
@@ -62,19 +67,18 @@ def test_that_holds_at_a_hundred_variables(hub):
     check_graph(samples.result(names, [samples.edge(names[a], names[b]) for a, b in sorted(pairs)]))
 
 
-def test_each_kind_of_edge_and_variable_looks_different():
-    names = "abcde"
-    edges = [
-        samples.edge("a", "b"),
-        samples.edge("b", "c", False),
-        samples.edge("c", "d", False),
-        samples.edge("d", "e", lag=2),
-    ]
-    result = samples.result(names, edges, "time", changing=["a"], conflicts=[{"nodes": ["c", "d"], "reason": ""}])
-    groups = {group.key: group.shapes for group in graph_drawing.graph_drawing(result.findings).groups}
-    # Even in black and white.
-    assert len({(groups[key][0].dashes, len(groups[key]) > 1) for key in ("0-1", "1-2", "2-3", "3-4")}) == 4
-    assert groups["0"][0].border > groups["1"][0].border
+def test_confidence_signs_and_changes_show_even_in_black_and_white():
+    groups = {group.key: group.shapes for group in graph_drawing.graph_drawing(samples.plant().findings).groups}
+    texts = {key: [shape.text for shape in found if isinstance(shape, Text)] for key, found in groups.items()}
+    assert [texts[key] for key in ("0-3", "0-4", "1-2", "1-5")] == [["97%", "+"], ["62%", "\N{MINUS SIGN}"], ["±"], []]
+    assert [groups[key][-3].fill == "#fff" for key in ("0-3", "0-4")] == [False, True]  # only an arrow's head is solid
+    assert groups["1"][0].border > groups["0"][0].border
+    assert {"a hidden cause of both", "direction unknown"} < set(texts[""])
+    edges = [samples.marked("a", "b", "-->", 0.99), samples.marked("b", "c", "-->", 0.8), samples.edge("c", "d")]
+    drawing = graph_drawing.graph_drawing(samples.result("abcd", edges).findings)
+    links = {group.key: group.shapes for group in drawing.groups}
+    assert links["0-1"][0].opacity > links["1-2"][0].opacity
+    assert not any(isinstance(shape, Text) for shape in links["2-3"])  # its confidence is not calibrated
 
 
 def test_a_graph_past_the_limit_keeps_its_strongest_edges_and_says_so(monkeypatch):
@@ -84,14 +88,20 @@ def test_a_graph_past_the_limit_keeps_its_strongest_edges_and_says_so(monkeypatc
     assert any("strongest 2 of 5 edges" in text.text for text in shapes(drawing, Text))
 
 
-def test_a_jump_is_drawn_at_its_date_on_the_page():
-    drawing = chart_drawing(force_charts(samples.weather().findings, "rain")[0])
-    (rule,) = (path for path in shapes(drawing, Path) if path.dashes)
-    line = next(path for path in shapes(drawing, Path) if len(path.points) == 12)
-    labels = {text.text: text.x for text in shapes(drawing, Text)}
-    assert rule.points[0, 0] == pytest.approx(line.points[6, 0]) == labels["Jul"]
-    assert labels["2020-07-01"] == pytest.approx(labels["Jul"])
-    assert np.corrcoef(line.points[:, 1], samples.force()["components"][0])[0, 1] == pytest.approx(-1)
+def test_charts_that_share_axes_equal_charts_on_fresh_ones():
+    plant, incident, weather = (sample().findings for sample in (samples.plant, samples.incident, samples.weather))
+    charts = [
+        forces.force_chart(weather, "rain"),
+        forces.course_chart(incident, "db", incident.courses["db"][0]),
+        *causes.factor_charts(incident, 0),
+        forces.force_chart(plant, "heat"),
+        forces.course_chart(plant, "pressure", plant.courses["pressure"][0]),
+        sweep.sweep_chart(weather),
+        sweep.sweep_chart(plant),
+        forces.force_chart(weather, "rain"),
+    ]
+    easel = Easel()
+    assert [chart.title for chart in charts if easel.svg(chart) != Easel().svg(chart)] == []
 
 
 @pytest.mark.parametrize(
@@ -109,22 +119,77 @@ def test_a_jump_is_drawn_at_its_date_on_the_page():
         ("panel", samples.force([1, 2, 1], domains=["a", "a", "b"])),
     ],
 )
-def test_awkward_forces_stay_inside_their_charts(kind, force):
-    result = samples.result(["a"], context=kind, driving_forces={"a": force})
+def test_awkward_forces_are_drawn_small_and_without_a_warning(kind, force):
+    findings = samples.result(["a"], context=kind, driving_forces={"a": force}).findings
     with warnings.catch_warnings(action="error"):
-        for drawing in map(chart_drawing, force_charts(result.findings, "a")):
-            points = np.vstack(
-                [*(p.points for p in shapes(drawing, Path)), *((b.x, b.y) for b in shapes(drawing, Box))]
-            )
-            assert ((points >= 0) & (points <= (drawing.width, drawing.height))).all()
-            assert len(to_svg(drawing)) < 30_000
-        assert b"P(a)" in figure_bytes(result.plot_force("a"), "svg")
+        drawn = [
+            Easel().svg(c) for c in (forces.force_chart(findings, "a"), *overviews.overview_charts(findings).values())
+        ]
+    assert "P(a)" in svg_texts(drawn[0])
+    assert max(map(len, drawn)) < 30_000
 
 
-def test_the_overview_counts_the_variables_that_jump_together():
-    forces = {name: samples.force(change_points=["2020-03-01" if name == "a" else "2020-09-01"]) for name in "abcdef"}
-    (bars,) = jumps_chart(samples.result("abcdef", context="time", driving_forces=forces).findings).series
-    assert [count for count in bars.y if count] == [1, 5]
+def test_the_picture_over_time_has_dated_changes_and_smooth_drifts_on_one_scale():
+    times = list(range(100))
+    drift = samples.force(times, components=[(np.arange(100) > 70).cumsum().tolist()])
+    result = samples.result(
+        "abc",
+        context="time",
+        driving_forces={"a": drift, "b": samples.force(times, change_points=[50])},
+        changes=[samples.change("b", "spread", 3.0, 2.0, start=50, end=74)],
+        change_tests={"a": {"strength": 0.5}},
+        busiest_period={"start": 50, "end": 72, "variables": ["a", "b"]},
+    )
+    axes = result.plot_changes().axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["b", "a"]
+    dated, smooth = axes.images[0].get_array()[:, [60, 150, 239]].tolist()
+    assert (dated, smooth) == ([0, 2, 0], [0, 0, 0.5])
+    assert axes.lines[0].get_xydata().tolist() == [[50, 0]]
+    assert (axes.patches[0].get_x(), axes.patches[0].get_width()) == (50, 22)
+
+
+def test_the_grid_has_mechanisms_by_domain_on_one_scale_strongest_first():
+    axes = samples.plant().plot_changes().axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["Lyon", "Metz", "Nice", "Lille"]
+    assert axes.images[0].get_array().tolist() == [[0.64, 0.3, 0, 0], [0, 0, 0.06, 0]]
+    assert [text.get_text() for text in axes.texts] == ["+3.2", "slope", "\N{MULTIPLICATION SIGN}2"]
+
+
+def test_a_large_panel_names_the_units_that_stand_out_on_a_small_page():
+    result = samples.panel(20_000)
+    legend = [series.label for series in forces.force_chart(result.findings, "income").legend]
+    assert legend == ["30 of 19,998 other units", "u7", "u3"]
+    unlocated = result.findings.model_copy(update={"changes": []})
+    assert forces.force_chart(unlocated, "income").legend[1].label == "u7"
+    assert len(report_html(result.findings)) < 100_000
+
+
+def test_courses_effects_root_causes_and_factors_are_plotted_in_the_users_units():
+    plant, incident = samples.plant(), samples.incident()
+    level, gain = plant.plot_course("pressure").axes
+    assert level.lines[1].get_xydata().tolist() == [[13.2, 1]]  # the site that differs has a dot of its own
+    assert gain.get_title("left") == "Slope of pressure on flow"
+    assert plant.plot_effect("flow", "pressure").axes[0].lines[0].get_xydata().tolist() == [[0, 1], [1, 3], [2, 6]]
+    assert [bar.get_width() for bar in incident.plot_root_causes().axes[0].patches] == [0.82, 0.18]
+    course, loadings = incident.plot_hidden_factor().axes
+    assert course.lines[0].get_ydata()[-1] == 2
+    assert [bar.get_width() for bar in loadings.patches] == [0.8, -0.6, 0.02]
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments", "message"),
+    [
+        ("plot_changes", (), "no changing mechanism"),
+        ("plot_course", ("a",), "no course"),
+        ("plot_effect", ("b", "a"), "has a curve"),
+        ("plot_effect", ("a", "c"), "no variable 'c'"),
+        ("plot_root_causes", (), "`incident`"),
+        ("plot_hidden_factor", (), "has 0"),
+    ],
+)
+def test_what_a_result_lacks_is_not_plotted(method, arguments, message):
+    with pytest.raises(SpecError, match=message):
+        getattr(samples.result("ab"), method)(*arguments)
 
 
 def test_a_force_in_matplotlib_has_its_data_on_real_axes():
@@ -169,7 +234,13 @@ def test_figure_files_have_safe_names_and_real_text(tmp_path, monkeypatch):
     names = ["../up", "温度"]
     result = samples.result(names, context="time", driving_forces={name: samples.force() for name in names})
     paths = result.save_figures(tmp_path, "svg")
-    assert sorted(path.name for path in paths) == ["alpha-sweep.svg", "force-1-up.svg", "force-2.svg", "graph.svg"]
+    assert sorted(path.name for path in paths) == [
+        "alpha-sweep.svg",
+        "force-1-up.svg",
+        "force-2.svg",
+        "graph.svg",
+        "when.svg",
+    ]
     assert set(names) <= svg_texts((tmp_path / "graph.svg").read_bytes())
     with pytest.raises(OutputError, match="already holds"):
         samples.result(names).save_figures(tmp_path, "svg")

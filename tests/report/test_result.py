@@ -6,6 +6,7 @@ import subprocess
 import sys
 import unicodedata
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -15,12 +16,14 @@ import driftgraph
 import report_samples as samples
 from driftgraph.api.result import RESULT_FILES
 from driftgraph.errors import DataError, OutputError, SpecError
+from driftgraph.report.charts.easel import Easel
 
 
 @given(samples.results())
 def test_any_result_survives_saving(tmp_path_factory, result):
     folder = tmp_path_factory.mktemp("saved")
-    result.save(folder)
+    with patch.object(Easel, "svg", return_value=""):  # which takes most of the time, and has tests of its own
+        result.save(folder)
     assert json.loads((folder / "result.json").read_bytes()) == result.to_dict()
     assert driftgraph.load(folder) == driftgraph.load(folder / "result.json") == result
     with (folder / "edges.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -80,8 +83,10 @@ def changed(**fields):
         (changed(first_tests={"p_values": [0.5]}), "one p-value for each pair"),
         (changed(driving_forces={"rain": samples.force(components=[[1.0]])}), "not aligned"),
         (changed(driving_forces={"rain": samples.force(change_points=["soon"])}), "damaged"),
+        (changed(changes=[samples.change("nobody", "level", 1, 1)]), "'nobody' is not among"),
+        (changed(courses={"rain": [samples.banded([1.0], aspect="level", context=[])]}), "not aligned"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_file_is_named_with_its_fault(tmp_path, content, message):
     if content:

@@ -1,6 +1,5 @@
 """The sentences with which the summary leads, and the frames behind them."""
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 
 import report_samples as samples
 from driftgraph.report.text.shifts import seasons_text
-from driftgraph.report.text.wording import amount, chance, labels
+from driftgraph.report.text.wording import amount, chance, interval, labels
 
 
 def leading(result):
@@ -34,9 +33,9 @@ def test_changes_lead_as_sentences_with_each_variable_in_turn():
 def test_an_incident_leads_with_its_root_cause_and_calm_blames_nothing():
     result = samples.incident()
     assert leading(result)[:2] == [
-        "The likeliest root cause from 2020-09-01 on is db, with 82% of the shift in latency "
-        "(95% interval 70% to 90%). Also changed: cache.",
-        "db is 40 lower from 2020-09-01 to 2020-12-01.",
+        "The likeliest root cause from 2020-09-01 on is db, with 82% of the shift in latency (95% interval 70% to 90%)."
+        " db is 40 lower. It may only be following cache: the direction is open. Also changed: cache.",
+        "In the incident, latency is 55 lower than its usual 120.",
     ]
     assert "cache and db repeat daily and weekly.\n  latency repeats every 50 time steps." in str(result)
     assert "Something unmeasured" in leading(result)[-1]
@@ -54,21 +53,33 @@ def test_a_panel_keeps_units_and_time_apart():
     ]
 
 
-def drifting(middles, **forces):
-    times = np.arange(240)
-    for number, middle in enumerate(middles):
-        forces[f"v{number}"] = samples.force(times.tolist(), components=[np.tanh((times - middle) / 15).tolist()])
-    return samples.result(list(forces), context="time", driving_forces=forces)
+def test_the_busiest_period_is_named():
+    period = {"start": "2020-06-01", "end": "2020-09-01", "variables": list("abcd")}
+    assert leading(samples.result("abcdef", context="time", changing=list("abcde"), busiest_period=period))[0] == (
+        "The period in which most mechanisms moved is from 2020-06-01 to 2020-09-01: 4 of the 5 that change."
+    )
 
 
-def test_the_busiest_period_counts_smooth_drifts_and_not_only_jumps():
-    jumping = {name: samples.force(list(range(240)), components=[[0] * 240], change_points=[30]) for name in "ab"}
-    line = leading(drifting([150.5, 152.5, 155.5, 159.5, 90.5], **jumping))[0]
-    assert line == "Mechanisms moved most from when 151 to 160, when 4 of the 7 that change jumped or drifted fastest."
-
-
-def test_no_period_is_named_where_each_moves_in_its_own_time():
-    assert "moved most" not in str(drifting([20, 70, 120, 170, 220]))
+@pytest.mark.parametrize(
+    ("kind", "fields", "sentence"),
+    [
+        ("domain", {"domain": 3}, "a is 2 higher where when is 3."),
+        ("time", {"start": 10, "end": 20, "gradual": True}, "a is 2 higher from about when 10 to 20."),
+        ("time", {"start": "2020-01-01T08:00:00", "end": "2020-01-01T08:00:00"}, "a is 2 higher at 2020-01-01 08:00."),
+        (
+            "domain",
+            {"domain": "x", "settled": 8.0},
+            "a is 2 higher at x. Through its own past, that comes to 8 higher.",
+        ),
+        ("domain", {"domain": "x", "category": "red"}, "The share of red in a is 2 higher at x."),
+        ("domain", {"domain": "x", "aspect": "shape"}, "a is distributed differently at x."),
+    ],
+)
+def test_a_change_is_one_sentence(kind, fields, sentence):
+    assert (
+        leading(samples.result("a", context=kind, changes=[samples.change("a", "level", 2.0, 1) | fields]))[0]
+        == sentence
+    )
 
 
 def test_a_result_without_tests_says_nothing_of_them(tmp_path):
@@ -76,7 +87,7 @@ def test_a_result_without_tests_says_nothing_of_them(tmp_path):
     result = samples.result("abc", [samples.edge("a", "b", **bare)], "time", search=None, first_tests={})
     result.save(tmp_path)
     text = str(result) + result.explain("a", "b") + result.explain("a", "c") + result.explain("a")
-    page = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<main")[2].partition("<script")[0]
+    page = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<main")[2].partition("</main")[0]
     assert not any(word in text + page + result._repr_html_() for word in (" test", "alpha", "p-value"))
     assert [path.name for path in result.save_figures(tmp_path, "svg")] == ["graph.svg"]
 
@@ -110,6 +121,7 @@ def test_numbers_have_three_digits_and_no_probability_rounds_to_certainty():
         "0.0123",
         "2e+12",
     ]
+    assert interval(1.3871, 1.3942) == "1.387 to 1.394"
     assert [chance(value) for value in (0.999, 0.5, 0.001)] == [">0.99", "0.50", "<0.01"]
 
 

@@ -15,7 +15,7 @@ from driftgraph.engine.store.files import refuse_to_overwrite, write_files
 from driftgraph.errors import SpecError, import_extra, listing
 from driftgraph.findings.shifts import RootCause, TotalEffect
 from driftgraph.report.exports import tables
-from driftgraph.report.text.wording import variable_named
+from driftgraph.report.text.wording import source_name, variable_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,13 +78,56 @@ class Views:
 
     def plot_force(self, variable: str, ax: Axes | None = None) -> Figure:
         """A driving force with its eigenvalues or, in your own axes, without them."""
-        from driftgraph.report.charts import figures, forces
+        from driftgraph.report.charts import figures
 
         if (name := variable_named(self.findings, variable)) not in self.findings.driving_forces:
             raise SpecError(
                 f"{name!r} has no driving force. These have one: {listing(self.findings.driving_forces) or 'none'}."
             )
-        return figures.charts_figure(forces.force_charts(self.findings, name), ax)
+        return figures.charts_figure(figures.force_charts(self.findings, name), ax)
+
+    def plot_changes(self, ax: Axes | None = None) -> Figure:
+        """All the changing mechanisms: when they move, and in which domains they differ. A panel has both."""
+        from driftgraph.report.charts import figures, overviews
+
+        if not (charts := overviews.overview_charts(self.findings)):
+            raise SpecError("This result has no changing mechanism to plot.")
+        return figures.charts_figure(list(charts.values()), ax, columns=1)
+
+    def plot_course(self, variable: str, ax: Axes | None = None) -> Figure:
+        """A mechanism's level, spread and gains over the context or, in your own axes, the one that changes most."""
+        from driftgraph.report.charts import figures
+
+        if not (charts := figures.course_charts(self.findings, name := variable_named(self.findings, variable))):
+            raise SpecError(f"{name!r} has no course. These have one: {listing(self.courses) or 'none'}.")
+        return figures.charts_figure(charts, ax)
+
+    def plot_root_causes(self, ax: Axes | None = None) -> Figure:
+        """Each mechanism's share of the outcome's shift or, without an outcome, its score."""
+        from driftgraph.report.charts import causes, figures
+
+        if not self.findings.root_causes:
+            raise SpecError("This result has no root causes. They come from a run with `incident`.")
+        return figures.charts_figure([causes.root_cause_chart(self.findings, figures.FORCE_WIDTH)], ax)
+
+    def plot_effect(self, source: str, target: str, ax: Axes | None = None) -> Figure:
+        """The curve of each edge from the source, at any lag, or of the one that you name, such as "x[t-1]"."""
+        from driftgraph.report.charts import causes, figures
+
+        target = variable_named(self.findings, target)
+        curves = [curve for curve in self.findings.effect_curves if curve.target == target and curve.at]
+        if not (named := [curve for curve in curves if str(source) in (curve.source, source_name(curve))]):
+            others = listing([source_name(curve) for curve in curves]) or "none"
+            raise SpecError(f"No edge from {source!r} to {target!r} has a curve. These sources have one: {others}.")
+        return figures.charts_figure([causes.effect_chart(self.findings, curve) for curve in named], ax)
+
+    def plot_hidden_factor(self, number: int = 1, ax: Axes | None = None) -> Figure:
+        """A hidden factor's course and its largest loadings or, in your own axes, the first of the two."""
+        from driftgraph.report.charts import causes, figures
+
+        if number not in range(1, (count := len(self.findings.hidden_factors)) + 1):
+            raise SpecError(f"There is no hidden factor {number!r}. This result has {count}, numbered from 1.")
+        return figures.charts_figure(causes.factor_charts(self.findings, number - 1), ax)
 
     def plot_estimate(self, variable: str, ax: Axes | None = None) -> Figure:
         """A conditional against each parent or, in your own axes, against the strongest."""

@@ -1,4 +1,4 @@
-"""Shapes on a plane, and their SVG. Pages use this, because matplotlib takes longer to draw than a run to search.
+"""Shapes on a plane, and their SVG: the graph, whose parts a page lets its reader select.
 
 Lengths are CSS pixels, and y points down.
 """
@@ -6,8 +6,8 @@ Lengths are CSS pixels, and y points down.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -29,11 +29,21 @@ class Path:
     dashes: tuple[float, ...] = ()
     opacity: float = 1.0
 
+    def moved(self, x: float, y: float) -> Self:
+        return replace(self, points=self.points + np.array([x, y]))
+
 
 @dataclass(frozen=True)
-class Box:
-    x: float  # of the centre
+class Placed:
+    x: float  # of its centre
     y: float
+
+    def moved(self, x: float, y: float) -> Self:
+        return replace(self, x=self.x + x, y=self.y + y)
+
+
+@dataclass(frozen=True)
+class Box(Placed):
     width: float
     height: float
     fill: str
@@ -43,14 +53,11 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Text:
-    x: float
-    y: float  # of the middle of the line
+class Text(Placed):
     text: str
     size: float = 11.0
     anchor: Literal["start", "middle", "end"] = "middle"
     colour: str = INK
-    upright: bool = False  # reads from bottom to top
     halo: bool = False  # a white outline, to stay legible over lines
 
 
@@ -99,7 +106,7 @@ def _group(group: Group) -> str:
     if not group.key:
         return shapes
     if isinstance(line := group.shapes[0], Path):  # a thin line is hard to click
-        shapes += _shape(Path(line.points, "transparent", width=10))
+        shapes += _shape(Path(line.points, "transparent", width=14))
     return f'<g data-key="{_escaped(group.key)}"><title>{_escaped(group.title)}</title>{shapes}</g>'
 
 
@@ -109,15 +116,14 @@ def _shape(shape: Shape) -> str:
         extras = f' stroke-dasharray="{" ".join(map(str, shape.dashes))}"' if shape.dashes else ""
         extras += f' opacity="{shape.opacity}"' if shape.opacity < 1 else ""
         paint = f'fill="{shape.fill}" stroke="{shape.stroke}" stroke-width="{shape.width:.2g}"'
-        return f'<path d="M{points}" {paint}{extras}/>'
+        return f'<path d="M{points}{"" if shape.fill == "none" else "z"}" {paint}{extras}/>'
     if isinstance(shape, Box):
         return (
             f'<rect x="{shape.x - shape.width / 2:.1f}" y="{shape.y - shape.height / 2:.1f}" width="{shape.width:.1f}" '
             f'height="{shape.height:.1f}" rx="{shape.radius:g}" fill="{shape.fill}" stroke="{shape.stroke}" '
             f'stroke-width="{shape.border:g}"/>'
         )
-    extras = f' transform="rotate(-90 {shape.x:.1f} {shape.y:.1f})"' if shape.upright else ""
-    extras += ' stroke="#fff" stroke-width="3" paint-order="stroke"' if shape.halo else ""
+    extras = ' stroke="#fff" stroke-width="3" paint-order="stroke"' if shape.halo else ""
     return (
         f'<text x="{shape.x:.1f}" y="{shape.y + 0.35 * shape.size:.1f}" font-size="{shape.size:g}" '
         f'text-anchor="{shape.anchor}" fill="{shape.colour}"{extras}>{_escaped(shape.text)}</text>'

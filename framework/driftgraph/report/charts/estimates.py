@@ -91,9 +91,7 @@ def _marginal(name: str, model: LinearEstimate | HistogramEstimate) -> Chart:
     density = Series(
         "line", model.intercept + model.noise * z, np.exp(-(z**2) / 2) / (model.noise or 1) / np.sqrt(2 * np.pi)
     )
-    return Chart(
-        module_name(name, []), Axis(shortened(name, 40)), Axis("density", from_zero=True), [density], width=400
-    )
+    return Chart(module_name(name, []), Axis(shortened(name, 40)), Axis("density", from_zero=True), [density])
 
 
 def _line(name: str, model: LinearEstimate, parent: str) -> Chart:
@@ -104,10 +102,8 @@ def _line(name: str, model: LinearEstimate, parent: str) -> Chart:
         Series("line", x, mean, label="mean"),
         Series("band", x, mean - spread, mean + spread, label="95% of values"),
     ]
-    held = ", the other parents at mid-range" if len(model.parents) > 1 else ""
-    return Chart(
-        _against(name, parent, model), Axis(shortened(parent, 24) + held), Axis(shortened(name, 24)), series, width=400
-    )
+    held = ", others at mid-range" if len(model.parents) > 1 else ""
+    return Chart(_against(name, parent, model), Axis(shortened(parent, 24) + held), Axis(shortened(name, 24)), series)
 
 
 def _curves(name: str, model: HistogramEstimate, parent: int) -> Chart:
@@ -132,7 +128,7 @@ def _curves(name: str, model: HistogramEstimate, parent: int) -> Chart:
 
 
 def _histograms(title: str, model: HistogramEstimate, curves: list[tuple[Cell, str, str]], held: str = "") -> Chart:
-    caption = shortened(model.axis.name, 20) + (f", at {shortened(held, 40)}" if held else "")
+    caption = shortened(model.axis.name, 20) + (f", at {shortened(held, 26)}" if held else "")
     borders, series = np.array(model.axis.edges), []
     for index, (cell, colour, label) in enumerate(curves):
         if len(borders):  # bins differ in width, so their heights are densities
@@ -144,4 +140,4 @@ def _histograms(title: str, model: HistogramEstimate, curves: list[tuple[Cell, s
             series.append(Series("bars", places, cell.probabilities, (), colour, label, beside=len(curves)))
     names = () if len(borders) else [shortened(label, 14) for label in model.axis.labels]
     y = Axis("density" if len(borders) else "probability", from_zero=True)
-    return Chart(title, Axis(caption, names=names), y, series, width=400, height=220)
+    return Chart(title, Axis(caption, names=names), y, series)

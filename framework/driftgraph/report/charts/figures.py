@@ -6,6 +6,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,17 +17,18 @@ from matplotlib.patches import FancyBboxPatch, Polygon
 
 from driftgraph.errors import SpecError
 from driftgraph.findings import Findings
-from driftgraph.report.charts.axes import draw_chart
+from driftgraph.report.charts import causes, forces
+from driftgraph.report.charts.axes import PIXELS_AN_INCH, POINTS_A_PIXEL, draw_chart, margins, style_axes
 from driftgraph.report.charts.chart import Chart
 from driftgraph.report.charts.drawing import Box, Path, Shape
 from driftgraph.report.charts.estimates import estimate_charts
 from driftgraph.report.charts.fonts import as_plain_text, spelled
-from driftgraph.report.charts.forces import force_charts, jumps_chart
 from driftgraph.report.charts.graph import graph_drawing
+from driftgraph.report.charts.overviews import overview_charts
 from driftgraph.report.charts.sweep import sweep_chart
 
-PIXELS_AN_INCH, POINTS_A_PIXEL = 96, 0.75
 FORMATS = ("png", "svg", "pdf")
+FORCE_WIDTH = 620
 MOST_PIXELS = 6000  # along a PNG's longer side
 
 
@@ -42,14 +44,18 @@ def figure_files(findings: Findings, format: str) -> dict[str, bytes]:
     if format not in FORMATS:
         raise SpecError(f"format: a figure is {', '.join(FORMATS[:-1])} or {FORMATS[-1]}, not {format!r}.")
     spell = format != "svg"  # whose viewer has fonts of its own
-    charts = {
-        "alpha-sweep": [sweep_chart(findings)] if findings.search else [],
-        "jumps": [jumps] if (jumps := jumps_chart(findings)) else [],
-    }
+    charts = {name: [chart] for name, chart in overview_charts(findings).items()}
+    charts["alpha-sweep"] = [sweep_chart(findings)] if findings.search else []
+    charts["root-causes"] = [causes.root_cause_chart(findings)] if findings.root_causes else []
+    for index in range(len(findings.hidden_factors)):
+        charts[f"hidden-factor-{index + 1}"] = causes.factor_charts(findings, index)
     for number, name in enumerate((variable.name for variable in findings.variables), 1):
         stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:40]}".rstrip("-")
         if name in findings.driving_forces:
             charts[f"force-{stem}"] = force_charts(findings, name)
+        charts[f"course-{stem}"] = course_charts(findings, name)
+        curves = (curve for curve in findings.effect_curves if curve.target == name and curve.at)
+        charts[f"effects-on-{stem}"] = [causes.effect_chart(findings, curve) for curve in curves]
         if name in findings.estimates:
             charts[f"estimate-{stem}"] = estimate_charts(name, findings.estimates[name])
     files = {f"graph.{format}": figure_bytes(graph_figure(findings, spell=spell), format)}
@@ -57,6 +63,14 @@ def figure_files(findings: Findings, format: str) -> dict[str, bytes]:
         if group:
             files[f"{stem}.{format}"] = figure_bytes(charts_figure(group, spell=spell), format)
     return files
+
+
+def force_charts(findings: Findings, name: str) -> list[Chart]:
+    return [forces.force_chart(findings, name, FORCE_WIDTH), forces.eigenvalue_chart(findings.driving_forces[name])]
+
+
+def course_charts(findings: Findings, name: str) -> list[Chart]:
+    return [forces.course_chart(findings, name, course) for course in forces.ranked_courses(findings, name)]
 
 
 def figure_bytes(figure: Figure, format: str, dpi: float = 200) -> bytes:
@@ -86,18 +100,30 @@ def graph_figure(findings: Findings, axes: Axes | None = None, spell: bool = Tru
     return _figure_of(axes)
 
 
-def charts_figure(charts: Sequence[Chart], axes: Axes | None = None, spell: bool = True) -> Figure:
-    """The charts in rows of two, or only the first in the caller's axes."""
+def charts_figure(charts: Sequence[Chart], axes: Axes | None = None, spell: bool = True, columns: int = 2) -> Figure:
+    """The charts in rows, or only the first in the caller's axes."""
     if axes is not None:
+        style_axes(axes, charts[0])
         draw_chart(axes, charts[0], spell)
         return _figure_of(axes)
-    widths, rows = [chart.width for chart in charts[:2]], -(-len(charts) // 2)
-    size = sum(widths) / PIXELS_AN_INCH, rows * (charts[0].height + 36) / PIXELS_AN_INCH
-    figure = NotebookFigure(figsize=size, layout="constrained")
-    grid = figure.add_gridspec(rows, len(widths), width_ratios=widths, wspace=0.05)
-    for index, chart in enumerate(charts):
-        draw_chart(figure.add_subplot(grid[index]), chart, spell)
+    rows = [charts[start : start + columns] for start in range(0, len(charts), columns)]
+    above = [max(margins(chart).top for chart in row) for row in rows]
+    heights = [top + max(c.height + margins(c).bottom for c in row) for top, row in zip(above, rows, strict=True)]
+    size = np.array([max(sum(chart.width for chart in row) for row in rows), sum(heights)])
+    figure = NotebookFigure(figsize=tuple(size / PIXELS_AN_INCH))
+    for row, top in zip(rows, size[1] - np.cumsum([0, *heights[:-1]]) - above, strict=True):
+        for chart, start in zip(row, np.cumsum([0, *(chart.width for chart in row)]), strict=False):
+            style_axes(axes := figure.add_axes((0, 0, 1, 1)), chart)
+            place_axes(axes, chart, start, top)
+            draw_chart(axes, chart, spell, placed=True)
     return figure
+
+
+def place_axes(axes: Axes, chart: Chart, start: float, top: float) -> None:
+    """In pixels from the figure's lower left corner: where the chart's left margin starts, and its plot's top."""
+    (left, right, *_), (width, height) = margins(chart), _figure_of(axes).get_size_inches() * PIXELS_AN_INCH
+    across = chart.width - left - right
+    axes.set_position(((start + left) / width, (top - chart.height) / height, across / width, chart.height / height))
 
 
 def _figure_of(axes: Axes) -> Figure:
@@ -110,9 +136,8 @@ def _draw_shape(axes: Axes, shape: Shape, points: float) -> None:
     if isinstance(shape, Path):
         dashes = (0, tuple(dash / shape.width for dash in shape.dashes)) if shape.dashes else "solid"
         closed = shape.fill != "none"
-        axes.add_artist(
-            Polygon(shape.points, closed=closed, fc=shape.fill, ec=shape.stroke, lw=shape.width * points, ls=dashes)
-        )
+        paint: dict[str, Any] = {"fc": shape.fill, "ec": shape.stroke, "alpha": shape.opacity}
+        axes.add_artist(Polygon(shape.points, closed=closed, lw=shape.width * points, ls=dashes, **paint))
     elif isinstance(shape, Box):
         corner, style = (
             (shape.x - shape.width / 2, shape.y - shape.height / 2),

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,27 +11,28 @@ from driftgraph.errors import DriftgraphError
 from driftgraph.findings import Edge, Findings
 from driftgraph.numerics.arrays import Floats
 from driftgraph.plugin import GraphBackend, registry
-from driftgraph.report.charts.drawing import Box, Drawing, Group, Path, Shape, Text, text_width
+from driftgraph.report.charts.drawing import Box, Drawing, Group, Shape, Text, text_width
 from driftgraph.report.charts.layout import place, route
-from driftgraph.report.page.rendering import MUTED, PALETTE
-from driftgraph.report.text.wording import context_name, edge_name, plugin_name, shortened, strongest_first
+from driftgraph.report.charts.links import SIGNS, Style, link, loop
+from driftgraph.report.page.rendering import INK, MUTED, PALETTE
+from driftgraph.report.text.wording import (
+    KINDS,
+    calibrated,
+    context_name,
+    edge_name,
+    labels,
+    plugin_name,
+    shortened,
+    strongest_first,
+)
 
 MOST_EDGES = 1500
 MOST_LONE_VARIABLES = 200
-MARGIN = 26
+MOST_ANNOTATED = 20  # with more edges, percentages and plus signs would hide the graph
+MARGIN = 22
+KEY_WIDTH, KEY_HEIGHT = 36, 18  # of a legend's symbols
 
-
-class Style(NamedTuple):
-    caption: str
-    colour: str
-    dashes: tuple[float, ...] = ()
-    head: bool = False
-
-
-DIRECTED = Style("directed", "#323f4b", head=True)
-LAGGED = Style("lagged, with its lags", PALETTE[0], (5, 3), head=True)
-UNDIRECTED = Style("undirected", PALETTE[2])
-AMBIGUOUS = Style("ambiguous", "#b5367e", (2.5, 2))
+Entry = tuple[list[Shape], str]  # of a legend: a symbol, and what it means
 
 
 def key_of(*numbers: int) -> str:
@@ -40,8 +40,8 @@ def key_of(*numbers: int) -> str:
     return "-".join(map(str, sorted(numbers)))
 
 
-def graph_drawing(findings: Findings, spell: Callable[[str], str] = str) -> Drawing:
-    """Past `MOST_EDGES` it has only the strongest, and its legend says so."""
+def graph_drawing(findings: Findings, spell: Callable[[str], str] = str, with_legend: bool = True) -> Drawing:
+    """Past `MOST_EDGES` it has only the strongest, and says so."""
     edges = strongest_first(findings.edges)[:MOST_EDGES]
     number = {variable.name: index for index, variable in enumerate(findings.variables)}
     names = {end for edge in edges for end in (edge.source, edge.target)}
@@ -49,48 +49,91 @@ def graph_drawing(findings: Findings, spell: Callable[[str], str] = str) -> Draw
     shown = sorted([*names, *lone[:MOST_LONE_VARIABLES]], key=number.__getitem__)
     box = {name: index for index, name in enumerate(shown)}
 
-    font, gap, longest = (14, 62, 28) if len(shown) <= 15 else (12, 40, 22) if len(shown) <= 40 else (11, 26, 16)
-    labels = [spell(shortened(name, longest)) for name in shown]
-    sizes = np.array([(max(text_width(label, font) + 0.9 * font, 2.2 * font), 1.8 * font) for label in labels])
+    font, gap, longest = (14, 74, 28) if len(shown) <= 15 else (13, 52, 22) if len(shown) <= 40 else (12, 30, 16)
+    texts = list(map(spell, labels(shown, longest)))
+    sizes = np.array([(max(text_width(text, font) + 0.9 * font, 2.2 * font), 1.8 * font) for text in texts])
     links = _links(findings, edges)
-    between = [link for link in links if link[0] != link[1]]
+    between = [key for key in links if key[0] != key[1]]
     ends = [(box[source], box[target]) for source, target, _ in between]
     centres = place(_backend(findings), sizes, ends, gap, width=560)
-    legend = _legend_entries(findings, {style for *_, style in links})
     extent = (centres + sizes / 2).max(axis=0)
-    width = max(extent[0] + 2 * MARGIN, sum(_entry_width(entry) for entry in legend) + MARGIN, 320)
-    centres += (width - extent[0]) / 2, MARGIN + gap / 4
+    width = max(extent[0] + 2 * MARGIN, 480 if with_legend else 320)
+    centres += (width - extent[0]) / 2, 2 * MARGIN
 
     curves, groups = dict(zip(between, route(centres, sizes, ends), strict=True)), []
+    annotated, loops = len(edges) <= MOST_ANNOTATED, Counter[str]()
     for (source, target, style), members in reversed(links.items()):
-        curve = _loop(centres[box[source]], sizes[box[source]]) if source == target else curves[source, target, style]
-        thickness = font / 14 * (1 + 2.4 * min(members[0].strength or 0, 1))
+        if source == target:
+            curve = loop(centres[box[source]], sizes[box[source]], loops[source])
+            loops[source] += 1
+        else:
+            curve = curves[source, target, style]
+        thickness = font / 14 * (1 + 2.2 * min(members[0].strength or 0, 1))
+        confidence = max(filter(None, map(calibrated, members)), default=None)
+        sure = [f"{min(confidence, 0.99):.0%}"] if confidence and annotated and _has_percentage(members[0]) else []
         lags = ",".join(str(lag) for lag in sorted(edge.lag for edge in members) if lag)
-        shapes = _link(curve, style, thickness, lags, font - 3)
+        label = " ".join([f"t-{lags}", *sure] if lags else sure)
+        shapes = link(curve, style, thickness, confidence, label, _sign(members, annotated), font - 3)
         groups.append(Group(shapes, key_of(number[source], number[target]), "; ".join(map(edge_name, members))))
-    for name, label, (x, y), size in zip(shown, labels, centres, sizes, strict=True):
-        shapes = [_node(x, y, size, name in findings.changing), Text(x, y, label, font)]
+    for name, text, (x, y), size in zip(shown, texts, centres, sizes, strict=True):
+        shapes = [_node(x, y, size, name in findings.changing), Text(x, y, text, font)]
         groups.append(Group(shapes, key_of(number[name]), name))
 
-    bottom = extent[1] + 2 * MARGIN + gap / 2
-    groups.append(Group(_legend(legend, width, bottom)))
+    bottom = extent[1] + 3 * MARGIN + gap / 5
+    if with_legend:
+        shapes, bottom = _laid_out(legend(findings), width, bottom)
+        groups.append(Group(shapes))
     if len(edges) < len(findings.edges) or len(shown) < len(number):
         counts = f"{len(edges):,} of {len(findings.edges):,} edges, and {len(shown):,} of {len(number):,} variables"
+        groups.append(Group([Text(width / 2, bottom + 8, f"Drawn: the strongest {counts}.", colour=MUTED)]))
         bottom += 20
-        groups.append(Group([Text(width / 2, bottom, f"Drawn: the strongest {counts}.", colour=MUTED)]))
-    return Drawing(width, bottom + 16, groups, "The causal graph")
+    return Drawing(width, bottom + 4, groups, "The causal graph")
+
+
+def legend(findings: Findings) -> list[Entry]:
+    """What this graph uses. Each symbol lies in a box of `KEY_WIDTH` by `KEY_HEIGHT`."""
+    edges, middle = strongest_first(findings.edges)[:MOST_EDGES], (KEY_WIDTH / 2, KEY_HEIGHT / 2)
+    links, annotated = _links(findings, edges), len(edges) <= MOST_ANNOTATED
+    styles = {style for *_, style in links}
+    line = np.array([(1, middle[1]), (KEY_WIDTH - 1, middle[1])])
+    entries: list[Entry] = []
+    if findings.changing:
+        caption = f"mechanism changes with {shortened(context_name(findings), 24)}"
+        entries.append(([_node(*middle, np.array([26, 13]), changing=True)], caption))
+    used = {style.marks for style in styles if not style.doubted}
+    entries += [(link(line, Style(marks), 1.5), caption) for marks, caption in KINDS.items() if marks in used]
+    if any(style.doubted for style in styles):
+        entries.append((link(line, Style("---", doubted=True), 1.5), "the evidence on its direction conflicts"))
+    if any(style.lagged for style in styles):
+        entries.append(([Text(*middle, "t-1", colour=PALETTE[0])], "from so many time steps earlier"))
+    signs = {_sign(members, annotated) for members in links.values()}
+    entries += [([Text(*middle, sign, 14, colour=INK)], caption) for sign, caption in SIGNS.values() if sign in signs]
+    if annotated and any(calibrated(edge) and _has_percentage(edge) for edge in edges):
+        entries.append(([Text(*middle, "90%", colour=MUTED)], "probability that it is a cause"))
+    return entries
 
 
 def _links(findings: Findings, edges: Sequence[Edge]) -> dict[tuple[str, str, Style], list[Edge]]:
-    """One line is drawn for all the lags of a cause."""
+    """One line is drawn for all the lags of a cause that have the same marks."""
     doubted = {frozenset(conflict.nodes) for conflict in findings.conflicts}
     for x, middle, z in (triple.nodes for triple in findings.triples if triple.mark == "ambiguous"):
         doubted |= {frozenset((x, middle)), frozenset((middle, z))}
     links = defaultdict(list)
     for edge in edges:
-        line = AMBIGUOUS if frozenset((edge.source, edge.target)) in doubted else UNDIRECTED
-        links[edge.source, edge.target, LAGGED if edge.lag else DIRECTED if edge.directed else line].append(edge)
+        in_doubt = edge.marks == "---" and not edge.lag and frozenset((edge.source, edge.target)) in doubted
+        links[edge.source, edge.target, Style(edge.marks, edge.lag > 0, in_doubt)].append(edge)
     return links
+
+
+def _has_percentage(edge: Edge) -> bool:
+    """Only where the marks show which way it is meant."""
+    return edge.marks in ("-->", "o->") and edge.source != edge.target
+
+
+def _sign(members: list[Edge], annotated: bool) -> str:
+    sign = members[0].sign
+    plain = sign == 1 and (not annotated or members[0].source == members[0].target)
+    return "" if sign is None or plain or any(edge.sign != sign for edge in members) else SIGNS[sign][0]
 
 
 def _backend(findings: Findings) -> GraphBackend:
@@ -108,45 +151,13 @@ def _node(x: float, y: float, size: Floats, changing: bool) -> Box:
     return Box(x, y, size[0], size[1], *colours, radius=size[1] / 4)
 
 
-def _link(curve: Floats, style: Style, thickness: float, label: str = "", font: float = 10) -> list[Shape]:
-    half = len(curve) // 2
-    heading = (curve[half] - curve[half - 1]) / (np.hypot(*(curve[half] - curve[half - 1])) or 1)
-    above = np.array([heading[1], -heading[0]]) * (1 if heading[0] >= 0 else -1)
-    x, y = (curve[half] + curve[half - 1]) / 2 + above * (text_width(label, font) / 2 + 3, 0.7 * font)
-    marks: list[Shape] = [Text(x, y, label, font, colour=style.colour, halo=True)] if label else []
-    if style.head:
-        tip, length = curve[-1], 5 + 2.4 * thickness
-        shaft = np.vstack([curve[:1], curve[1:][np.hypot(*(curve[1:] - tip).T) > length]])
-        back = (shaft[-1] - tip) * length / np.hypot(*(shaft[-1] - tip))
-        wing = 0.4 * np.array([-back[1], back[0]])
-        marks.append(Path(np.array([tip, tip + back + wing, tip + back - wing]), fill=style.colour))
-        curve = np.vstack([shaft, tip + 0.9 * back])
-    return [Path(curve, style.colour, width=thickness, dashes=style.dashes), *marks]
-
-
-def _loop(centre: Floats, size: Floats) -> Floats:
-    """A variable's own past: an arc over its box."""
-    angles, radius = np.linspace(-0.22 * np.pi, 1.22 * np.pi, 21), 0.42 * size[1]
-    return centre - (0, size[1] / 2 + 0.7 * radius + 1) - radius * np.column_stack([np.cos(angles), np.sin(angles)])
-
-
-def _legend_entries(findings: Findings, used: set[Style]) -> list[Style | str]:
-    changing = [f"changes with {shortened(context_name(findings), 24)}"] if findings.changing else []
-    return [*changing, *(style for style in (DIRECTED, UNDIRECTED, AMBIGUOUS, LAGGED) if style in used)]
-
-
-def _entry_width(entry: Style | str) -> float:
-    return 48 + text_width(entry if isinstance(entry, str) else entry.caption, 11)
-
-
-def _legend(entries: list[Style | str], width: float, y: float) -> list[Shape]:
-    x = (width - sum(map(_entry_width, entries))) / 2 + 8
+def _laid_out(entries: list[Entry], width: float, top: float) -> tuple[list[Shape], float]:
+    """In as many columns as fit. Also returns where they end."""
+    step = max((KEY_WIDTH + 18 + text_width(caption, 11) for _, caption in entries), default=width)
+    columns = max(min(int(width // step), len(entries)), 1)
     shapes: list[Shape] = []
-    for entry in entries:
-        if isinstance(entry, str):
-            shapes.append(_node(x + 14, y, np.array([24, 13]), changing=True))
-        else:
-            shapes += _link(np.array([(x, y), (x + 28, y)]), entry, 1.5)
-        shapes.append(Text(x + 34, y, entry if isinstance(entry, str) else entry.caption, anchor="start", colour=MUTED))
-        x += _entry_width(entry)
-    return shapes
+    for index, (symbol, caption) in enumerate(entries):
+        x, y = (width - columns * step) / 2 + index % columns * step, top + index // columns * KEY_HEIGHT
+        shapes += [shape.moved(x, y) for shape in symbol]
+        shapes.append(Text(x + KEY_WIDTH + 6, y + KEY_HEIGHT / 2, caption, anchor="start", colour=MUTED))
+    return shapes, top + -(-len(entries) // columns) * KEY_HEIGHT

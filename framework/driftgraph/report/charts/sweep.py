@@ -61,7 +61,7 @@ def sweep_text(findings: Findings, alphas: Iterable[float] | None = None) -> str
 def sweep_chart(findings: Findings) -> Chart:
     own = _own_alpha(findings)
     table = alpha_sweep(
-        findings, np.clip(np.geomspace(min(LOWEST_ALPHA, own), own, 500), min(LOWEST_ALPHA, own), own).tolist()
+        findings, np.clip(np.geomspace(min(LOWEST_ALPHA, own), own, 120), min(LOWEST_ALPHA, own), own).tolist()
     )
     series = [Series("line", table.index, table.edges, label="edges")]
     if findings.changing:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sized
+from itertools import chain
 from math import comb
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from pydantic_core import to_json
 from driftgraph.errors import DataError, listing
 from driftgraph.findings import Findings
 from driftgraph.findings.migration import migrated
+from driftgraph.findings.shifts import Change, RootCause
 from driftgraph.report.exports.tables import context_values
 from driftgraph.report.text.wording import harmless
 
@@ -63,6 +65,8 @@ def read_findings(path: Path) -> Findings:
 def _check_consistent(findings: Findings) -> None:
     names = {variable.name for variable in findings.variables}
     ends = {end for edge in findings.edges for end in (edge.source, edge.target)}
+    ends |= {end for curve in findings.effect_curves for end in (curve.source, curve.target)}
+    ends |= {item.variable for item in chain[Change | RootCause](findings.changes, findings.root_causes)}
     if unknown := sorted(ends.union(findings.changing, findings.driving_forces, findings.estimates) - names):
         raise ValueError(f"{listing(unknown)} is not among its variables")
     if any(edge.directed != (edge.marks == "-->") for edge in findings.edges):
@@ -76,6 +80,11 @@ def _check_consistent(findings: Findings) -> None:
         if not (force.components and force.context) or any(len(values) != len(force.context) for values in series):
             raise ValueError(f"the driving force of {name!r} is not aligned with its context")
         context_values(findings, [*force.context, *force.change_points])
+    aligned: list[list[Sized]] = [[c.context, c.values, c.low, c.high] for c in chain(*findings.courses.values())]
+    aligned += [[curve.at, curve.values, curve.low, curve.high] for curve in findings.effect_curves]
+    aligned += [[factor.context, factor.course] for factor in findings.hidden_factors]
+    if any(len(set(map(len, series))) > 1 for series in aligned):
+        raise ValueError("a course or a curve is not aligned with its places")
 
 
 def _without_none(value: Any) -> Any:

@@ -88,8 +88,8 @@ def course_frame(findings: Findings, name: str) -> pd.DataFrame:
     """One row for each aspect and value of the context."""
     parts = [
         pd.DataFrame(
-            {"aspect": course.aspect, "parent": course.parent, "value": course.values}
-            | {"low": course.low, "high": course.high},
+            {"aspect": course.aspect, "parent": course.parent, "category": course.category, "value": course.values}
+            | {"low": course.low, "high": course.high, "usual": course.usual},
             context_values(findings, course.context).rename(context_name(findings)),
         )
         for course in findings.courses[name]
@@ -112,8 +112,12 @@ def factor_frame(findings: Findings) -> pd.DataFrame:
 
 
 def records_csv(records: Iterable[Frozen], model: type[Frozen]) -> str:
-    rows = ([("; ".join(cell) if isinstance(cell, list) else cell) for _, cell in record] for record in records)
+    rows = ([_listed(cell) if isinstance(cell, list) else cell for _, cell in record] for record in records)
     return spreadsheet_csv([model.model_fields, *rows])
+
+
+def _listed(items: list[Any]) -> str:
+    return "; ".join(item.model_dump_json() if isinstance(item, Frozen) else str(item) for item in items)
 
 
 def forces_csv(findings: Findings) -> str:

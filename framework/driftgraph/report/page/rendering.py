@@ -44,23 +44,31 @@ def environment() -> jinja2.Environment:
         finalize=lambda value: value if isinstance(value, Markup) else wording.harmless(value),
     )
     templates.filters.update(fixed=wording.fixed, percent=wording.percent, p=wording.p_text)
-    style, script = (Markup(loader.get_source(templates, name)[0]) for name in ("page.css", "page.js"))
-    # The page's policy lets this one script run, and nothing load.
-    templates.globals.update(
-        style=style, script=script, script_hash=b64encode(sha256(script.encode()).digest()).decode()
-    )
+    templates.filters.update(amount=wording.amount, chance=wording.chance)
+    style, *scripts = (Markup(loader.get_source(templates, name)[0]) for name in ("page.css", "page.js", "result.js"))
+    # A page's policy lets these scripts run, and nothing load.
+    hashes = " ".join(f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in scripts)
+    templates.globals.update(style=style, script=scripts[0], result_script=scripts[1], script_hashes=Markup(hashes))
     return templates
 
 
-def inline_svg(figure: Figure) -> Markup:
+def inline_svg(figure: Figure, title: str = "") -> Markup:
     """A matplotlib figure as an <svg> element. Its text stays text, which the browser draws in its own fonts."""
     import matplotlib
 
     file = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "driftgraph"}), warnings.catch_warnings():
+    with (
+        matplotlib.rc_context(
+            {"svg.fonttype": "none", "svg.hashsalt": "driftgraph", "font.sans-serif": ["DejaVu Sans", "Arial"]}
+        ),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    # Its style sheet would apply to the whole page.
-    return Markup(
-        re.sub(r"<style.*?</style>", "", file.getvalue()[file.getvalue().index("<svg") :], count=1, flags=re.S)
-    )
+    svg = file.getvalue()[file.getvalue().index("<svg") + len("<svg") :]
+    svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.S)  # it would apply to the whole page
+    # Half its size is names of groups, indents, and digits that no screen shows. In text, "<" is always escaped.
+    svg = re.sub(r'<path d="[^"]*"', lambda path: re.sub(r"(?<=\.\d)\d+|\n", "", path[0]), svg)
+    svg = re.sub(r"\n *(?=<)", "", re.sub(r'<g id="\w+"', "<g", svg))
+    label = Markup(' role="img" aria-label="{}"').format(wording.harmless(title)) if title else ""
+    return Markup(f"<svg{label}{svg}")

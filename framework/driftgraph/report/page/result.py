@@ -1,31 +1,54 @@
-"""report.html, and the shorter view that a notebook shows."""
+"""report.html, and the shorter view that a notebook shows.
+
+matplotlib takes some hundredths of a second for a chart, so a page has a bounded number of them however many
+variables there are. What is left is in the overviews, and in tables as sparklines.
+"""
 
 from __future__ import annotations
 
+import json
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
 from driftgraph.findings import Findings
-from driftgraph.report.charts import sweep
-from driftgraph.report.charts.chart import Chart
-from driftgraph.report.charts.chart_drawing import chart_drawing
-from driftgraph.report.charts.drawing import to_svg
+from driftgraph.findings.shifts import EffectCurve
+from driftgraph.report.charts import causes, forces, graph, sweep
+from driftgraph.report.charts.chart import NARROW, WIDE, Chart, time_axis
+from driftgraph.report.charts.drawing import Drawing, Group, to_svg
 from driftgraph.report.charts.estimates import describe_estimate, estimate_charts
-from driftgraph.report.charts.forces import force_charts, jumps_chart
-from driftgraph.report.charts.graph import MOST_EDGES, graph_drawing, key_of
+from driftgraph.report.charts.overviews import overview_charts
 from driftgraph.report.exports.saved import spec_toml
 from driftgraph.report.exports.tables import edge_rows
 from driftgraph.report.page.rendering import render
+from driftgraph.report.page.sparklines import sparkline
+from driftgraph.report.text import shifts
 from driftgraph.report.text.explain import Explainer
 from driftgraph.report.text.summary import headlines, method, summary
-from driftgraph.report.text.wording import TYPESET, context_name, most_changing_first, source_name, strongest_first
+from driftgraph.report.text.wording import (
+    KINDS,
+    TYPESET,
+    calibrated,
+    context_name,
+    interval,
+    most_changing_first,
+    shortened,
+    source_name,
+    strongest_first,
+)
 
-MOST_CHARTED = 100  # forces, and estimates
+if TYPE_CHECKING:
+    from driftgraph.report.charts.easel import Easel
+
+# How many get charts.
+MOST_MECHANISMS, MOST_COURSES, MOST_CURVES, MOST_FACTORS, MOST_ESTIMATES = 4, 3, 2, 2, 12
+MOST_ROWS = 200  # of the tables of changes, mechanisms and root causes, and of the edges that have a sparkline
 MOST_VARIABLES_FOR_ALL_PAIRS = 30  # up to which the page also explains each absent edge
-NOTEBOOK_FORCES, NOTEBOOK_EDGES = 4, 15
+LONGEST_EXTRA = 2000  # characters
+NOTEBOOK_COURSES, NOTEBOOK_EDGES = 1, 15
 
 
 def report_html(findings: Findings) -> str:
@@ -38,64 +61,152 @@ def report_html(findings: Findings) -> str:
         return render("result_plain.html", fault=fault, lines=summary(findings).split("\n"))
 
 
+def notebook_html(findings: Findings) -> str:
+    """No script and no style sheet, which a notebook would strip or apply to all its cells."""
+    svg = _Charts()
+    values = _shared(findings, svg, NOTEBOOK_COURSES, NOTEBOOK_EDGES)
+    overviews = svg(overview_charts(findings).values())
+    return render("result_notebook.html", **values, overviews=overviews, graph=to_svg(graph.graph_drawing(findings)))
+
+
 def _full_report(findings: Findings) -> str:
-    explainer = Explainer(findings, TYPESET)
+    svg = _Charts()
+    explainer, values = Explainer(findings, TYPESET), _shared(findings, svg, MOST_COURSES, graph.MOST_EDGES)
     number, names = explainer.number, list(explainer.number)
-    values = _shared(findings, MOST_CHARTED, MOST_EDGES)
     pairs = {tuple(sorted((number[edge["source"]], number[edge["target"]]))) for edge in values["edges"]}
-    if all_pairs := len(names) <= MOST_VARIABLES_FOR_ALL_PAIRS:
+    if len(names) <= MOST_VARIABLES_FOR_ALL_PAIRS:
         pairs |= {(a, b) for b in range(len(names)) for a in range(b)}
-    evidence = {key_of(index): explainer.variable(name) for name, index in number.items()}
-    evidence |= {key_of(a, b): explainer.pair(names[a], names[b]) for a, b in sorted(pairs)}
-    known = [name for name, estimate in findings.estimates.items() if estimate.get("status") != "unknown"]
-    known.sort(key=lambda name: not findings.estimates[name].get("parents"))
-    jumps = jumps_chart(findings)
+    evidence = {graph.key_of(index): explainer.variable(name) for name, index in number.items()}
+    evidence |= {graph.key_of(a, b): explainer.pair(names[a], names[b]) for a, b in sorted(pairs)}
+    curves = {(curve.source, curve.target, curve.lag): curve for curve in findings.effect_curves if curve.at}
+    rows = [(row, curves.get((row["source"], row["target"], row["lag"]))) for row in values["edges"][:MOST_ROWS]]
+    for row, curve in rows:
+        row["curve"] = _curve_sparkline(findings, curve) if curve else ""
+    arrows = [curve for row, curve in rows if curve and row["directed"] and curve.source != curve.target]
+    narrow, drawing = overview_charts(findings, NARROW), graph.graph_drawing(findings, with_legend=False)
     return render(
         "result.html",
         **values,
+        **_estimates(findings, svg),
         number=number,
         evidence=evidence,
-        all_pairs=all_pairs,
         degrees={name: len(explainer.edges_at[name]) for name in names},
-        jumps=_svg([jumps] if jumps else []),
-        estimates=[
-            (*describe_estimate(name, findings.estimates[name]), _svg(estimate_charts(name, findings.estimates[name])))
-            for name in known[:MOST_CHARTED]
+        graph=to_svg(drawing),
+        graph_width=round(drawing.width),
+        legend=[
+            (to_svg(Drawing(graph.KEY_WIDTH, graph.KEY_HEIGHT, [Group(symbol)], "")), caption)
+            for symbol, caption in graph.legend(findings)
         ],
-        triples=sorted(findings.triples, key=lambda triple: triple.mark)[:MOST_EDGES],  # the ambiguous come first
-        more_estimates=len(known[MOST_CHARTED:]),
-        unknown={name: estimate.get("reason") for name, estimate in findings.estimates.items() if name not in known},
-        sweep=_svg([sweep.sweep_chart(findings)] if findings.search else []),
+        overviews={
+            name: (svg([chart]), svg([narrow[name]]) if chart.width > NARROW else "")
+            for name, chart in overview_charts(findings, WIDE).items()
+        },
+        incident=shifts.incident_place(findings),
+        root_causes=[
+            (cause, shifts.share_interval(cause), " ".join(shifts.cause_details(cause)) if cause.changed else "")
+            for cause in findings.root_causes[:MOST_ROWS]
+        ],
+        changes=[
+            (change, shifts.change_sentence(findings, change, in_full=True))
+            for change in shifts.strongest_changes(findings)[:MOST_ROWS]
+        ],
+        other_mechanisms=dict(_sparklines(findings, _mechanisms(findings)[MOST_MECHANISMS:MOST_ROWS])),
+        curves=svg(causes.effect_chart(findings, curve) for curve in arrows[:MOST_CURVES]),
+        factors=[
+            (
+                shifts.factor_sentence(factor),
+                svg(causes.factor_charts(findings, index) if index < MOST_FACTORS else []),
+            )
+            for index, factor in enumerate(findings.hidden_factors)
+        ],
+        ways={name: shifts.ways_of_changing(findings, name) for name in findings.changing},
+        seasons={name: shifts.seasons_text(findings, periods) for name, periods in findings.seasons.items()},
+        triples=sorted(findings.triples, key=lambda triple: triple.mark)[: graph.MOST_EDGES],  # the ambiguous first
+        sweep=svg([sweep.sweep_chart(findings)] if findings.search and (findings.edges or findings.changing) else []),
         sweep_limits=sweep.LIMITS,
+        extras=[
+            (plugin, key, shortened(json.dumps(value, ensure_ascii=False), LONGEST_EXTRA))
+            for plugin, extras in findings.extras.items()
+            for key, value in extras.items()
+        ][:MOST_ROWS],
         spec=spec_toml(findings).split("\n"),
     )
 
 
-def notebook_html(findings: Findings) -> str:
-    """No script and no style sheet, which a notebook would strip or apply to all its cells."""
-    return render("result_notebook.html", **_shared(findings, NOTEBOOK_FORCES, NOTEBOOK_EDGES))
-
-
-def _shared(findings: Findings, most_forces: int, most_edges: int) -> dict[str, Any]:
+def _shared(findings: Findings, svg: _Charts, most_courses: int, most_edges: int) -> dict[str, Any]:
     number = {variable.name: index for index, variable in enumerate(findings.variables)}
-    edges, forces = strongest_first(findings.edges)[:most_edges], most_changing_first(findings, findings.driving_forces)
+    edges, mechanisms = strongest_first(findings.edges)[:most_edges], _mechanisms(findings)
+    rows = [
+        row
+        | {"from": source_name(edge), "key": graph.key_of(number[edge.source], number[edge.target])}
+        | {"mark": TYPESET[edge.marks], "kind": KINDS[edge.marks], "confidence": calibrated(edge), "curve": ""}
+        | {"interval": interval(edge.effect_low, edge.effect_high)}
+        | {"rule": edge.oriented_by if edge.directed and calibrated(edge) is None else None}
+        for edge, row in zip(edges, edge_rows(findings, edges), strict=True)
+    ]
     return {
         "findings": findings,
         "source": _source(findings),
         "context": context_name(findings),
         "headlines": list(headlines(findings, TYPESET)),
         "method": list(method(findings)),
-        "graph": to_svg(graph_drawing(findings)),
-        "forces": {name: _svg(force_charts(findings, name)) for name in forces[:most_forces]},
-        "edges": [
-            row
-            | {
-                "from": source_name(edge),
-                "mark": TYPESET[edge.marks],
-                "key": key_of(number[edge.source], number[edge.target]),
-            }
-            for edge, row in zip(edges, edge_rows(findings, edges), strict=True)
-        ],
+        "shares": svg([causes.root_cause_chart(findings)] if findings.root_causes else []),
+        "mechanisms": {
+            name: svg(_mechanism_charts(findings, name, most_courses)) for name in mechanisms[:MOST_MECHANISMS]
+        },
+        "more_mechanisms": len(mechanisms[MOST_MECHANISMS:]),
+        "edges": rows,
+        "filled": {column for row in rows for column, value in row.items() if value not in (None, "")},
+    }
+
+
+def _mechanisms(findings: Findings) -> list[str]:
+    with_courses = {name: own for name, own in findings.courses.items() if own}
+    return most_changing_first(findings, {**findings.driving_forces, **with_courses})
+
+
+def _mechanism_charts(findings: Findings, name: str, most_courses: int) -> Iterator[Chart]:
+    if name in findings.driving_forces:
+        yield forces.force_chart(findings, name)
+    for course in forces.ranked_courses(findings, name)[:most_courses]:
+        yield forces.course_chart(findings, name, course)
+
+
+def _sparklines(findings: Findings, names: list[str]) -> Iterator[tuple[str, list[tuple[str, Markup]]]]:
+    """Each mechanism's force and courses, with their captions. Domains have no order to draw a line in."""
+    for name in names if findings.context and findings.context.kind != "domain" else ():
+        force, lines = findings.driving_forces.get(name), []
+        if force and not force.domains:
+            lines.append(("force", sparkline(f"The driving force of {name}", force.components[0])))
+        for course in forces.ranked_courses(findings, name)[:MOST_COURSES]:
+            if forces.over_time(findings, course.context):
+                aspect = f"slope on {shortened(course.parent, 14)}" if course.parent else course.aspect
+                times = time_axis(findings, course.context)[1].tolist()
+                line = sparkline(forces.course_name(name, course), course.values, (course.low, course.high), times)
+                lines.append((f"{aspect}: {interval(min(course.values), max(course.values))}", line))
+        if lines:
+            yield name, lines
+
+
+def _curve_sparkline(findings: Findings, curve: EffectCurve) -> Markup | str:
+    if causes.has_categories(findings, curve):
+        return ""
+    at = [float(value) for value in curve.at]
+    title = (
+        f"The mean of {curve.target} goes from {interval(curve.values[0], curve.values[-1])} "
+        f"as {source_name(curve)} goes from {interval(at[0], at[-1])}."
+    )
+    return sparkline(title, curve.values, (curve.low, curve.high), at)
+
+
+def _estimates(findings: Findings, svg: _Charts) -> dict[str, Any]:
+    estimates = findings.estimates
+    known = [name for name, estimate in estimates.items() if estimate.get("status") != "unknown"]
+    known.sort(key=lambda name: not estimates[name].get("parents"))
+    charts = {name: svg(estimate_charts(name, estimates[name])[:MOST_CURVES]) for name in known[:MOST_ESTIMATES]}
+    return {
+        "estimates": [(*describe_estimate(name, estimates[name]), charts.get(name, "")) for name in known],
+        "unknown": {name: estimate.get("reason") for name, estimate in estimates.items() if name not in known},
     }
 
 
@@ -106,5 +217,14 @@ def _source(findings: Findings) -> str:
     return "/".join(str(data).replace("\\", "/").split("/")[-2:]) if data else "a table"
 
 
-def _svg(charts: Iterable[Chart]) -> Markup:
-    return Markup().join(to_svg(chart_drawing(chart)) for chart in charts)
+class _Charts:
+    """Draws charts side by side. matplotlib, which is slow to import, waits for the first."""
+
+    @cached_property
+    def _easel(self) -> Easel:
+        from driftgraph.report.charts.easel import Easel
+
+        return Easel()
+
+    def __call__(self, charts: Iterable[Chart]) -> Markup:
+        return Markup().join(self._easel.svg(chart) for chart in charts)

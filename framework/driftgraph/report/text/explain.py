@@ -138,9 +138,9 @@ class Explainer:
         changes = name in findings.changing
         if not (changes or findings.changes_examined):
             return Section(f"Whether the mechanism of {name} changes is not known", [not_examined(findings)])
-        sentences = [shifts.change_sentence(findings, change, with_interval=True) for change in own[:MOST_CHANGES]]
-        if len(own) > MOST_CHANGES:
-            sentences.append(f"The result's `changes` has {len(own) - MOST_CHANGES:,} more.")
+        sentences = [shifts.change_sentence(findings, change, in_full=True) for change in own[:MOST_CHANGES]]
+        if more := len(own[MOST_CHANGES:]) + findings.changes_left_out.get(name, 0):
+            sentences.append(f"There are {more:,} more, all weaker.")
         if test and test.p_value is not None and changes:
             sentences.append(f"The test against the context is {_test(test)}.")
         elif test and test.p_value is not None:
@@ -164,7 +164,9 @@ class Explainer:
             if cause.variable == name and cause.changed:
                 share = "" if cause.share is None else f", with {shifts.share_text(findings, cause)}"
                 sentence = f"It ranks {rank} of {len(findings.root_causes):,} as a root cause{share}."
-                yield Section(f"Its mechanism differs {shifts.incident_place(findings)}", [sentence])
+                yield Section(
+                    f"Its mechanism differs {shifts.incident_place(findings)}", [sentence, *shifts.cause_details(cause)]
+                )
 
     def _edge(self, edge: Edge) -> Iterator[str]:
         findings = self.findings

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from driftgraph.data import Label
 from driftgraph.findings import Edge, Findings, HiddenFactor
-from driftgraph.findings.shifts import Change, RootCause, TotalEffect
+from driftgraph.findings.shifts import Change, Incident, Period, RootCause, TotalEffect
 from driftgraph.report.text.wording import amount, context_name, counted, interval, joined, percent, source_name
-from driftgraph.report.timeline import Period
 
 DAY = 86_400
 CYCLES = {"hourly": 3600, "daily": DAY, "weekly": 7 * DAY, "monthly": 30.44 * DAY, "quarterly": 91.31 * DAY}
 CYCLES["yearly"] = 365.25 * DAY
 CYCLE_TOLERANCE = 0.05  # months and years differ in length
+LEAST_BUILD_UP = 0.2  # of a change's size, for what it settles at to be worth a sentence
 WAYS = {"time": "over time", "domain": "between units"}
 
 
@@ -29,32 +29,41 @@ def leading_changes(findings: Findings, most: int) -> list[Change]:
     return [*first.values(), *(change for change in ranked[: 2 * most] if first[change.variable] is not change)][:most]
 
 
-def change_sentence(findings: Findings, change: Change, with_interval: bool = False) -> str:
-    """As in: pressure is 3.2 higher at Lyon, given flow."""
+def change_sentence(findings: Findings, change: Change, in_full: bool = False) -> str:
+    """As in: pressure is 3.2 higher at Lyon, given flow. In full, it has the interval too."""
     held = [name for name in change.given if name != change.parent]
     given = f", given {joined(held, 3)}" if held else ""
-    bounds = ""
-    if with_interval and change.aspect != "shape":
-        # The sentence has the sign as a word.
-        ends = (change.low, change.high) if change.size >= 0 else (-change.high, -change.low)
-        bounds = f" (95% interval {interval(*ends)})"
-    return f"{what_changed(change)} {place_of(findings, change)}{given}{bounds}."
+    bounds = settled = ""
+    if in_full and change.aspect != "shape":
+        ends = (change.low, change.high) if change.size >= 0 else (-change.high, -change.low)  # the sign is a word
+        bounds = _bounds(*ends)
+    if change.settled is not None and abs(change.settled - change.size) > LEAST_BUILD_UP * abs(change.size):
+        settled = f" Through its own past, that comes to {_more(change.settled)}."
+    return f"{what_changed(change)} {place_of(findings, change)}{given}{bounds}.{settled}"
 
 
-def what_changed(change: Change) -> str:
-    name, size = change.variable, f"{amount(abs(change.size))} {'higher' if change.size >= 0 else 'lower'}"
-    return {
-        "level": f"{name} is {size}",
-        "spread": f"{name} varies {amount(change.size)} times as much",
-        "gain": f"The slope of {name} on {change.parent} is {size}",
-        "shape": f"The distribution of {name} has another shape",
-    }[change.aspect]
+def what_changed(change: Change | RootCause) -> str:
+    name, size, parent = change.variable, change.size, change.parent if isinstance(change, Change) else None
+    of = name if change.category is None else f"the share of {change.category} in {name}"
+    if change.aspect == "level" and size is not None:
+        return f"{of if change.category is None else 'T' + of[1:]} is {_more(size)}"
+    if change.aspect == "spread" and size is not None:
+        return f"{name} varies {amount(size)} times as much"
+    if change.aspect == "gain" and parent and size is not None:
+        return f"The slope of {of} on {parent} is {_more(size)}"
+    return (
+        f"{name} responds differently to {parent or 'its causes'}"
+        if change.given
+        else f"{name} is distributed differently"
+    )
 
 
-def place_of(findings: Findings, change: Change) -> str:
-    where = [] if change.domain is None else [_in_domain(findings, change.domain)]
-    when = [] if change.start is None and change.end is None else [during(findings, change.start, change.end)]
-    return " ".join([*where, *when]) or f"in part of {context_name(findings)}"
+def place_of(findings: Findings, where: Change | Incident) -> str:
+    parts = [] if where.domain is None else [_in_domain(findings, where.domain)]
+    if where.start is not None or where.end is not None:
+        when = during(findings, where.start, where.end)
+        parts.append(when.replace(" ", " about ", 1) if isinstance(where, Change) and where.gradual else when)
+    return " ".join(parts) or f"in part of {context_name(findings)}"
 
 
 def during(findings: Findings, start: Label | None, end: Label | None) -> str:
@@ -80,10 +89,13 @@ def time_text(time: Label | None) -> str:
 
 
 def period_sentence(findings: Findings, period: Period) -> str:
-    moved, total = len(period.variables), len(findings.driving_forces)
-    who = joined(period.variables) if moved <= 3 else f"{moved:,} of the {total:,} that change"
-    when = during(findings, period.start, period.end)
-    return f"Mechanisms moved most {when}, when {who} jumped or drifted fastest."
+    moved, when = len(period.variables), during(findings, period.start, period.end)
+    who = (
+        f"those of {joined(period.variables)}"
+        if moved <= 3
+        else f"{moved:,} of the {len(findings.changing):,} that change"
+    )
+    return f"The period in which most mechanisms moved is {when.removeprefix('on ').removeprefix('at ')}: {who}."
 
 
 def ways_of_changing(findings: Findings, name: str) -> str:
@@ -91,30 +103,42 @@ def ways_of_changing(findings: Findings, name: str) -> str:
 
 
 def incident_place(findings: Findings) -> str:
-    incident = findings.spec.get("incident")
-    if isinstance(incident, list | tuple):
-        return during(findings, incident[0], incident[1] if len(incident) > 1 else None)
-    if incident is None:
-        return "in the incident"
-    in_time = findings.context and findings.context.kind != "domain"
-    if in_time and (not isinstance(incident, str) or incident.lstrip("-")[:1].isdigit()):
-        return during(findings, incident, None)
-    return _in_domain(findings, incident)
+    return place_of(findings, findings.incident) if findings.incident else "in the incident"
 
 
-def root_cause_sentence(findings: Findings) -> str:
-    where, changed = incident_place(findings), [cause for cause in findings.root_causes if cause.changed]
+def outcome_name(findings: Findings) -> str:
+    return (findings.incident and findings.incident.outcome) or "the outcome"
+
+
+def incident_sentences(findings: Findings) -> Iterator[str]:
+    incident, where = findings.incident, incident_place(findings)
+    changed = [cause for cause in findings.root_causes if cause.changed]
     if not changed:
-        return f"No mechanism was found to differ {where}, so nothing is blamed."
-    first, others = changed[0], [cause.variable for cause in changed[1:]]
-    also = f" Also changed: {joined(others, 3)}." if others else ""
-    share = "" if first.share is None else f", with {share_text(findings, first)}"
-    return f"The likeliest root cause {where} is {first.variable}{share}.{also}"
+        yield f"No mechanism was found to differ {where}, so nothing is blamed."
+    else:
+        first, others = changed[0], [cause.variable for cause in changed[1:]]
+        share = "" if first.share is None else f", with {share_text(findings, first)}"
+        also = [f"Also changed: {joined(others, 3)}."] if others else []
+        yield " ".join([f"The likeliest root cause {where} is {first.variable}{share}.", *cause_details(first), *also])
+    if incident and incident.outcome and incident.shift is not None:
+        usual = f"its usual {amount(incident.usual)}"
+        if incident.low is not None and incident.high is not None and incident.low <= 0 <= incident.high:
+            yield f"In the incident, {incident.outcome} is not clearly different from {usual}."
+        else:
+            yield f"In the incident, {incident.outcome} is {_more(incident.shift)} than {usual}."
+
+
+def cause_details(cause: RootCause) -> Iterator[str]:
+    if cause.aspect:
+        given = f", given {joined(cause.given, 3)}" if cause.given and cause.aspect in ("level", "spread") else ""
+        yield f"{what_changed(cause)}{given}."
+    if cause.unless:
+        yield f"It may only be following {joined(cause.unless, 3).replace(' and ', ' or ')}: the direction is open."
 
 
 def share_text(findings: Findings, cause: RootCause) -> str:
     bounds = "" if cause.low is None else f" (95% interval {share_interval(cause)})"
-    return f"{percent(cause.share)} of the shift in {findings.spec.get('outcome') or 'the outcome'}{bounds}"
+    return f"{percent(cause.share)} of the shift in {outcome_name(findings)}{bounds}"
 
 
 def share_interval(cause: RootCause) -> str:
@@ -124,9 +148,16 @@ def share_interval(cause: RootCause) -> str:
 def total_effect_sentence(effect: TotalEffect) -> str:
     if effect.status != "estimated" or effect.value is None:
         return f"The data can't tell the effect of {effect.cause} on {effect.outcome}. {effect.reason or ''}".strip()
-    held = f", adjusted for {joined(effect.adjusted_for, 6)}" if effect.adjusted_for else ""
-    moved = _moves(effect.outcome, effect.value, effect.low, effect.high)
-    return f"Over all paths, one unit more of {effect.cause} {moved}{held}."
+    cause = f"one unit more of {effect.cause}"
+    if len(effect.cause_levels) == 2:
+        cause = f"moving {effect.cause} from {effect.cause_levels[0]} to {effect.cause_levels[1]}"
+    outcome = effect.outcome if effect.category is None else f"the share of {effect.category} in {effect.outcome}"
+    moved = _moves(outcome, effect.value, *((None, None) if effect.low == effect.high else (effect.low, effect.high)))
+    after = f" after {counted(effect.lag, 'time step')}" if effect.lag else ""
+    held = f", adjusted for {joined(effect.adjusted_for, 4)}" if effect.adjusted_for else ""
+    steps = joined(f"{amount(later.value, signed=True)} after {later.lag}" for later in effect.later[:4])
+    further = [f"Later: {steps} steps." if steps else "", effect.reason]
+    return " ".join([f"Over all paths, {cause} {moved}{after}{held}.", *filter(None, further)])
 
 
 def effect_sentence(edge: Edge) -> str | None:
@@ -137,7 +168,7 @@ def effect_sentence(edge: Edge) -> str | None:
     curved = " That is a mean: the curve rises in places and falls in others." if edge.sign == 0 else ""
     if edge.directed:
         return f"With the other causes held, one unit more of {source} {moved}.{curved}"
-    bounds = f" (95% interval {interval(edge.effect_low, edge.effect_high)})" if edge.effect_low is not None else ""
+    bounds = _bounds(edge.effect_low, edge.effect_high)
     meaning = "That is no effect" if edge.marks == "<->" else f"That is an effect only if {source} is the cause"
     return f"The slope of {edge.target} on {source} is {amount(edge.effect)}{bounds}. {meaning}.{curved}"
 
@@ -149,7 +180,7 @@ def factor_name(findings: Findings, index: int) -> str:
 def factor_sentence(factor: HiddenFactor) -> str:
     most = sorted(factor.loadings, key=lambda name: -abs(factor.loadings[name]))[:3]
     return (
-        f"Something unmeasured moves many variables together, {joined(most)} most of all. "
+        f"Something unmeasured moves many variables together, above all {joined(most)}. "
         f"It holds {percent(factor.explained)} of their variance."
     )
 
@@ -192,6 +223,13 @@ def _in_domain(findings: Findings, domain: Label) -> str:
     return f"in unit {domain}" if panel else f"where {context_name(findings)} is {domain}"
 
 
+def _more(size: float) -> str:
+    return f"{amount(abs(size))} {'higher' if size >= 0 else 'lower'}"
+
+
+def _bounds(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f" (95% interval {interval(low, high)})"
+
+
 def _moves(target: str, size: float, low: float | None, high: float | None) -> str:
-    bounds = "" if low is None or high is None else f" (95% interval {interval(low, high)})"
-    return f"changes {target} by {amount(size, signed=True)}{bounds}"
+    return f"changes {target} by {amount(size, signed=True)}{_bounds(low, high)}"

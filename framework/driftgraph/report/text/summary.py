@@ -28,7 +28,6 @@ from driftgraph.report.text.wording import (
     plugin_name,
     strongest_first,
 )
-from driftgraph.report.timeline import timeline
 
 LEADING_CHANGES = 3
 MOST_LINES = 20  # of each list
@@ -43,8 +42,8 @@ def summary(findings: Findings) -> str:
         _root_cause_table(findings),
         _block(
             "Changes",
-            [shifts.change_sentence(findings, change, with_interval=True) for change in changes[:MOST_LINES]],
-            len(changes),
+            [shifts.change_sentence(findings, change, in_full=True) for change in changes[:MOST_LINES]],
+            len(changes) + sum(findings.changes_left_out.values()),
         ),
         _edge_table(findings),
         _block(
@@ -62,12 +61,14 @@ def summary(findings: Findings) -> str:
 def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     """What was found: first what the user asked, then what changed, then the graph."""
     if findings.root_causes:
-        yield shifts.root_cause_sentence(findings)
+        yield from shifts.incident_sentences(findings)
     yield from map(shifts.total_effect_sentence, findings.total_effects)
+    blamed = {cause.variable for cause in findings.root_causes if cause.changed}  # these have been told of
     for change in shifts.leading_changes(findings, LEADING_CHANGES):
-        yield shifts.change_sentence(findings, change)
-    if (line := timeline(findings)) and (period := line.busiest()):
-        yield shifts.period_sentence(findings, period)
+        if change.variable not in blamed:
+            yield shifts.change_sentence(findings, change)
+    if findings.busiest_period:
+        yield shifts.period_sentence(findings, findings.busiest_period)
     if findings.context:
         yield from _changes(findings)
     if units := shifts.units_sentence(findings):

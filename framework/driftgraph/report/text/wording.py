@@ -9,6 +9,7 @@ from os.path import commonprefix
 from driftgraph.data.names import lagged_name
 from driftgraph.errors import SpecError, suggestion
 from driftgraph.findings import Edge, Findings
+from driftgraph.findings.shifts import EffectCurve
 
 Signs = Mapping[str, str]  # how each edge's marks are written
 ASCII = {"-->": "->", "o->": "o->", "<->": "<->", "o-o": "o-o", "---": "--"}
@@ -70,16 +71,20 @@ def fixed(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}"
 
 
-def amount(value: float | None, signed: bool = False) -> str:
-    """In the data's units, to three digits."""
+def amount(value: float | None, signed: bool = False, digits: int = 3) -> str:
+    """In the data's units."""
     if value is None:
         return ""
-    sign, rounded = "+" if signed and value else "", float(f"{value:.3g}") + 0
-    return format(rounded, f"{sign},.0f" if 1e3 <= abs(rounded) < 1e9 else f"{sign}.3g")
+    sign, rounded = "+" if signed and value else "", float(f"{value:.{digits}g}") + 0
+    return format(rounded, f"{sign},.{max(digits, 9)}g" if 1e3 <= abs(rounded) < 1e9 else f"{sign}.{digits}g")
 
 
 def interval(low: float | None, high: float | None) -> str:
-    return "" if low is None or high is None else f"{amount(low)} to {amount(high)}"
+    """With as many digits as it takes to tell the ends apart."""
+    if low is None or high is None:
+        return ""
+    digits = next((count for count in range(3, 9) if amount(low, digits=count) != amount(high, digits=count)), 3)
+    return f"{amount(low, digits=digits)} to {amount(high, digits=digits)}"
 
 
 def chance(probability: float | None) -> str:
@@ -102,7 +107,7 @@ def p_text(p_value: float | None) -> str:
     return "" if p_value is None else "<1e-16" if p_value < 1e-16 else f"{p_value:.{2 if p_value < 1e-3 else 3}g}"
 
 
-def source_name(edge: Edge) -> str:
+def source_name(edge: Edge | EffectCurve) -> str:
     return lagged_name(edge.source, edge.lag)
 
 
