@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,11 +12,17 @@ import pandas as pd
 
 from driftgraph.api.views import Views
 from driftgraph.engine.store.files import refuse_to_overwrite, write_files
+from driftgraph.errors import SpecError
+from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.report.exports import saved, tables
 from driftgraph.report.text.summary import summary
+from driftgraph.stages.effects.total import total_effect
 
 if TYPE_CHECKING:
+    from driftgraph.api.handover import Handover
     from driftgraph.findings.estimates import Distribution
+    from driftgraph.findings.shifts import TotalEffect
+    from driftgraph.mechanisms.discovered import Discovered
 
 RESULT_FILES = ("edges.csv", "report.html", "spec.toml", "result.json")  # the last marks the folder as whole
 
@@ -24,6 +30,8 @@ RESULT_FILES = ("edges.csv", "report.html", "spec.toml", "result.json")  # the l
 @dataclass(frozen=True, repr=False)
 class Result(Views):
     """The findings of a run, as tables, words, figures and files."""
+
+    _discovered: Discovered | None = field(default=None, compare=False)  # a saved result keeps no rows
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -54,6 +62,32 @@ class Result(Views):
         from driftgraph.report.text.explain import explain
 
         return explain(self.findings, a, b)
+
+    def effect(self, cause: str, outcome: str) -> TotalEffect:
+        """The outcome's mean change for one unit of the cause, through every path; or why the data cannot tell.
+
+        For example `result.effect("price", "revenue").value`. The cause may have a lag, as in "price[t-2]".
+        """
+        for known in self.findings.total_effects:
+            if (known.cause, known.outcome) == (str(cause), str(outcome)):
+                return known
+        found = self._rows(f"Run again with `effects = {[[str(cause), str(outcome)]]}`, or `--effect CAUSE OUTCOME`.")
+        with one_blas_thread():
+            return total_effect(found, str(cause), str(outcome))
+
+    def to_dowhy(self) -> Handover:
+        """A table and the `networkx.DiGraph` that goes with it, with lags and the context as columns.
+
+        For example `table, graph = result.to_dowhy()`, and then `CausalModel(table, "x", "y", graph=graph)`.
+        """
+        from driftgraph.api.handover import handover
+
+        return handover(self._rows("Call this on what `discover` or `run` returns."), self.to_dag())
+
+    def _rows(self, advice: str) -> Discovered:
+        if self._discovered is None:
+            raise SpecError(f"This needs the rows, which a saved result does not keep. {advice}")
+        return self._discovered
 
     def do(self, variable: str, parents: Mapping[str, Any] | None = None) -> Distribution:
         """The variable's distribution when its parents are set to these values, or why the data cannot tell."""

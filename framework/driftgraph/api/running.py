@@ -2,31 +2,76 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from inspect import Parameter, cleandoc, signature
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 from driftgraph.api.inputs import spec_and_frame
 from driftgraph.api.result import RESULT_FILES, Result
-from driftgraph.engine import load_table, search
+from driftgraph.engine import load_table
 from driftgraph.engine.executor import Executor
+from driftgraph.engine.pipeline import answer
 from driftgraph.engine.store.files import check_writable, refuse_to_overwrite
-from driftgraph.plugin import Progress
+from driftgraph.plugin import Progress, Settings
 from driftgraph.spec import Spec, parse, read_spec
 from driftgraph.spec.resources import Resources
 
 RUN_KEYWORDS = ("out", "overwrite", "workers", "cluster", "progress")
 
+Function = TypeVar("Function", bound=Callable[..., Result])
 
-def discover(data: Any, **fields: Any) -> Result:
+
+class _Usual:
+    """In a signature, a default that the installed plugins decide."""
+
+    def __repr__(self) -> str:
+        return "<the usual one>"
+
+
+def _with_spec_fields(function: Function) -> Function:
+    """Shows the spec's fields in place of `**fields`, to `help`, notebooks and completion."""
+    fields = {name: field for name, field in Spec.model_fields.items() if name not in ("data", "format_version")}
+    names = sorted(fields, key=lambda name: name in Settings.model_fields)
+    data, *own, _ = (declared := signature(function)).parameters.values()
+    defaults = {name: _Usual() if fields[name].default_factory else fields[name].default for name in names}
+    added = [Parameter(name, Parameter.KEYWORD_ONLY, default=default) for name, default in defaults.items()]
+    function.__signature__ = declared.replace(parameters=[data, *added, *own])  # type: ignore[attr-defined]
+    described = "".join(f"\n    {name}: {fields[name].description}" for name in names)
+    function.__doc__ = f"{cleandoc(function.__doc__ or '')}\n\nThe fields of a spec:{described}"
+    return function
+
+
+@_with_spec_fields
+def discover(
+    data: Any,
+    *,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+    **fields: Any,
+) -> Result:
     """Find the causal graph of a table, which mechanisms change, and what drives them.
 
-    `data` is a pandas or polars frame, an array, a file's path, or a spec's `data` table. The keywords are a spec's
-    fields, such as `context`, `test` and `knowledge`, and those of `run_spec`: `out`, `workers` and so on.
+    For example:
+        result = discover("shop.csv", context="day", incident="2024-03-01", outcome="revenue")
+        print(result)
+        result.effect("price", "revenue")
+
+    Arguments:
+        data: A pandas or polars frame, an array, a file's path, or a spec's `data` table.
+        out: A folder to save the result in. An interrupted run goes on from the tests that it had finished there.
+        overwrite: Replace a result that is already in `out`.
+        workers: How many local processes a long run may use. Default: one for each core.
+        cluster: The address of a Dask scheduler to use instead.
+        progress: Is told of each step.
     """
-    how = {name: fields.pop(name) for name in RUN_KEYWORDS if name in fields}
-    return run_spec(*spec_and_frame(data, fields), **how)
+    spec, frame = spec_and_frame(data, fields)
+    return run_spec(spec, frame, out=out, overwrite=overwrite, workers=workers, cluster=cluster, progress=progress)
 
 
 def run(spec: str | PathLike[str], data: Any = None, **fields: Any) -> Result:
@@ -48,10 +93,7 @@ def run_spec(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """With `out`, the result is saved there, and an interrupted run goes on from the tests that it had finished.
-
-    A long run spreads over `workers` local processes (default: every core), or the Dask scheduler at `cluster`.
-    """
+    """The keywords are those of `discover`."""
     resources = parse(Resources, {"workers": workers, "cluster": cluster})
     folder = None if out is None else Path(out).expanduser()
     if folder:
@@ -62,12 +104,12 @@ def run_spec(
     table, spec = load_table(spec, frame)
     seconds_to_load = perf_counter() - began
     with Executor(resources.workers, resources.cluster) as executor:
-        findings = search(table, spec, progress, executor, checkpoint=folder)
+        findings, discovered = answer(table, spec, progress, executor, checkpoint=folder)
         if spec.stability:
             from driftgraph.compare.stability import with_stability
 
             findings = with_stability(table, spec, findings, folder and folder / "store", progress, executor)
-    result = Result(findings.model_copy(update={"timings": {"load": seconds_to_load, **findings.timings}}))
+    result = Result(findings.model_copy(update={"timings": {"load": seconds_to_load, **findings.timings}}), discovered)
     if folder:
         result.save(folder, overwrite)
     return result

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import re
 import sys
 from itertools import chain, count
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from driftgraph.cli.options import Cluster, Overwrite, Settings, SpecFile, Workers
+from driftgraph.errors import SpecError
 
 commands = typer.Typer()
 
@@ -28,8 +31,25 @@ def discover(
     context: Annotated[list[str] | None, typer.Option(help="The time or domain column. Repeat it for a panel.")] = None,
     test: Annotated[str | None, typer.Option(help="The CI test. `driftgraph plugins` lists them.")] = None,
     algorithm: Annotated[str | None, typer.Option(help="The algorithm. `driftgraph plugins` lists them.")] = None,
+    score: Annotated[str | None, typer.Option(help="The score, for an algorithm that searches by one.")] = None,
     alpha: Annotated[float | None, typer.Option(help="The level of each test.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeatable.")] = None,
+    columns: Annotated[
+        list[str] | None, typer.Option(metavar="A,B,...", help="The only columns to search. Repeatable.")
+    ] = None,
+    seasons: Annotated[
+        list[str] | None, typer.Option(metavar="PERIOD,...", help="The cycles, in time steps, as in 7,365.25.")
+    ] = None,
+    incident: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WHEN", help="Rank root causes from this time on, or in this domain. Repeat it for an end."
+        ),
+    ] = None,
+    outcome: Annotated[str | None, typer.Option(help="The column whose shift to divide among the root causes.")] = None,
+    effect: Annotated[
+        list[str] | None, typer.Option(metavar="CAUSE,OUTCOME", help="A total effect to estimate. Repeatable.")
+    ] = None,
     settings: Settings = None,
     out: Out = None,
     overwrite: Overwrite = False,
@@ -39,7 +59,11 @@ def discover(
     """Find a table's causal graph, its changing mechanisms and their drivers."""
     from driftgraph.spec.loading import fields_from_settings
 
-    named = {"context": context, "test": test, "algorithm": algorithm, "alpha": alpha, "ignore": ignore}
+    named: dict[str, Any] = {"context": context, "test": test, "algorithm": algorithm, "score": score, "alpha": alpha}
+    named |= {"ignore": ignore, "outcome": outcome, "columns": columns and _listed(*columns)}
+    named["seasons"] = "auto" if seasons == ["auto"] else seasons and _listed(*seasons)
+    named["effects"] = effect and [_pair(text) for text in effect]
+    named["incident"] = incident and (_typed(incident[0]) if len(incident) == 1 else list(map(_typed, incident)))
     fields = {name: value for name, value in named.items() if value is not None} | fields_from_settings(settings or ())
     fields |= {"overwrite": overwrite, "workers": workers, "cluster": cluster}
     _run("discover", file, out or _unused(file.stem, overwrite), **fields)
@@ -55,6 +79,37 @@ def run(
 ) -> None:
     """Run a spec file."""
     _run("run", spec, out or _unused(spec.stem, overwrite), overwrite=overwrite, workers=workers, cluster=cluster)
+
+
+@commands.command()
+def do(
+    folder: Annotated[Path, typer.Argument(help="The folder of a run of vcsgs, or its result.json.")],
+    variable: Annotated[str, typer.Argument(help="The variable whose distribution is wanted.")],
+    settings: Annotated[list[str] | None, typer.Argument(metavar="PARENT=VALUE...", help="The parents to set.")] = None,
+) -> None:
+    """Give a variable's distribution when its parents are set to these values."""
+    from driftgraph.api.result import load
+    from driftgraph.cli.intervening import distribution_text, parent_values
+
+    result = load(folder)
+    values = parent_values(result.estimates.get(variable, {}), settings or [])
+    typer.echo(distribution_text(variable, values, result.do(variable, values)))
+
+
+def _listed(*texts: str) -> list[str]:
+    """Separated by commas, as in a CSV: a name that has one goes in double quotes."""
+    return [name for row in csv.reader(texts, skipinitialspace=True) for name in row]
+
+
+def _pair(text: str) -> list[str]:
+    if len(names := _listed(text)) != 2:
+        raise SpecError(f"--effect takes CAUSE,OUTCOME, as in price,revenue, not {text!r}.")
+    return names
+
+
+def _typed(text: str) -> int | str:
+    """A whole number is one, so that in a panel it is a time sooner than a domain's label."""
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text) else text
 
 
 def _run(door: str, source: Any, folder: Path, /, **fields: Any) -> None:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
 from math import isnan
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic_core import to_json
 
 from driftgraph.data import Table
 from driftgraph.engine.executor import Executor
+from driftgraph.engine.knowledge import denied_requirements
 from driftgraph.engine.naming import by_name
 from driftgraph.engine.prepare import build_study, create, load_table
 from driftgraph.engine.store.checkpoint import keeping_tests
@@ -23,31 +25,45 @@ from driftgraph.engine.store.provenance import plugins_of
 from driftgraph.engine.validation import check_discovery
 from driftgraph.errors import listing
 from driftgraph.findings import Findings
+from driftgraph.mechanisms.discovered import Discovered
 from driftgraph.numerics.runtime import one_blas_thread, patient_garbage_collector
 from driftgraph.plugin import Algorithm, Answers, CITest, Discovery, Pattern, Progress, Queries, Study, blamed_on
+from driftgraph.plugin.contracts.questions import Questions
 from driftgraph.spec import Spec
 from driftgraph.stages import with_forces
+from driftgraph.stages.questions import check_questions, with_answers
+
+
+class Run(NamedTuple):
+    findings: Findings
+    discovered: Discovered  # the table and its graph, for later questions
 
 
 def execute(spec: Spec, data: Any = None) -> Findings:
     """Load and search, in this process. `data` replaces the spec's own source."""
-    return search(*load_table(spec, data))
+    return answer(*load_table(spec, data)).findings
+
+
+def search(table: Table, spec: Spec) -> Findings:
+    """The graph alone, without the spec's questions, which some of a table's rows may not be able to answer."""
+    return answer(table, spec.model_copy(update=dict(Questions()))).findings
 
 
 @patient_garbage_collector()
-def search(
+def answer(
     table: Table,
     spec: Spec,
     progress: Progress | None = None,
     executor: Executor | None = None,
     checkpoint: Path | None = None,
-) -> Findings:
-    """Run a spec that `load_table` resolved, on its table or on some rows of it.
+) -> Run:
+    """Run a spec that `load_table` resolved: the search, and then its questions.
 
     The executor spreads the tests. If the run is interrupted, those finished are kept in the `checkpoint` folder.
     """
     assert spec.algorithm
     began, algorithm = perf_counter(), create(spec.algorithm)
+    check_questions(table, spec)
     with one_blas_thread():
         study = build_study(table, spec, progress or Progress(), partial(_spread, executor or Executor(workers=1)))
         with keeping_tests(study.tester, spec, checkpoint):
@@ -56,7 +72,12 @@ def search(
             check_discovery(algorithm, study, discovery)
             if algorithm.wants_forces:
                 discovery = with_forces(study, discovery)
-    return _findings(algorithm, study, spec, discovery, {"search": perf_counter() - began})
+            examined = algorithm.reports_changes and table.context is not None
+            discovery = replace(discovery, findings={"changes_examined": examined, **discovery.findings})
+            denied = denied_requirements(study, discovery.pattern) if spec.test else ()
+            discovery = with_answers(study, discovery.with_findings(*denied))
+    findings = _findings(algorithm, study, spec, discovery, {"search": perf_counter() - began})
+    return Run(findings, Discovered(study, discovery))
 
 
 def _findings(
@@ -66,7 +87,6 @@ def _findings(
     counts = {"tests": tester.computed, "untestable": tester.untestable, "largest_set": tester.largest_set}
     document = {
         **by_name(study, discovery),
-        "changes_examined": algorithm.reports_changes and table.context is not None,
         "warnings": [*table.warnings, *discovery.warnings, *_untested(study, discovery.pattern)],
         "search": spec.test and {"alpha": alpha, "variant": discovery.variant, **counts},
         "spec": spec.to_dict(),

@@ -62,6 +62,7 @@ class RootCause(Frozen):
     contribution: float | None = None  # that share in the outcome's units
     aspect: Aspect | None = None  # how it differs most clearly
     size: float | None = None  # as in a `Change`. None for a gain
+    at: Label | None = None  # where only a single time stands out, of which `size` then speaks
     category: Label | None = None
     given: list[str] = []  # the parents that were held
     unless: list[str] = []  # neighbours that may be its causes, and would then explain it

@@ -13,9 +13,13 @@ import numpy as np
 
 from driftgraph.numerics.arrays import Bools, Floats, Ints
 
-# The quantiles at which a curve may bend. Each later set refines those before it.
-KNOTS = ((0.15, 0.5, 0.85), (0.04, 0.32, 0.68, 0.96), (0.01, 0.23, 0.41, 0.59, 0.77, 0.99))
-ROWS_FOR_KNOTS = (40, 400, 4000)
+# The quantiles between which a curve may bend, by the rows that it takes. Each set refines those before it.
+BENDS = {
+    30: ((0.03, 0.5), (0.5, 0.97)),
+    100: ((0.25, 0.5), (0.5, 0.75)),
+    400: ((0.11, 0.25), (0.38, 0.5), (0.5, 0.62), (0.75, 0.89)),
+    1500: ((0.002, 0.03), (0.06, 0.11), (0.89, 0.94), (0.97, 0.998)),
+}
 NARROWEST_BEND = 0.05  # in standard deviations
 MOST_INTERACTING = 6
 JOINT = -1  # the owner of a feature of several inputs
@@ -25,7 +29,8 @@ JOINT = -1  # the owner of a feature of several inputs
 class Basis:
     """Of standardised (inputs, rows): the inputs themselves, then smooth bends, then products of two.
 
-    A bend is a function of one input or, where `bent` is JOINT, of their weighted sum `index`.
+    A bend's slope grows evenly from 0 at its knot to 1 a width further on, so their sums are quadratic splines. It is
+    a function of one input or, where `bent` is JOINT, of their weighted sum `index`.
     """
 
     index: Floats  # (inputs,)
@@ -55,9 +60,13 @@ class Basis:
         if len(self.bent) and self.bent[-1] == JOINT:
             bends[self.bent == JOINT] = self.index @ inputs
         bends -= self.knots[:, None]
-        bends *= bends
-        bends += self.widths[:, None] ** 2
-        np.sqrt(bends, out=bends)
+        step = max(2**17 // max(inputs.shape[1], 1), 1)  # bounds the memory
+        for first in range(0, len(bends), step):
+            part, widths = bends[first : first + step], self.widths[first : first + step, None]
+            within = np.minimum(np.maximum(part, 0), widths)
+            part -= 0.5 * within
+            part *= within
+            part *= 1 / widths
         for row, (a, b) in zip(features[len(self.bent) :], self.pairs.tolist(), strict=True):
             np.multiply(inputs[a], inputs[b], out=row)
         return features
@@ -76,18 +85,16 @@ def candidates(
 
     `ordered` inputs may bend. `index` holds the slopes of a straight fit.
     """
-    depth = sum(rows >= fewest * max(len(ordered) / 3, 1) for fewest in ROWS_FOR_KNOTS)
-    interacting = interacting if depth and 1 < len(interacting) <= MOST_INTERACTING else []
+    sets = [spans for fewest, spans in BENDS.items() if rows >= fewest * max(len(ordered) / 3, 1)]
+    interacting = interacting if sets and 1 < len(interacting) <= MOST_INTERACTING else []
     summed = index @ sample
     index, summed = index / (scale := summed.std() or 1), summed / scale
     values = np.sort(np.concatenate([sample, summed[None]]), axis=1)
-    blocks = [(owner, level) for level in range(depth) for owner in ordered]
-    blocks += [(JOINT, level) for level in range(min(depth, 2)) if interacting]
-    bent = np.array([owner for owner, level in blocks for _ in KNOTS[level]], dtype=int)
-    shares = np.array([share for _, level in blocks for share in KNOTS[level]])
-    reach = np.array([0.15 / (1 + level) for _, level in blocks for _ in KNOTS[level]])
-    places = (np.array([shares - reach, shares, shares + reach]).clip(0.005, 0.995) * values.shape[1]).astype(int)
-    below, knots, above = values[bent, places]
+    blocks = [(owner, spans) for spans in sets for owner in ordered]
+    blocks += [(JOINT, spans) for spans in sets[:3] if interacting]
+    bent = np.array([owner for owner, spans in blocks for _ in spans], dtype=int)
+    shares = np.array([span for _, spans in blocks for span in spans]).reshape(-1, 2)
+    starts, ends = values[bent, (shares.T * values.shape[1]).astype(int)]
     pairs = np.array(list(combinations(interacting, 2)), dtype=int).reshape(-1, 2)
-    sizes = [(owner, len(KNOTS[level])) for owner, level in blocks] + [(JOINT - 1 - k, 1) for k in range(len(pairs))]
-    return Basis(index, bent, knots, np.maximum((above - below) / 2, NARROWEST_BEND), pairs), sizes
+    sizes = [(owner, len(spans)) for owner, spans in blocks] + [(JOINT - 1 - k, 1) for k in range(len(pairs))]
+    return Basis(index, bent, starts, np.maximum(ends - starts, NARROWEST_BEND), pairs), sizes

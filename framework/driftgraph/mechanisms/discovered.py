@@ -10,7 +10,7 @@ import numpy as np
 from driftgraph.data.features import features_of
 from driftgraph.graph import EdgeMarks, Pair
 from driftgraph.mechanisms.fitted import Mechanism
-from driftgraph.mechanisms.modules import Observed, always_held, fit_module, observe
+from driftgraph.mechanisms.modules import Observed, fit_module, module_terms, observe, term_of
 from driftgraph.plugin import Discovery, Study
 
 
@@ -47,7 +47,7 @@ class Discovered:
 
     def variable_of(self, node: int) -> int:
         """Of a lagged node, or of the variable itself."""
-        return self.table.index(self.table.nodes[node].name)
+        return term_of(self.table, node)[0]
 
     def breaks(self, variable: int) -> list[int]:
         """The stamps at which its mechanism jumps."""
@@ -57,8 +57,7 @@ class Discovered:
         return np.searchsorted(context.stamps, np.array(force.change_points, dtype=context.stamps.dtype)).tolist()
 
     def observed(self, variable: int) -> Observed:
-        nodes = [*self.sources[variable], *always_held(self.table, [variable])]
-        return observe(self.table, variable, [(node, 0) for node in nodes])
+        return observe(self.table, variable, module_terms(self.table, variable, self.sources[variable]))
 
     def mechanisms(self, variable: int) -> list[Mechanism]:
         breaks = tuple(self.breaks(variable)) if variable in self.changing else None

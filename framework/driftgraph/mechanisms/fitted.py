@@ -8,13 +8,13 @@ f is straight unless bends or interactions earn their place. The level is free i
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from driftgraph.mechanisms.basis import Basis, candidates
 from driftgraph.mechanisms.groups import Groups, take_out
-from driftgraph.mechanisms.inputs import Inputs
+from driftgraph.mechanisms.inputs import Inputs, Term
 from driftgraph.mechanisms.own_past import corrected_for_levels
 from driftgraph.mechanisms.uncertainty import Covariances, covariances
 from driftgraph.numerics.arrays import Bools, Floats
@@ -61,6 +61,30 @@ class Mechanism:
     def estimate(self, contrasts: Floats) -> tuple[Floats, Floats]:
         """For (..., features) contrasts of the weights: their values, and the half widths of their 95% intervals."""
         return contrasts @ self.weights, self.covariances.half_widths(contrasts)
+
+    def updated(self, values: Floats, residual: Floats, offset_variance: float) -> Mechanism:
+        """After further rows, whose residuals may share an offset: Bayes' rule, under the plain covariance."""
+        features, rows, prior = self.features(values), len(residual), self.covariances.matrices[0]
+        means = features.mean(axis=1)
+        centred, trust = features - means[:, None], 1 / (self.noise**2 / rows + offset_variance)
+        information = centred @ centred.T / self.noise**2 + trust * np.outer(means, means)
+        score = centred @ residual / self.noise**2 + trust * means * residual.mean()
+        kept = np.linalg.inv(np.eye(len(prior)) + prior @ information)
+        matrices = kept @ self.covariances.matrices @ kept.T + kept @ prior @ information @ prior @ kept.T
+        return replace(
+            self, weights=self.weights + kept @ prior @ score, covariances=self.covariances._replace(matrices=matrices)
+        )
+
+    def depends_on(self, term: Term) -> bool:
+        """Whether the rows show any effect of the term, at about the 1% level."""
+        from scipy.special import chdtrc
+
+        place, owners = self.inputs.places[term], self.basis.owners
+        own = (owners >= place.start) & (owners < place.stop)
+        if own.sum() > place.stop - place.start or np.isin(self.basis.pairs, range(place.start, place.stop)).any():
+            return True  # its curve has earned its place
+        weights, covariance = self.weights[own], self.covariances.matrices[0][np.ix_(own, own)]
+        return bool(chdtrc(own.sum(), weights @ np.linalg.pinv(covariance, hermitian=True) @ weights) < 0.01)
 
     @property
     def memory(self) -> float:

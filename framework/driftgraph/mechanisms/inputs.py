@@ -15,7 +15,7 @@ from driftgraph.numerics.arrays import WILD, Bools, Floats, Ints
 MOST_CATEGORIES = 16  # the rarer ones are pooled
 SAMPLE = 4096
 
-Term = tuple[int, int]  # a node, and how many steps before its own time it is taken
+Term = tuple[int, int]  # a node without a lag, and how many steps earlier it is taken
 
 
 def categories(table: Table, node: int) -> Ints:
@@ -85,13 +85,12 @@ class Inputs:
             axis=1
         )
         single = {
-            place.start: (table.nodes[node], table.nodes[node].lag + lag)
-            for (node, lag), place in places.items()
-            if widths[node, lag] == 1 and table.nodes[node].role in ("variable", "lag")
+            place.start: term for term, place in places.items() if widths[term] == 1 and term[0] in table.variables
         }
-        own_lags = {place: lag for place, (node, lag) in single.items() if node.name == table.nodes[target].name}
+        own_lags = {place: lag for place, (node, lag) in single.items() if node == target}
+        firsts = {node: place for place, (node, _) in reversed(single.items()) if node != target}
         ordered = [place for place in single if inner[place]]
-        return cls(places, centres, scales, sample, ordered, [p for p in single if p not in own_lags], own_lags)
+        return cls(places, centres, scales, sample, ordered, sorted(firsts.values()), own_lags)
 
     def standardised(self, values: Floats) -> Floats:
         return (values - self.centres[:, None]) / self.scales[:, None]

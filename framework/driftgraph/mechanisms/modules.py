@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
+from driftgraph.data.features import features_of
 from driftgraph.mechanisms.fitted import SPARE_ROWS, Mechanism, fit
 from driftgraph.mechanisms.groups import Groups, context_groups
 from driftgraph.mechanisms.inputs import Inputs, Term, columns, ordinary_rows
 from driftgraph.mechanisms.uncertainty import clusterings
 from driftgraph.numerics.arrays import Bools, Floats, Ints
+
+MOST_MEMORIES = 2
 
 
 class Observed(NamedTuple):
@@ -39,8 +42,30 @@ def always_held(table: Table, variables: Iterable[int]) -> list[int]:
     ]
 
 
+def term_of(table: Table, node: int) -> Term:
+    about = table.nodes[node]
+    return (table.index(about.name), about.lag) if about.lag else (node, 0)
+
+
+def earlier_terms(terms: Iterable[Term], memories: Iterable[int]) -> set[Term]:
+    """The terms, earlier by the shortest lags at which a variable follows its own past.
+
+    Where the memory lies in the noise, that past is a stand-in for the noise's, and carries its parents' past too.
+    Unless this is held as well, the parents' effects come out too small.
+    """
+    lags = sorted(set(memories))[:MOST_MEMORIES]
+    return {(node, lag + memory) for node, lag in terms for memory in lags}
+
+
+def module_terms(table: Table, variable: int, parents: Iterable[int]) -> list[Term]:
+    """The parents in their order, and then what is held with them."""
+    terms = [term_of(table, parent) for parent in parents]
+    earlier = earlier_terms((t for t in terms if t[0] != variable), (lag for node, lag in terms if node == variable))
+    return [*terms, *sorted(earlier - set(terms)), *((node, 0) for node in always_held(table, [variable]))]
+
+
 def observe(table: Table, variable: int, terms: Sequence[Term]) -> Observed:
-    parts = [_earlier(table, *term) for term in terms]
+    parts = [values_of(table, term) for term in terms]
     values, targets = np.concatenate([np.empty((0, table.rows)), *parts]), columns(table, variable)
     widths = {term: len(part) for term, part in zip(terms, parts, strict=True)}
     return Observed(np.arange(table.rows), widths, values, targets).where(~np.isnan(values.sum(axis=0) + targets[0]))
@@ -63,8 +88,10 @@ def fit_module(table: Table, variable: int, observed: Observed, breaks: Sequence
     return [found for target in targets if (found := fit(inputs, values, target, held, clusters))]
 
 
-def _earlier(table: Table, node: int, lag: int) -> Floats:
-    if not lag or table.context is None:
+def values_of(table: Table, term: Term) -> Floats:
+    """(columns, rows), with NaN where the row has no such past."""
+    (node, lag), context = term, table.context
+    if not lag or context is None:
         return columns(table, node)
-    previous = table.context.previous(lag)
+    previous = features_of(table).kept(("previous", lag), lambda: context.previous(lag))
     return np.where(previous < 0, np.nan, columns(table, node)[:, previous])

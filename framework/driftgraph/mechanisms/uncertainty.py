@@ -37,6 +37,12 @@ class Covariances(NamedTuple):
         """(..., features) -> (..., accounts)."""
         return np.maximum(np.einsum("...i,aij,...j->...a", contrasts, self.matrices, contrasts), 0)
 
+    def draws(self, rng: np.random.Generator, count: int) -> Floats:
+        """(count, features) errors of the coefficients, under the account that has the largest."""
+        matrix = max(self.matrices, key=np.trace)
+        variances, directions = np.linalg.eigh(matrix)
+        return rng.normal(size=(count, len(matrix))) * np.sqrt(variances.clip(0)) @ directions.T
+
     def half_widths(self, contrasts: Floats) -> Floats:
         return (np.sqrt(self.variances(contrasts)) * self.quantiles).max(axis=-1)
 

@@ -11,6 +11,7 @@ from driftgraph.findings.shifts import Change, Course
 from driftgraph.mechanisms.discovered import Discovered
 from driftgraph.mechanisms.groups import ROWS_FOR_A_LEVEL, Groups, window_count, windows
 from driftgraph.mechanisms.inputs import column_labels, evenly
+from driftgraph.mechanisms.modules import term_of
 from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.stages.changes.aspects import Remainder
 from driftgraph.stages.changes.comparison import Comparison, Difference
@@ -41,14 +42,16 @@ class Account:
         if not self._mechanisms:
             return
         observed, places = found.observed(variable), self._mechanisms[0].inputs.places
-        gains = [node for node in found.sources[variable] if observed.widths[node, 0] == 1]
+        gains = [node for node in found.sources[variable] if observed.widths[term_of(table, node)] == 1]
         self._name, self._given = table.nodes[variable].name, table.names(found.sources[variable])
         self._gains, self._categories = table.names(gains), column_labels(table, variable)
         self._domain, self._stamp = self._context.domain[observed.rows], self._context.stamp[observed.rows]
         self._breaks = found.breaks(variable)
         self._level = level / len(self._mechanisms) / (3 if self._context.kind == "panel" else 1)
         for column, (mechanism, target) in enumerate(zip(self._mechanisms, observed.targets, strict=True)):
-            remainder = Remainder.of(mechanism, observed.values, target, [places[node, 0].start for node in gains])
+            remainder = Remainder.of(
+                mechanism, observed.values, target, [places[term_of(table, node)].start for node in gains]
+            )
             if self._context.kind == "panel":
                 self._in_panel(column, remainder)
             elif self._context.has_time:
@@ -133,7 +136,7 @@ class Account:
 
     def _add_courses(self, column: int, compared: Comparison, groups: Ints, at: list[Label]) -> None:
         for aspect, gain, usual, band in compared.tracks:
-            if len(told := np.flatnonzero(np.isfinite(band[0] + band[2])[groups])):
+            if len(told := np.flatnonzero(np.isfinite(band[2] - band[0])[groups])):
                 low, values, high = band[:, groups[told]].tolist()
                 course = Course(
                     aspect=aspect,

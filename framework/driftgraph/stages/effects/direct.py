@@ -12,6 +12,7 @@ from driftgraph.findings.shifts import EffectCurve
 from driftgraph.mechanisms.discovered import Discovered
 from driftgraph.mechanisms.fitted import Mechanism
 from driftgraph.mechanisms.inputs import categories
+from driftgraph.mechanisms.modules import term_of
 from driftgraph.numerics.arrays import Floats, run_starts
 from driftgraph.plugin import Discovery, Study
 
@@ -29,7 +30,7 @@ def with_effects(study: Study, discovery: Discovery) -> Discovery:
         mechanism, node = mechanisms[0], table.nodes[source]
         at, contrasts = _curve(table, mechanism, source)
         if node.kind != "categorical":
-            effect = _effect(mechanism, mechanism.inputs.places[source, 0].start, contrasts)
+            effect = _effect(mechanism, mechanism.inputs.places[term_of(table, source)].start, contrasts)
             if not effect:
                 continue
             edges[source, target] = {**edges.get((source, target), {}), **effect}
@@ -42,7 +43,7 @@ def with_effects(study: Study, discovery: Discovery) -> Discovery:
 
 def _curve(table: Table, mechanism: Mechanism, source: int) -> tuple[list[Label], Floats]:
     """Values of the source, and the (values, features) contrasts for the target there, with the rest at their means."""
-    inputs, place = mechanism.inputs, mechanism.inputs.places[source, 0]
+    inputs, place = mechanism.inputs, mechanism.inputs.places[term_of(table, source)]
     if labels := table.nodes[source].labels:
         codes = np.arange(2) if len(labels) == 2 else categories(table, source)
         at, settings = [labels[code] for code in codes], categories(table, source)[:, None] == codes
