@@ -95,7 +95,7 @@ def test_missing_cells_and_sampling_explain_a_test_on_fewer_rows():
     edges = [samples.edge("a", "b", given=["c"], rows=100), samples.edge("b", "c", rows=50), samples.edge("a", "c")]
     result = samples.result("abc", edges, variables=variables)
     assert result.explain("a", "b").endswith("120 rows: rows with a missing cell in c are left out.")
-    assert "took a sample" in result.explain("b", "c")
+    assert "stop at a sample" in result.explain("b", "c")
     assert "fewer" not in result.explain("a", "c")
 
 

@@ -56,7 +56,7 @@ def test_a_panel_keeps_units_and_time_apart():
 def test_the_busiest_period_is_named():
     period = {"start": "2020-06-01", "end": "2020-09-01", "variables": list("abcd")}
     assert leading(samples.result("abcdef", context="time", changing=list("abcde"), busiest_period=period))[0] == (
-        "The period in which most mechanisms moved is from 2020-06-01 to 2020-09-01: 4 of the 5 that change."
+        "The busiest time was from 2020-06-01 to 2020-09-01, when 4 of the 5 changing mechanisms moved."
     )
 
 

@@ -200,7 +200,7 @@ def _ticks(line: Any, axis: Axis, most: int, spell: bool) -> None:
         line.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.scale == "count"))
         if axis.scale == "percent":
             line.set_major_formatter(ticker.PercentFormatter(1))
-        elif line.axis_name == "y":  # an offset above the plot would run into the title
+        elif line.axis_name == "y" or not axis.title:  # there is no room for a common factor beside these
             line.set_major_formatter(_tick_text)
     line.get_offset_text().set(color=MUTED, size=SMALL)
 

@@ -6,6 +6,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -17,6 +18,7 @@ from matplotlib.patches import FancyBboxPatch, Polygon
 
 from driftgraph.errors import SpecError
 from driftgraph.findings import Findings
+from driftgraph.numerics.arrays import Floats
 from driftgraph.report.charts import causes, forces
 from driftgraph.report.charts.axes import PIXELS_AN_INCH, POINTS_A_PIXEL, draw_chart, margins, style_axes
 from driftgraph.report.charts.chart import Chart
@@ -89,8 +91,7 @@ def graph_figure(findings: Findings, axes: Axes | None = None, spell: bool = Tru
     if axes is None:
         figure = NotebookFigure(figsize=(drawing.width / PIXELS_AN_INCH, drawing.height / PIXELS_AN_INCH))
         axes = figure.add_axes((0, 0, 1, 1))
-    room = np.array(axes.get_window_extent().size) * PIXELS_AN_INCH / axes.figure.dpi
-    points = POINTS_A_PIXEL * min(room / (drawing.width, drawing.height))
+    points = POINTS_A_PIXEL * min(_pixels(axes) / (drawing.width, drawing.height))
     axes.set(xlim=(0, drawing.width), ylim=(drawing.height, 0), aspect="equal")
     axes.set_axis_off()
     for group in drawing.groups:
@@ -103,8 +104,9 @@ def graph_figure(findings: Findings, axes: Axes | None = None, spell: bool = Tru
 def charts_figure(charts: Sequence[Chart], axes: Axes | None = None, spell: bool = True, columns: int = 2) -> Figure:
     """The charts in rows, or only the first in the caller's axes."""
     if axes is not None:
-        style_axes(axes, charts[0])
-        draw_chart(axes, charts[0], spell)
+        width, height = _pixels(axes)
+        style_axes(axes, chart := replace(charts[0], width=width + sum(margins(charts[0])[:2]), height=height))
+        draw_chart(axes, chart, spell)
         return _figure_of(axes)
     rows = [charts[start : start + columns] for start in range(0, len(charts), columns)]
     above = [max(margins(chart).top for chart in row) for row in rows]
@@ -124,6 +126,10 @@ def place_axes(axes: Axes, chart: Chart, start: float, top: float) -> None:
     (left, right, *_), (width, height) = margins(chart), _figure_of(axes).get_size_inches() * PIXELS_AN_INCH
     across = chart.width - left - right
     axes.set_position(((start + left) / width, (top - chart.height) / height, across / width, chart.height / height))
+
+
+def _pixels(axes: Axes) -> Floats:
+    return np.array(axes.get_window_extent().size) * PIXELS_AN_INCH / axes.figure.dpi
 
 
 def _figure_of(axes: Axes) -> Figure:

@@ -134,22 +134,20 @@ class Explainer:
 
     def change(self, name: str) -> Section:
         findings, own = self.findings, self.changes[name]
-        test, force = findings.change_tests.get(name), findings.driving_forces.get(name)
-        changes = name in findings.changing
+        test, changes = findings.change_tests.get(name), name in findings.changing
         if not (changes or findings.changes_examined):
             return Section(f"Whether the mechanism of {name} changes is not known", [not_examined(findings)])
         sentences = [shifts.change_sentence(findings, change, in_full=True) for change in own[:MOST_CHANGES]]
         if more := len(own[MOST_CHANGES:]) + findings.changes_left_out.get(name, 0):
             sentences.append(f"There are {more:,} more, all weaker.")
         if test and test.p_value is not None and changes:
-            sentences.append(f"The test against the context is {_test(test)}.")
+            sentences.append(f"It depends on the context, even in the closest test on record: {_test(test)}.")
         elif test and test.p_value is not None:
             sentences.append(f"The test against the context, {_test(test)}, shows no change.")
         elif findings.search:
             sentences.append("No test against the context is on record.")
-        if force and findings.context and findings.context.kind != "domain":
-            jumps = joined(map(shifts.time_text, force.change_points), 20)
-            sentences.append(f"It jumps at {jumps}." if jumps else "No jump was found.")
+        if jumps := shifts.jumps_text(findings, name, 20):
+            sentences.append(f"It {jumps}.")
         if stability := findings.stability:
             share = percent(stability.changing.get(name, 0))
             sentences.append(f"It was found to change in {share} of {counted(stability.resamples, 'subsample')}.")
@@ -177,7 +175,7 @@ class Explainer:
         yield from why_marked(findings, self.edges_at, edge, known)
         if findings.search:
             yield self._dependence(edge)
-            yield from self._fewer_rows(edge, [edge.source, edge.target])
+            yield from self._fewer_rows(edge, [source_name(edge), edge.target])
         if findings.stability:
             row, source = self.rows[id(edge)], source_name(edge)
             forward, backward = percent(row["recurs_forward"]), percent(row["recurs_backward"])
@@ -201,12 +199,12 @@ class Explainer:
         variables = [findings.variables[self.number[name]] for name, _ in used if name in self.number]
         gaps = list(dict.fromkeys(variable.name for variable in variables if variable.missing))
         reasons = [f"rows with a missing cell in {joined(gaps, 4)} are left out"] if gaps else []
-        if (short := short - sum(variable.missing for variable in variables)) > 0:
-            lagged = findings.context and findings.context.kind != "domain" and findings.spec.get("lags") != 0
-            if lagged and short <= test.rows:
-                reasons.append("the first steps of a series, and those after a gap, have no past for the lags")
-            else:
-                reasons.append("the test took a sample of a long table")
+        short -= sum(variable.missing for variable in variables)
+        if short > 0 and findings.context and findings.context.kind != "domain" and findings.spec.get("lags") != 0:
+            reasons.append("the first steps of a series, and those after a gap, have no past for the lags")
+            short -= 1 + max(lag for _, lag in used)  # a series of differences loses one more
+        if short > 0:
+            reasons.append("a test may stop at a sample of the rows, once that settles it")
         yield f"That is fewer than the table's {counted(findings.rows, 'row')}: {'; and '.join(reasons)}."
 
     def _absence(self, a: str, b: str, recorded: Evidence | Separation | None) -> Iterator[str]:

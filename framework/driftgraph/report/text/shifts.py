@@ -22,11 +22,14 @@ def strongest_changes(findings: Findings) -> list[Change]:
 
 
 def leading_changes(findings: Findings, most: int) -> list[Change]:
-    """The strongest, where each variable has its turn before any has a second."""
-    ranked, first = strongest_changes(findings), dict[str, Change]()
-    for change in ranked:
-        first.setdefault(change.variable, change)
-    return [*first.values(), *(change for change in ranked[: 2 * most] if first[change.variable] is not change)][:most]
+    """The strongest, where each variable has its turn before any has a second, and that is of another place."""
+    by_variable: dict[str, Change] = {}
+    by_place: dict[object, Change] = {}
+    for change in strongest_changes(findings):
+        by_variable.setdefault(change.variable, change)
+        by_place.setdefault((change.variable, change.domain, change.start), change)
+    seconds = (change for change in by_place.values() if by_variable[change.variable] is not change)
+    return [*by_variable.values(), *seconds][:most]
 
 
 def change_sentence(findings: Findings, change: Change, in_full: bool = False) -> str:
@@ -89,13 +92,19 @@ def time_text(time: Label | None) -> str:
 
 
 def period_sentence(findings: Findings, period: Period) -> str:
-    moved, when = len(period.variables), during(findings, period.start, period.end)
-    who = (
-        f"those of {joined(period.variables)}"
-        if moved <= 3
-        else f"{moved:,} of the {len(findings.changing):,} that change"
-    )
-    return f"The period in which most mechanisms moved is {when.removeprefix('on ').removeprefix('at ')}: {who}."
+    moved, changing = len(period.variables), len(findings.changing)
+    who = f"{moved:,} of the {changing:,} changing mechanisms"
+    who = f"the mechanisms of {joined(period.variables)}" if moved <= 3 else who
+    return f"The busiest time was {during(findings, period.start, period.end)}, when {who} moved."
+
+
+def jumps_text(findings: Findings, name: str, most: int) -> str:
+    """Empty where there is nothing to add: without time, or where the mechanism's changes have their own dates."""
+    force = findings.driving_forces.get(name)
+    if force and force.change_points:
+        return f"jumps at {joined(map(time_text, force.change_points), most)}"
+    in_time = findings.context and findings.context.kind != "domain" and not findings.changes_with
+    return "shows no jump" if force and in_time and not findings.changes else ""
 
 
 def ways_of_changing(findings: Findings, name: str) -> str:

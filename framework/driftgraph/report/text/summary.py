@@ -136,6 +136,8 @@ def _changes(findings: Findings) -> Iterator[str]:
             names = [name for name in changing if way in findings.changes_with.get(name, ())]
             none = f"No mechanism was found to {many} {shifts.WAYS[way]}"
             yield f"{_mechanisms(findings, names, one, many, shifts.WAYS[way]) if names else none}."
+    elif findings.changes:  # which have their dates
+        yield f"{_mechanisms(findings, changing, 'changes', 'change', f'with {context}')}."
     else:
         jumps = {name: force.change_points for name, force in findings.driving_forces.items() if force.change_points}
         dated = "".join(f"; {name} jumps at {joined(map(shifts.time_text, at), 3)}" for name, at in jumps.items())
@@ -162,12 +164,7 @@ def _estimates(findings: Findings) -> str:
 
 
 def _change(findings: Findings, name: str) -> str:
-    force, notes = findings.driving_forces.get(name), []
-    if ways := shifts.ways_of_changing(findings, name):
-        notes.append(ways)
-    if force and findings.context and findings.context.kind != "domain":
-        jumps = joined(map(shifts.time_text, force.change_points))
-        notes.append(f"jumps at {jumps}" if jumps else "no jump found")
+    notes = list(filter(None, [shifts.ways_of_changing(findings, name), shifts.jumps_text(findings, name, 8)]))
     if (test := findings.change_tests.get(name)) and test.p_value is not None:
         notes.append(f"p {p_text(test.p_value)}")
     if findings.stability:
