@@ -44,6 +44,11 @@ def test_a_header_of_several_lines_reads_as_its_frame(tmp_path, suffix, levels, 
     same(read_frame(path), read_frame(frame))
 
 
+def test_a_header_of_several_lines_may_have_blank_lines_and_cells(tmp_path):
+    (tmp_path / "table.csv").write_text("Price,Open,Open,\n\nTicker,A,B,\nDate,,,\n2020-01-02,1,2,\n2020-01-03,3,4,\n")
+    assert list(read_frame(tmp_path / "table.csv")) == ["Date", "Open_A", "Open_B"]
+
+
 def test_blank_first_rows_are_no_header(tmp_path):
     (tmp_path / "table.csv").write_text("id,city,dose\nx,Lyon,\ny,,\nz,Nice,1\n")
     assert read_frame(tmp_path / "table.csv").id.tolist() == ["x", "y", "z"]
@@ -84,6 +89,19 @@ def test_a_date_format_is_for_typed_dates_only(tmp_path, typed, spelling):
     book.save(tmp_path / "days.xlsx")
     days = read_frame(tmp_path / "days.xlsx", ReadOptions(date_format=spelling)).day
     assert days.dt.strftime("%m-%d %H").tolist() == ["02-01 00", "02-02 12", "02-03 00"]
+
+
+def test_full_width_digits_are_digits():
+    assert read_frame({"x": ["\uff11\uff0e\uff15", "\uff0d\uff12"]}).x.tolist() == [1.5, -2]
+
+
+@pytest.mark.parametrize("cells", [["1659-01-01"], [date(1659, 1, 1)], pd.period_range("1659-01", periods=1, freq="M")])
+def test_an_old_date_is_read_or_explained(cells):
+    try:
+        read = str(read_frame({"x": cells}).x[0])
+    except DataError as error:
+        read = str(error)
+    assert read == "1659-01-01 00:00:00" or (pd.__version__ < "3" and "need pandas 3" in read)
 
 
 def test_a_minus_may_follow_its_number():

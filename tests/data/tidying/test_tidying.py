@@ -155,7 +155,7 @@ def test_true_extremes_are_kept(rng, column):
 @pytest.mark.parametrize(
     ("typed", "labels", "warned"),
     [
-        (["Lyon", "lyon", "Lyon", "LYON ", "Nice"], ("Lyon", "Nice"), "'lyon'"),
+        (["Lyon", "lyon", "Lyon", "LYON ", "Lyon.", "\uff2cyon", "Nice"], ("Lyon", "Nice"), "'lyon'"),
         (["yes", "Yes", "yes", "no", "No", "no"], ("no", "yes"), "'No'"),
         (["Orl\u00e9ans", "Orle\u0301ans", "Le Mans", "Le\u00a0Mans", "Le  Mans"], ("Le Mans", "Orl\u00e9ans"), ""),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa"), "'AA', 'Aa', 'aa'"),

@@ -11,7 +11,7 @@ from pandas.api.types import infer_dtype
 
 from driftgraph.data.kinds import FEW_VALUES
 from driftgraph.data.reading import numbers
-from driftgraph.data.reading.dates import to_stamps
+from driftgraph.data.reading.dates import OLD_DATES, to_stamps
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.data.reading.text import read_labels, read_text
 from driftgraph.errors import DataError, SpecError, listing, suggestion
@@ -95,9 +95,15 @@ def _values(column: pd.Series, options: ReadOptions, is_label: bool, mark: str |
         return read_labels(column, options, keep_text=True)
     kind = infer_dtype(column) if column.dtype == object else ""
     if isinstance(column.dtype, pd.PeriodDtype) or kind == "period":
-        return pd.PeriodIndex(column).to_timestamp().to_numpy()
+        starts = pd.PeriodIndex(column).asfreq("us", "start")
+        return starts.asi8.view("M8[us]")  # pandas 2 would overflow its nanoseconds before 1677
     if column.dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
-        return to_stamps(column)
+        stamps = to_stamps(column)
+        if (lost := np.isnat(stamps) & column.notna()).any():
+            raise DataError(
+                f"Column {column.name!r}: the date {column[lost].iloc[0]} is out of pandas' range. {OLD_DATES}"
+            )
+        return stamps
     if column.dtype.kind == "m" or kind in ("timedelta", "timedelta64"):
         return pd.to_timedelta(column).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
     if column.dtype.kind in "biuf" or kind in (*_NUMERIC_OBJECTS, "boolean"):

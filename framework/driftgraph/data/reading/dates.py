@@ -41,6 +41,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _YEAR_LAST = re.compile(r"( \d\d:\d\d:\d\d(?: [a-z]{3})?)( \d{4})$")  # "Mon Jan  6 10:00:00 2020"
 _CLOCK = re.compile(r"(\d+)([:.])([0-5]\d)(?:\2([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.IGNORECASE)
 _FIRST_YEAR = 1950  # of the hundred that two digits can stand for
+OLD_DATES = "Dates before 1677 need pandas 3."
 _ORDERS = ("dmy", "mdy", "ymd")
 
 

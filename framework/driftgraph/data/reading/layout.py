@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -81,14 +81,13 @@ def _stacked_header(rows: Rows, line: int, width: int) -> Layout | None:
 
     It shows by a last line that holds only the index's names, or by names that repeat until the lines are joined.
     """
-    near = {n: rows[n] for n in range(line - MOST_LEVELS, line + MOST_LEVELS + 1) if len(rows.get(n, ())) == width}
-    below = [n for n in near if n > line]
+    lines = [n for n, cells in rows.items() if len(cells) == width and abs(n - line) <= MOST_LEVELS]
+    below = [(n, rows[above]) for above, n in pairwise(lines) if n > line]
     # A level may hold numbers, such as years, so a dated line under the index's name is the surer start of the data.
-    starts = [n for n in below if _is_value(near[n][0]) and n - 1 in near and not any(near[n - 1][1:])]
-    if not (starts := starts or [n for n in below if any(map(_is_value, near[n]))]):
-        return None
-    last = max(n for n in rows if n < starts[0])
-    levels = [near[n] for n in takewhile(near.__contains__, range(last, 0, -1))][::-1]
+    starts = [n for n, above in below if _is_value(rows[n][0]) and not any(above[1:])]
+    starts += [n for n, _ in below if any(map(_is_value, rows[n]))]
+    lines = [n for n in lines if starts and n < starts[0]]
+    levels = [rows[n] for n in lines]
     if len(levels) < 2 or any(_is_value(cells[0]) for cells in levels):
         return None
     index = list(takewhile(bool, levels[-1]))
@@ -106,7 +105,8 @@ def _stacked_header(rows: Rows, line: int, width: int) -> Layout | None:
         pd.Series([cell or None for cell in cells], dtype="string").ffill().fillna("") for cells in levels[:-1]
     ]  # merged cells
     names = index + ["_".join(filter(None, parts)) for parts in zip(*spans, levels[-1], strict=True)]
-    return Layout(names, last) if len(set(names)) == width else None
+    names = [name if any(rows[n][i] for n in lines) else "" for i, name in enumerate(names)]
+    return Layout(names, lines[-1]) if len(set(filter(None, names))) == sum(map(bool, names)) else None
 
 
 def _first_full_line(rows: Rows, width: int) -> int:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import NoReturn
 
@@ -14,6 +14,7 @@ from driftgraph.data.reading.options import ReadOptions
 from driftgraph.errors import DataError
 
 _BLANKS = re.compile("[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]+")
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # from full width, as East Asian keyboards type
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")
 
 
@@ -61,6 +62,7 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -
         return iso
     words = Cells.of(column, options.missing)
     cells = words.without([numbers.is_missing_word(text) for text in words.texts])
+    cells = replace(cells, texts=[text if text.isascii() else text.translate(_NARROW) for text in cells.texts])
     if not cells.texts:
         return _as_labels(words) if len(words.texts) > 1 else np.full(len(column), np.nan)
     if {text.lower() for text in cells.texts} <= {"true", "false"}:
@@ -126,7 +128,10 @@ def _as_dates(cells: Cells) -> np.ndarray:
     readings = dates.date_readings(cells.texts)
     first, *others = readings.values()
     if np.isnat(first).any():
-        cells.refuse(np.isnat(first), f"is not a full, valid date. Set read.date_format if it is. {_ways_out(cells)}")
+        old = f" {dates.OLD_DATES}" * bool(re.search(r"\b1[0-6]\d\d\b", cells.texts[np.isnat(first).argmax()]))
+        cells.refuse(
+            np.isnat(first), f"is not a full, valid date.{old} Set read.date_format if it is. {_ways_out(cells)}"
+        )
     for other in others:
         if (differs := first != other).any():
             formats = " or ".join(f'"{dates.format_of(cells.texts[differs.argmax()], order)}"' for order in readings)
