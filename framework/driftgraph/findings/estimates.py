@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Mapping
 from math import isnan
 from numbers import Real
 from typing import Any, Literal
+
+import numpy as np
 
 from driftgraph.data import Label
 from driftgraph.errors import SpecError, listing, suggestion
@@ -14,6 +17,7 @@ from driftgraph.frozen import Frozen
 
 CONFIDENCE = 0.95  # of every interval
 FEWEST_CELL_ROWS = 20  # a cell of the parents with fewer rows gets no distribution
+LEAST_COVERED = 0.9  # the share of the rows over which the parents that are not set must be averaged
 
 Interval = tuple[float, float]
 
@@ -54,12 +58,20 @@ class Unknown(Frozen):
     reason: str
 
 
+class Kin(Frozen):
+    """How one parent stands in the graph, which decides what setting it alone does."""
+
+    may_cause: list[str]  # the other parents that may respond to it
+    causes: list[str] | None  # its own parents. None where one of its edges has no direction
+
+
 class Estimated(Frozen):
     status: Literal["estimated"] = "estimated"
     parents: list[str]
     strength: dict[str, float]  # by parent
     intervals: dict[str, Interval]  # of each strength
     rows: int
+    kin: dict[str, Kin] = {}  # by parent
 
 
 class HistogramEstimate(Estimated):
@@ -79,6 +91,8 @@ class LinearEstimate(Estimated):
     intercept: float
     noise: float  # the standard deviation around the mean
     ranges: dict[str, Interval]  # of each parent in the data
+    means: list[float] = []  # of the parents
+    covariance: list[list[float]] = []
 
 
 Estimate = Unknown | HistogramEstimate | LinearEstimate
@@ -96,12 +110,15 @@ class Histogram(Frozen):
     axis: Axis
     probabilities: list[float]
     rows: int
+    bins: dict[str, str] = {}  # for each parent that was set, the value or the bin that stood for it
+    averaged_over: list[str] = []  # the other parents
 
 
 class Normal(Frozen):
     status: Literal["normal"] = "normal"
     mean: float
     standard_deviation: float
+    averaged_over: list[str] = []  # the parents that were not set
 
 
 Distribution = Histogram | Normal | CantTell
@@ -115,7 +132,7 @@ def read_estimate(estimate: Mapping[str, Any]) -> Estimate:
 
 
 def intervene(estimate: Mapping[str, Any], values: Mapping[str, Any]) -> Distribution:
-    """p(y | do(parents = values)) in the user's units, or why the data cannot tell."""
+    """p(y | do(some or all parents = values)) in the user's units, or why the data cannot tell."""
     model = read_estimate(estimate)
     if isinstance(model, Unknown):
         return CantTell(reason=model.reason)
@@ -123,28 +140,65 @@ def intervene(estimate: Mapping[str, Any], values: Mapping[str, Any]) -> Distrib
         if name not in model.parents:
             hint = suggestion(str(name), model.parents) if model.parents else "It has none, so give no values."
             raise SpecError(f"{name!r} is not a parent of this variable. {hint}")
-    if absent := [name for name in model.parents if name not in values]:
-        raise SpecError(f"An intervention sets every parent. Give a value for {listing(absent)} too.")
-    return _on_line(model, values) if isinstance(model, LinearEstimate) else _in_cell(model, values)
+    free = [name for name in model.parents if name not in values]
+    if values and free and not model.kin:
+        return CantTell(reason=f"The result does not say how the parents are related. Set {listing(free)} too.")
+    # The free parents that may respond are left to do so. The others keep their distribution, and are adjusted for.
+    responding = {other for name in values for other in model.kin[name].may_cause} & {*free} if free else set()
+    held = [name for name in free if name not in responding]
+    for name in values if responding else ():
+        if (causes := model.kin[name].causes) is None or not {*causes} <= {*held, *values}:
+            return CantTell(
+                reason=f"{listing(sorted(responding))} may respond to what is set, and the causes of {name!r} are not "
+                "all known and among these parents. Set them all."
+            )
+    return _on_line(model, values, held) if isinstance(model, LinearEstimate) else _in_cells(model, values, held)
 
 
-def _on_line(model: LinearEstimate, values: Mapping[str, Any]) -> Normal | CantTell:
-    for name in model.parents:
+def _on_line(model: LinearEstimate, values: Mapping[str, Any], held: list[str]) -> Normal | CantTell:
+    for name in values:
         if outside := _outside(name, values[name], model.ranges[name]):
             return outside
-    mean = model.intercept + sum(model.strength[name] * float(values[name]) for name in model.parents)
-    return Normal(mean=mean, standard_deviation=model.noise)
+    free, slopes = [name for name in model.parents if name not in values], [model.strength[p] for p in model.parents]
+    point, variance = np.array([values.get(name, 0) for name in model.parents], dtype=float), model.noise**2
+    if free and not model.means:
+        return CantTell(reason=f"The result does not say how the parents vary. Set {listing(free)} too.")
+    if free:
+        # The parents' means and covariance afterwards: the responding ones follow their regression on the rest.
+        before, is_set = np.array(model.covariance), np.isin(model.parents, [*values])
+        rest = is_set | (is_held := np.isin(model.parents, held))
+        follow = np.linalg.solve(before[np.ix_(rest, rest)], before[rest])
+        point = model.means + np.where(is_set, point - model.means, 0)[rest] @ follow
+        after = before + follow.T @ (before * np.outer(is_held, is_held) - before)[np.ix_(rest, rest)] @ follow
+        variance += slopes @ after @ slopes
+    return Normal(mean=model.intercept + point @ slopes, standard_deviation=variance**0.5, averaged_over=free)
 
 
-def _in_cell(model: HistogramEstimate, values: Mapping[str, Any]) -> Histogram | CantTell:
-    levels = [axis.locate(values[axis.name]) for axis in model.parent_axes]
-    for level in levels:
-        if isinstance(level, CantTell):
-            return level
+def _in_cells(model: HistogramEstimate, values: Mapping[str, Any], held: list[str]) -> Histogram | CantTell:
+    wanted, bins = {}, {}
+    for place, axis in enumerate(model.parent_axes):
+        if axis.name in values:
+            if isinstance(level := axis.locate(values[axis.name]), CantTell):
+                return level
+            wanted[place], bins[axis.name] = level, axis.labels[level]
+    places = [model.parents.index(name) for name in held]
+    everywhere, here, cells = Counter[tuple[int, ...]](), Counter[tuple[int, ...]](), []
     for cell in model.cells:
-        if cell.levels == levels:
-            return Histogram(axis=model.axis, probabilities=cell.probabilities, rows=cell.rows)
-    return CantTell(reason=f"Fewer than {FEWEST_CELL_ROWS} rows have such values of {listing(model.parents)}.")
+        everywhere[stratum := tuple(cell.levels[place] for place in places)] += cell.rows
+        if all(cell.levels[place] == level for place, level in wanted.items()):
+            here[stratum] += cell.rows
+            cells.append((stratum, cell))
+    if not cells or (held and sum(everywhere[stratum] for stratum in here) < LEAST_COVERED * model.rows):
+        along = f" along with many of the values of {listing(held)}" if cells else ""
+        return CantTell(reason=f"Fewer than {FEWEST_CELL_ROWS} rows have such values of {listing(bins)}{along}.")
+    weights = [everywhere[stratum] * cell.rows / here[stratum] for stratum, cell in cells]
+    return Histogram(
+        axis=model.axis,
+        probabilities=np.average([cell.probabilities for _, cell in cells], axis=0, weights=weights).tolist(),
+        rows=here.total(),
+        bins=bins,
+        averaged_over=[name for name in model.parents if name not in values],
+    )
 
 
 def _outside(name: str, value: Any, observed: Interval) -> CantTell | None:

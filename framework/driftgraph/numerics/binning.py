@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints, run_starts
+from driftgraph.numerics.arrays import Floats, Ints
 
 ROUNDING = 1e-9
 
@@ -58,9 +58,10 @@ def owners(codes: Ints, coarser: Ints) -> Ints:
 def quantile_codes(values: Floats, bins: int, groups: Ints | None = None) -> Ints:
     """Bins of equal counts, by rank within each group. Tied values stay together, so a bin may be empty."""
     groups = np.zeros(len(values), dtype=int) if groups is None else groups
-    order, sizes = np.lexsort([values, groups]), np.bincount(groups)
-    group = groups[order]
-    starts = np.union1d(run_starts(values[order]), run_starts(group))
+    order, sizes = np.argsort(values), np.bincount(groups)
+    order = order[np.argsort(groups[order].astype(np.min_scalar_type(len(sizes))), kind="stable")]  # a radix sort
+    group, ordered = groups[order], values[order]
+    starts = np.flatnonzero(np.append(True, (ordered[1:] != ordered[:-1]) | (group[1:] != group[:-1])))
     ties = np.diff(starts, append=len(values))
     midrank = np.repeat(starts + ties / 2, ties) - (np.cumsum(sizes) - sizes)[group]
     codes = np.empty(len(values), dtype=int)

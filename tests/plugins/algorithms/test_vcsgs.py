@@ -188,10 +188,30 @@ def test_too_many_variables_are_refused_with_the_way_out(variables, test):
     assert vcsgs(frame, "fisher-z", variant="neighbours").search.variant == "neighbours"
 
 
+def test_a_job_of_hours_is_refused_at_once_and_a_quick_test_is_not():
+    frame = noise("ABCDEFGHIJKL", 20_000)
+    with pytest.raises(driftgraph.DataError, match=r"67,584 tests.*most_minutes"):
+        vcsgs(frame)
+    assert not vcsgs(frame > 0, "g-square").edges
+
+
+def test_the_margin_shrinks_so_that_a_mild_collider_is_marked_in_the_end():
+    x, y, u = coins(0, 3, 200_000)
+    frame = pd.DataFrame({"X": x < 0.5, "Y": y < 0.5, "Z": u < 0.3 + 0.2 * (x < 0.5) + 0.2 * (y < 0.5)})
+    assert marks(vcsgs(frame, "g-square")) == {"XZY": "collider"}
+
+
+@pytest.mark.parametrize(("arrows", "step", "way_out"), [([], "Step 2", "More rows"), (["AB"], "step 4", "tiers")])
+def test_where_nothing_is_answered_the_result_names_the_step_and_the_way_out(arrows, step, way_out):
+    (warning,) = vcsgs(noise("ABC"), oracle(arrows)).warnings
+    assert step in warning
+    assert way_out in warning
+
+
 def test_a_confirmation_on_few_rows_comes_with_a_warning():
     findings = vcsgs(noise("AB", 40))
     assert findings.markov_confirmed
-    assert "With 40 rows" in findings.warnings[0]
+    assert "With 40 rows" in findings.warnings[-1]
 
 
 def test_a_context_is_refused():

@@ -97,11 +97,67 @@ def test_an_intervention_speaks_the_users_labels_and_units():
     assert intervene(estimate, {"arm": "drug", "dose": 120}).probabilities == pytest.approx([0.8, 0.2], abs=0.08)
     assert "outside the observed range" in intervene(estimate, {"arm": "drug", "dose": 201}).reason
     assert "never 'herb'" in intervene(estimate, {"arm": "herb", "dose": 120}).reason
-    for values, message in [({"arms": "drug"}, "Did you mean 'arm'"), ({"arm": "drug"}, "'dose' too")]:
-        with pytest.raises(driftgraph.SpecError, match=message):
-            intervene(estimate, values)
+    assert outcome.bins == {"arm": "drug", "dose": read_estimate(estimate).parent_axes[1].labels[-1]}
+    assert "'dose' too" in intervene(estimate, {"arm": "drug"}).reason  # it was saved without its `kin`
+    with pytest.raises(driftgraph.SpecError, match="Did you mean 'arm'"):
+        intervene(estimate, {"arms": "drug"})
     with pytest.raises(driftgraph.SpecError, match="holds numbers"):
         intervene(estimate, {"arm": "drug", "dose": "high"})
+
+
+def ordered(tiers, test, **columns):
+    return driftgraph.discover(pd.DataFrame(columns), algorithm="vcsgs", test=test, knowledge={"tiers": tiers})
+
+
+def test_setting_one_parent_averages_over_its_cause_and_lets_its_effect_respond():
+    def world(x=None):
+        u = np.random.default_rng(0).random((4, 200_000))
+        c = u[0] < 0.3
+        x = u[1] < 0.2 + 0.6 * c if x is None else x
+        m = u[2] < 0.2 + 0.5 * x
+        return {"C": c, "X": x, "M": m, "Y": u[3] < 0.05 + 0.3 * c + 0.2 * x + 0.4 * m}
+
+    result = ordered([["C"], ["X"], ["M"], ["Y"]], "g-square", **world())
+    outcome = result.do("Y", {"X": True})
+    assert outcome.probabilities[1] == pytest.approx(world(x=True)["Y"].mean(), abs=0.006)
+    assert (outcome.bins, outcome.averaged_over) == ({"X": "1"}, ["C", "M"])
+    assert result.do("Y").probabilities[1] == pytest.approx(world()["Y"].mean())
+
+
+def test_the_linear_version_sets_some_parents_too_unless_an_outside_cause_confounds_them():
+    def world(x=None, confounding=0):
+        c, outer, *noise = np.random.default_rng(0).normal(size=(5, 50_000))
+        x = c + confounding * outer + noise[0] if x is None else x
+        m = 3 + 2 * x + confounding * outer + noise[1]
+        return {"C": c, "O": outer, "X": x, "M": m, "Y": 1 + 2 * c + x + 0.5 * m + noise[2]}
+
+    tiers, truth = [["C", "O"], ["X"], ["M"], ["Y"]], world(x=2)["Y"]
+    outcome = ordered(tiers, "fisher-z", **world()).do("Y", {"X": 2})
+    assert (outcome.mean, outcome.standard_deviation) == pytest.approx((truth.mean(), truth.std()), abs=0.03)
+    assert "'M' may respond" in ordered(tiers, "fisher-z", **world(confounding=-1)).do("Y", {"X": 2}).reason
+
+
+def test_the_least_smoothness_converges_to_the_true_one():
+    x, u = np.random.default_rng(0).random((2, 400_000))
+    frame = pd.DataFrame({"X": x, "Y": u < 0.3 + 0.4 * x})
+    few, many = (estimate_of(frame[:rows], "Y", ["X"])["least_smoothness"] for rows in (10_000, 400_000))
+    assert 0.3 < few < many <= 0.8 < many + 0.1
+
+
+@pytest.mark.parametrize("skew", [1, 6, 30])
+def test_the_interval_allows_for_the_change_within_a_wide_bin(skew):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(50_000) < 0.02, rng.random(50_000), rng.beta(1, skew, 50_000))
+    low, high = estimate_of(pd.DataFrame({"X": x, "Y": rng.random(50_000) < 0.2 + 0.5 * x}), "Y", ["X"])["intervals"][
+        "X"
+    ]
+    assert 0 < low <= 1 <= high < 2
+
+
+def test_the_interval_allows_for_a_level_too_rare_to_estimate():
+    x = np.repeat(["a", "b", "rare"], [2000, 2000, 10])
+    y = np.random.default_rng(0).random(len(x)) < np.select([x == "a", x == "b"], [0.1, 0.2], 1)
+    assert estimate_of(pd.DataFrame({"X": x, "Y": y}), "Y", ["X"])["intervals"]["X"][1] >= 1.8
 
 
 def test_an_empty_cell_and_an_unknown_variable_cannot_tell():

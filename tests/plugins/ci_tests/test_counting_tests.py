@@ -141,3 +141,34 @@ def test_memory_follows_the_rows(name):
     tracemalloc.stop()
     assert [answer.rows for answer in answers] == [2000, 2000]
     assert peak < 5e6
+
+
+def test_a_weak_trend_is_found_given_four_continuous_variables():
+    z, (x, noise) = np.random.default_rng(0).normal(size=(4, 3000)), np.random.default_rng(1).normal(size=(2, 3000))
+    frame = pd.DataFrame({"X": x + z.sum(axis=0), "Y": 0.12 * x + noise + z[0]} | dict(zip("ABCD", z, strict=True)))
+    both, tables_only = (
+        driftgraph.ci_test(frame, {"name": "minimax-l1", "trends": trends}).answer("X", "Y", list("ABCD"))
+        for trends in (True, False)
+    )
+    assert both.p_value < 1e-4 < tables_only.p_value
+    assert both.effect == pytest.approx(0.12, abs=0.04)
+
+
+@pytest.mark.parametrize("name", ["g-square", "chi-square"])
+def test_a_cautious_test_never_takes_empty_cells_for_independence(name):
+    from driftgraph.api.queries import study_of
+
+    rng = np.random.default_rng(0)
+    a, c = rng.integers(50, size=(2, 400))
+    frame = pd.DataFrame({"A": a, "B": np.where(rng.random(400) < 0.3, a, rng.permutation(a)), "C": c}).map(
+        "k{}".format
+    )
+    frame = frame.assign(D=rng.integers(2, size=400), E=rng.integers(2, size=400))
+    textbook, cautious = (study_of(frame, {"test": name}).tester for _ in range(2))
+    cautious.be_cautious()
+    pairs, given = np.array([[0, 0, 0, 3], [1, 2, 1, 4]]), np.array([[-1], [-1], [2], [-1]])
+    usual, careful = (tester.ask(*pairs, given).p_value for tester in (textbook, cautious))
+    assert not np.isnan(usual).any()
+    assert careful[0] < 0.002
+    assert np.isnan(careful[1:3]).all()
+    assert careful[3] == usual[3]

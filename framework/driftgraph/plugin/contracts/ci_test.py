@@ -91,6 +91,10 @@ class CITest(BoundPlugin, ABC):
         """The fast path, if there is one. It must give the answers that `test` gives."""
         return Answers.of(map(self.test, queries))
 
+    def cautious(self) -> CITest:
+        """The variant that says "untestable" where this one has no power and yet says "independent"."""
+        return self
+
     def rng(self, query: Query) -> np.random.Generator:
         """Random numbers that depend on the seed and the query, not on the order of work or which side is X."""
         return np.random.default_rng([self.seed, *sorted((*query.x, *query.y)), len(query.given), *sorted(query.given)])

@@ -10,6 +10,7 @@ from driftgraph.findings.estimates import (
     CONFIDENCE,
     FEWEST_CELL_ROWS,
     Estimate,
+    Kin,
     LinearEstimate,
     Unknown,
     intervene,
@@ -37,11 +38,25 @@ def estimate_edges(
             return Unknown(reason=f"The data do not say whether it is a cause or an effect of {listing(undirected)}.")
         if (rows := int(table.complete([child, *parents]).sum())) < FEWEST_CELL_ROWS + len(parents):
             return Unknown(reason=f"Only {rows} rows have a value for it and for all its parents.")
-        if study.tester.test.capabilities.linear:
-            return linear_estimate(table, child, parents)
-        return histogram_estimate(table, child, parents, smoothness)
+        linear = study.tester.test.capabilities.linear
+        found = (
+            linear_estimate(table, child, parents) if linear else histogram_estimate(table, child, parents, smoothness)
+        )
+        return found if isinstance(found, Unknown) else found.model_copy(update={"kin": _kin(study, graph, parents)})
 
     return {table.nodes[child].name: estimate(child) for child in table.variables}
+
+
+def _kin(study: Study, graph: MixedGraph, parents: list[int]) -> dict[str, Kin]:
+    """How each parent stands to the others, in any DAG of the pattern."""
+    possible, names = [*graph.arrows, *graph.lines, *(line[::-1] for line in graph.lines)], study.table.names
+    return {
+        name: Kin(
+            may_cause=names(sorted(study.backend.reachable(graph.size, possible, v).intersection(parents) - {v})),
+            causes=None if graph.undirected[v] else names(sorted(graph.parents[v])),
+        )
+        for v, name in zip(parents, names(parents), strict=True)
+    }
 
 
 def linear_estimate(table: Table, child: int, parents: list[int]) -> LinearEstimate | Unknown:
@@ -66,4 +81,6 @@ def linear_estimate(table: Table, child: int, parents: list[int]) -> LinearEstim
         intercept=fit.params[0] - slopes @ centre,
         noise=fit.scale**0.5,
         ranges={name: (values.min(), values.max()) for name, values in zip(names, x.T, strict=True)},
+        means=centre.tolist(),
+        covariance=((x - centre).T @ (x - centre) / len(x)).tolist(),
     )

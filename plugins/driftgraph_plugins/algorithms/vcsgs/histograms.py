@@ -10,17 +10,19 @@ from driftgraph.data import Node, Table
 from driftgraph.findings.estimates import CONFIDENCE, FEWEST_CELL_ROWS, Axis, Cell, HistogramEstimate, Unknown
 from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.numerics.binning import compact, joint_codes, level_codes, owners, quantile_codes
+from driftgraph_plugins.ci_tests.counting.tables import debiased
 
 MOST_PROBABILITIES = 2_000_000
 
 
 class Changes(NamedTuple):
-    """For each two cells that differ in one parent only: its two levels, and the L1 distance between them."""
+    """For each two cells that differ in one parent only: the L1 distance between them."""
 
-    low: Ints
+    low: Ints  # the cell with the lower level
     high: Ints
     distance: Floats
     slack: Floats  # with the stated confidence, no distance is further than this from the true one
+    steady: Floats  # the distance less what noise adds to it
 
 
 def histogram_estimate(
@@ -44,15 +46,23 @@ def histogram_estimate(
         np.bincount(cell * height + y[kept], minlength=len(sizes) * height).reshape(-1, height) / sizes[:, None]
     )
 
-    strength, intervals, slopes = {}, {}, {}
+    found, blur = [], np.zeros(len(sizes))
     for place, (name, (own, codes)) in enumerate(zip(names, binned, strict=True)):
         if (changes := _changes(levels, place, probabilities, sizes)) is None:
             return Unknown(reason=f"Too few rows differ in {name!r} alone to show what it does.")
-        strength[name] = float(changes.distance.max())
-        low, high = (float(np.clip((changes.distance + sign * changes.slack).max(), 0, 2)) for sign in (-1, 1))
-        intervals[name] = low, high
+        found.append(changes)
         if own.edges:
-            slopes[name] = _least_slope(changes, np.bincount(codes) / rows)
+            means = np.bincount(codes, values[1 + place]) / np.bincount(codes)
+            blur += _blur(changes, levels[place], means, np.array(own.edges))
+
+    strength, intervals, slopes = {}, {}, {}
+    for name, (own, codes), level, changes in zip(names, binned, levels, found, strict=True):
+        strength[name] = float(changes.distance.max())
+        # A mean over a cell can only understate the largest change. A cell with too few rows may hide any.
+        most = (changes.distance + changes.slack + blur[changes.low] + blur[changes.high]).max() if kept.all() else 2
+        intervals[name] = max(float((changes.distance - changes.slack).max()), 0), min(float(most), 2)
+        if own.edges:
+            slopes[name] = _least_slope(changes, level, np.bincount(codes) / rows)
             if smoothness is not None and slopes[name] > smoothness:
                 return Unknown(
                     reason=f"It changes faster with {name!r} than smoothness = {smoothness:g} allows: "
@@ -100,10 +110,25 @@ def _changes(levels: Ints, parent: int, probabilities: Floats, sizes: Ints) -> C
     # An L1 distance is the largest of the contrasts with weights of +-1. Scheffe's bound covers them all at once,
     # and Bonferroni's all the pairs.
     quantile = chdtri(max(probabilities.shape[1] - 1, 1), (1 - CONFIDENCE) / len(a))
-    return Changes(own[a], own[b], distance, np.sqrt(quantile * (1 / sizes[a] + 1 / sizes[b])))
+    error = np.sqrt(1 / sizes[a] + 1 / sizes[b])
+    noise = np.sqrt(2 / np.pi * probabilities * (1 - probabilities)).sum(axis=1)
+    return Changes(a, b, distance, np.sqrt(quantile) * error, debiased(distance, error * (noise[a] + noise[b]) / 2))
 
 
-def _least_slope(changes: Changes, widths: Floats) -> float:
-    """The steepest change between adjacent bins that sampling noise cannot explain, per unit of the rank scale."""
-    slopes = (changes.distance - changes.slack) / ((widths[changes.low] + widths[changes.high]) / 2)
-    return float(slopes[changes.high == changes.low + 1].max(initial=0))
+def _blur(changes: Changes, level: Ints, means: Floats, edges: Floats) -> Floats:
+    """For each cell, how far p(y | parents) may stray from its mean there, along one continuous parent.
+
+    By as much as it differs from the next cell or, in a wide bin, as that slope gives at the bin's far edge.
+    """
+    blur, next_to = np.zeros(len(level)), level[changes.high] == level[changes.low] + 1
+    low, high, reach = changes.low[next_to], changes.high[next_to], np.maximum(edges[1:] - means, means - edges[:-1])
+    for cell in (low, high):
+        stretch = np.maximum(reach[level[cell]] / (means[level[high]] - means[level[low]]), 1)
+        np.maximum.at(blur, cell, changes.steady[next_to] * stretch)
+    return blur
+
+
+def _least_slope(changes: Changes, level: Ints, widths: Floats) -> float:
+    """The steepest change between any two bins that sampling noise cannot explain, per unit of the rank scale."""
+    centres = (np.cumsum(widths) - widths / 2)[level]
+    return float(((changes.distance - changes.slack) / (centres[changes.high] - centres[changes.low])).max(initial=0))

@@ -18,6 +18,7 @@ class MarkovCheck(NamedTuple):
     patterns: int = 0
     tests: int = 0  # those that were run
     p_value: float | None = None  # the least of them, times the number of tests planned
+    advice: str = "More rows may help, or a hidden cause or wrong `knowledge` may be to blame."
 
 
 def check_markov(study: Study, pattern: Pattern, most_patterns: int) -> MarkovCheck:
@@ -38,7 +39,10 @@ def check_markov(study: Study, pattern: Pattern, most_patterns: int) -> MarkovCh
     least = 1.0
     for run, query in enumerate(queries, 1):
         if not (answer := study.tester.answer(query)).testable:
-            return MarkovCheck(False, f"The rows are too few to test that {_claim(study, query)}.", len(dags), run)
+            reason = f"The rows are too few to test that {_claim(study, query)}."
+            return MarkovCheck(
+                False, reason, len(dags), run, advice="Use fewer columns or categories, or test = 'kci'."
+            )
         if (least := min(least, answer.p_value * len(queries))) <= study.alpha:
             graph = "The graph" if len(dags) == 1 else f"One of the {len(dags):,} possible patterns"
             reason = f"{graph} implies that {_claim(study, query)}, and the data say otherwise."

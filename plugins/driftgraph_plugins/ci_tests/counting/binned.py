@@ -10,12 +10,13 @@ from math import prod
 import numpy as np
 from pydantic import Field
 
-from driftgraph.numerics.arrays import Floats, Ints, indicators, normal_scores, orthonormal
+from driftgraph.numerics.arrays import Floats, Ints, indicators
 from driftgraph.numerics.binning import centred_within, joint_codes, quantile_codes, split_cells
 from driftgraph.plugin import Answer, CITest, Options, Query
 from driftgraph_plugins.ci_tests.counting.columns import Columns, columns_of
-from driftgraph_plugins.ci_tests.counting.permutation import Coded, permutation_test
+from driftgraph_plugins.ci_tests.counting.permutation import CLEAR_TAIL, Coded, permutation_test
 from driftgraph_plugins.ci_tests.counting.tables import FEWEST_FOR_U, ROWS_A_FREEDOM, Counts, Crosstab
+from driftgraph_plugins.ci_tests.counting.trends import Trend, common_trend, fitted, least_of
 
 MOST_DRAWS = 1023
 FINE_CELL_ROWS = 10  # at most, unless they are tied
@@ -40,6 +41,9 @@ class BinnedOptions(Options):
     double_binning: bool = Field(
         True, description="Permute within finer cells of a continuous Z. Without this the level fails."
     )
+    trends: bool = Field(
+        True, description="Given a continuous Z, also look for a trend or a curve that all its fine cells share."
+    )
 
 
 class BinnedTest(CITest):
@@ -58,12 +62,20 @@ class BinnedTest(CITest):
         if (count := int(rows.sum())) < FEWEST_ROWS:
             return Answer.untestable(count)
         groups = (*sorted([sorted(query.x), sorted(query.y)]), sorted(query.given))
-        coded = self._binned([columns_of(self.table, nodes, rows) for nodes in groups], count)
+        coded = self._binned(sides := [columns_of(self.table, nodes, rows) for nodes in groups], count)
         if any(self._graded.intersection(nodes) for nodes in groups) and not is_populated(coded, strictly=True):
-            coded = self._binned([columns_of(self.table, nodes, rows, self._graded) for nodes in groups], count)
+            coded = self._binned(
+                sides := [columns_of(self.table, nodes, rows, self._graded) for nodes in groups], count
+            )
         if not is_populated(coded, strictly=bool(query.given) and len(query.x) + len(query.y) == 2):
             return Answer.untestable(count)
-        return Answer(*permutation_test(coded, self.statistic, self.options.permutations, self.rng(query)), count)
+        trend = _trend(sides, coded.cells) if self.options.trends and self.options.double_binning else None
+        # A clear trend settles the p-value, so that no permutation is needed.
+        draws = 0 if trend and trend.p_value < CLEAR_TAIL else self.options.permutations
+        p_value, statistic, effect = permutation_test(coded, self.statistic, draws, self.rng(query))
+        if trend:
+            p_value, effect = least_of(min(p_value, trend.p_value), 2), max(effect, trend.correlation)
+        return Answer(p_value, statistic, effect, count)
 
     @cached_property
     def _graded(self) -> set[int]:
@@ -122,25 +134,35 @@ def _directions(x: Columns, y: Columns, given: Columns, strata: Ints) -> Floats:
     A false dependence comes from X and Y moving together within a cell. The more closely they follow Z, the larger
     their fits are here, and the more of the cuts go across that movement. The axes catch what the fits miss.
     """
-    axes = np.array([normal_scores(values) for values in given.continuous])
-    targets = [normal_scores(values) for side in (x, y) for values in side.continuous]
-    for codes in (*x.discrete, *y.discrete):
-        if (levels := int(codes.max()) + 1) <= MOST_LEVELS_TO_FIT:
-            targets.extend(indicators(codes, levels))
+    axes, targets = np.array(given.continuous), [*_features(x), *_features(y)]
     if len(axes) == 1 or not targets:
         return axes
-    basis = orthonormal(centred_within(_regressors(axes), strata))
     centred = centred_within(np.array(targets), strata)
-    fits = (centred @ basis.T) @ basis
+    fits = fitted(centred, centred_within(_regressors(axes), strata))[0]
     return np.vstack([fits / ((centred - fits).std(axis=1, keepdims=True) + 1e-3), AXIS_WEIGHT * axes])
+
+
+def _trend(groups: list[Columns], cells: Ints) -> Trend | None:
+    """A slope and a bend for each continuous column, and an indicator for each level of the others."""
+    x, y, given = groups
+    sides = [[*_features(side), *(np.exp(-(scores**2) / 2) for scores in side.continuous)] for side in (x, y)]
+    if not (given.continuous and all(sides)):
+        return None
+    return common_trend(np.array(sides[0]), np.array(sides[1]), _regressors(np.array(given.continuous)), cells)
+
+
+def _features(side: Columns) -> list[Floats]:
+    few = [codes for codes in side.discrete if codes.max() < MOST_LEVELS_TO_FIT]
+    return [*side.continuous, *(row for codes in few for row in indicators(codes, int(codes.max()) + 1))]
 
 
 def _regressors(axes: Floats) -> Floats:
     """The axes, then ever finer cosines of each and products of two, for as many degrees as the rows afford."""
-    waves = np.cos(np.arange(MOST_DEGREE + 1)[:, None, None] * np.pi / 2 * (np.tanh(axes / 1.5) + 1))
+    waves = [np.ones_like(axes), np.cos(np.pi / 2 * (np.tanh(axes / 1.5) + 1))]
     pairs, terms = list(combinations(range(len(axes)), 2)), [*axes]
     for degree in range(2, MOST_DEGREE + 1):
         if len(terms) + len(axes) + len(pairs) * (degree - 1) > min(axes.shape[1] / ROWS_A_REGRESSOR, MOST_REGRESSORS):
             break
-        terms += [*waves[degree], *(waves[k, a] * waves[degree - k, b] for a, b in pairs for k in range(1, degree))]
+        waves.append(2 * waves[1] * waves[-1] - waves[-2])  # Chebyshev's recurrence
+        terms += [*waves[degree], *(waves[k][a] * waves[degree - k][b] for a, b in pairs for k in range(1, degree))]
     return np.array(terms)

@@ -36,10 +36,12 @@ def permutation_test(
     coded: Coded, statistic: Statistic, most_draws: int, rng: np.random.Generator
 ) -> tuple[float, float, float]:
     """The p-value, the statistic and the debiased epsilon. It stops drawing as soon as the answer is clear."""
-    x, y, strata, cells = coded = _canonical(coded)
+    x, y, strata, cells = coded = _canonical(coded) if most_draws else coded
     crosstab = Crosstab(x, y, strata, cells)
     counts = crosstab.count()
     observed, epsilon, freedom = statistic(counts)[0], counts.epsilon()[0], counts.freedom()[0]
+    if not most_draws:
+        return 1.0, float(observed), float(debiased(epsilon, counts.null_epsilon()[0]))
     as_tables = cells.max() == strata.max() and (
         ROWS_A_CELL_TO_DRAW_TABLES * crosstab.strata * crosstab.levels[0] * crosstab.levels[1] <= len(x)
     )

@@ -1,0 +1,50 @@
+"""Dependence that has the same shape in every cell of Z. Tables of each stratum alone need far more rows to see it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.binning import centred_within
+
+FEWEST_CELLS = 20  # that contribute to a product, for its sum to be near normal
+
+
+class Trend(NamedTuple):
+    p_value: float
+    correlation: float  # less what chance gives
+
+
+def common_trend(x: Floats, y: Floats, regressors: Floats, cells: Ints) -> Trend | None:
+    """The strongest covariance of a feature of X with one of Y, within cells and beyond the regressors.
+
+    All three are (features, rows). None if too few cells say anything.
+    """
+    from scipy.special import erfc
+
+    both, sizes = centred_within(np.vstack([x, y]), cells), np.bincount(cells)
+    fits, used = fitted(both, centred_within(regressors, cells))
+    x, y = np.split(both - fits, [len(x)])
+    squares = [np.array([np.bincount(cells, feature * feature) for feature in side]) for side in (x, y)]
+    # Each cell's variance under permutation within it. The regressors use up rows, as the cells' means do.
+    shares, free = squares[0] / np.maximum(sizes - 1, 1), len(cells) - len(sizes)
+    variances = shares @ squares[1].T * free / max(free - used, 1)
+    usable = (variances**2 >= FEWEST_CELLS * (shares**2 @ squares[1].T ** 2)) & (variances > 1e-9 * len(cells))
+    if not usable.any():
+        return None
+    z, count = float(np.max(np.abs(x @ y.T)[usable] / np.sqrt(variances[usable]))), int(usable.sum())
+    correlation = (max(z * z - 1 - 2 * np.log(count), 0) / free) ** 0.5
+    return Trend(least_of(float(erfc(z / 2**0.5)), count), correlation)
+
+
+def fitted(targets: Floats, regressors: Floats) -> tuple[Floats, int]:
+    """The least-squares fits of (targets, rows) on (regressors, rows), and the rank of those."""
+    weights, _, rank, _ = np.linalg.lstsq(regressors @ regressors.T, regressors @ targets.T, rcond=1e-8)
+    return weights.T @ regressors, int(rank)
+
+
+def least_of(p_value: float, count: int) -> float:
+    """The chance that the least of so many p-values is this small (Sidak 1967)."""
+    return float(-np.expm1(count * np.log1p(-p_value))) if p_value < 1 else 1.0
