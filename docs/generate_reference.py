@@ -15,6 +15,7 @@ from driftgraph.plugin import KINDS, registry
 from driftgraph.simulate import Simulation
 from driftgraph.spec import BuiltIn, ForceOptions, KnowledgeSpec, Spec, StabilityOptions
 from driftgraph.spec.comparison import Comparison, Dataset, Variant
+from driftgraph.spec.study import QueryDataset, StudyOfTests
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Spec and CLI reference
@@ -39,6 +40,8 @@ TABLES = {
     "A comparison": Comparison,
     "`datasets`": Dataset,
     "`variants`": Variant,
+    "A study of tests": StudyOfTests,
+    "`datasets` of a study": QueryDataset,
 }
 
 

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import driftgraph
+from driftgraph.compare.scoring import checked_value
 from driftgraph.plugin import registry
 
 LINEAR = {"simulate": "linear", "variables": 4, "rows": 500}
@@ -21,12 +22,18 @@ def small(**fields):
     return {"seeds": 2, "workers": 1, "datasets": [{"data": LINEAR}], "variants": [{"test": "fisher-z"}]} | fields
 
 
+def scores_of(findings, truth, *names):
+    """By name, the values of these metrics where they apply."""
+    values = {name: checked_value(registry().entry("metric", name).plugin(), findings, truth) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
+
+
 @contextmanager
-def registered(*plugins):
+def registered(*plugins, **members):
     before = set(registry().entries())
     try:
         for plugin in plugins:
-            driftgraph.register(plugin)
+            driftgraph.register(plugin, **members)
         yield
     finally:
         for entry in set(registry().entries()) - before:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from driftgraph.errors import DataError, DriftgraphError, OutputError, PluginError, SpecError
 
 if TYPE_CHECKING:
-    from driftgraph.api.comparing import run_comparison
+    from driftgraph.api.comparing import load_comparison, run_comparison, study_tests
     from driftgraph.api.queries import causal_direction, ci_test
     from driftgraph.api.registration import register
     from driftgraph.api.result import Result, load
@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DataError", "DriftgraphError", "OutputError", "PluginError", "Result", "SpecError", "causal_direction", "ci_test",
-    "discover", "load", "register", "run", "run_comparison",
+    "discover", "load", "load_comparison", "register", "run", "run_comparison", "study_tests",
 ]  # fmt: skip
 
 _HOMES = {
     "Result": "result", "causal_direction": "queries", "ci_test": "queries", "discover": "running", "load": "result",
-    "register": "registration", "run": "running", "run_comparison": "comparing",
+    "register": "registration", "run": "running", "run_comparison": "comparing", "load_comparison": "comparing",
+    "study_tests": "comparing",
 }  # fmt: skip
 
 

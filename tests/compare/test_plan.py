@@ -93,7 +93,7 @@ def test_a_key_follows_the_cells_the_truth_and_the_spec_and_not_the_place(tmp_pa
 
 def test_a_cluster_worker_with_other_code_refuses_the_run():
     job = plan(cluster="tcp://127.0.0.1:1").runs[0].job  # planning connects to nothing
-    assert measure(Bench({}), job)["skeleton_f1"] > 0
+    assert measure(Bench({}), job)["kept"]["edges"]
     with pytest.raises(PluginError, match="differ from the client's"):
         measure(Bench({}), replace(job, code={"driftgraph": "0.0.1"}))
 

@@ -8,11 +8,11 @@ import pytest
 from typer.testing import CliRunner
 
 import driftgraph
-from compare_helpers import COSTS, installed, small
+from compare_helpers import COSTS, installed, scores_of, small
 from driftgraph.api.comparing import run_comparison
 from driftgraph.cli import app
-from driftgraph.compare.metrics import graph_scores
 from driftgraph.errors import OutputError, SpecError
+from driftgraph.plugin import Truth
 from driftgraph.simulate import Simulation
 
 HOSTILE = ["=1+1", "<script>", "$x^$", 'a"b 温度', "_hidden"]
@@ -91,7 +91,9 @@ def test_a_comparison_scores_as_single_runs_do_and_resumes_and_guards_its_folder
     runs = result.runs.set_index(["dataset", "variant", "seed"])
     for seed in (0, 1):
         single = driftgraph.discover(design | {"seed": seed}, test="fisher-z", seed=seed).findings
-        expected = dict(graph_scores(single, Simulation(**design, seed=seed).draw().arrows))
+        world = Simulation(**design, seed=seed).draw()
+        expected = scores_of(single, Truth(world.frame, ("time",), world.arrows), "skeleton_f1", "arrow_f1", "shd")
+        assert result.findings("paper", "=1+1", seed).edges == single.edges
         assert runs.loc[("paper", "=1+1", seed), list(expected)].to_dict() == expected
     same = ["skeleton_f1", "arrow_f1", "shd", "changing_f1"]
     assert runs.loc[("own", "=1+1", 0), same].to_dict() == runs.loc[("paper", "=1+1", 0), same].to_dict()

@@ -1,5 +1,6 @@
 """Every comparison in specs/ is valid, and runs when shrunk."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,10 @@ def test_a_shipped_comparison(path):
         parse(Spec, {**dataset.fields, **variant.fields})
     plan = make_plan(read_comparison(path, seeds=1, datasets=list(map(shrunk, read_document(path)["datasets"]))))
     bench = Bench(plan.cases, warm={run.job.series for run in plan.runs})
+    metrics = {choice.name: choice.model_dump() for choice in plan.metrics.values()}
     for run in plan.runs:
-        scores = measure(bench, run.job)
+        outcome = measure(bench, replace(run.job, metrics=metrics))
+        scores = [name for name, value in (outcome | outcome["scores"]).items() if value is not None]
+        assert outcome["faults"] == []
         assert {"skeleton_f1", "seconds", *PROMISED.get(path.stem, ())} <= set(scores)
         assert ("distance" in scores) == (run.variant.name == "vcsgs")

@@ -62,7 +62,9 @@ def test_the_tutorial_leads_to_a_report_with_the_new_plugin(tmp_path):
     assert "1 passed" in run(f"{shlex.quote(sys.executable)} -m pytest my-test -k symmetry")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "test"])  # the tutorial has the CI test
+@pytest.mark.parametrize(
+    "kind", [kind for kind in KINDS if kind not in ("test", "simulator", "metric")]
+)  # the tutorial has those
 def test_each_kind_of_new_plugin_conforms_and_runs(command, kind):
     assert "pip install -e ./my_own-2" in command("new-plugin", "my_own-2", "--kind", kind).stdout
     project = tomllib.loads(Path("my_own-2/pyproject.toml").read_text())["project"]

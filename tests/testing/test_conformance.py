@@ -5,6 +5,7 @@ import sys
 import threading
 from dataclasses import replace
 from itertools import repeat
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,8 +33,10 @@ from driftgraph_plugins.algorithms.pc import PC
 from driftgraph_plugins.ci_tests.fisher_z import FisherZ
 from driftgraph_plugins.embeddings.window import WindowEmbedding
 from driftgraph_plugins.graph_backends.igraph_backend import IgraphBackend
+from driftgraph_plugins.metrics.edges import ArrowF1
 from driftgraph_plugins.orientation.colliders import Colliders
 from driftgraph_plugins.scores.bic import BIC
+from driftgraph_plugins.simulators.stationary import Linear
 
 BUILT_INS = [entry.plugin for entry in registry().entries() if entry.package == "driftgraph"]
 
@@ -42,7 +45,8 @@ test_one_line = conformance_test("window", only="determinism")
 
 @pytest.mark.parametrize("plugin", BUILT_INS, ids=lambda plugin: f"{plugin.kind} {plugin.name}")
 def test_every_built_in_passes(plugin):
-    assert [str(outcome) for outcome in check_plugin(plugin) if not outcome.passed] == []
+    options = {"file": Path(__file__).parents[2] / "specs/networks/garden.bif"} if plugin.name == "bif" else {}
+    assert [str(outcome) for outcome in check_plugin(plugin, options=options) if not outcome.passed] == []
 
 
 def altered(base, method, change, **members):
@@ -169,6 +173,18 @@ BROKEN = [
     ("units", altered(BIC, "local", lambda self, right, v, parents: right(v, parents) * self.table.values[v].std())),
     ("fit-continuous", altered(BIC, "local", lambda self, right, *a: -right(*a))),
     ("penalty", altered(BIC, "local", lambda self, right, node, parents: right(node, parents) + 9 * len(parents))),
+    ("toggled", altered(BIC, "toggled", lambda self, right, *a: right(*a) + 1)),
+    ("equivalence", altered(BIC, "local", lambda self, right, node, parents: right(node, parents) * (1 + node))),
+    ("world", altered(Linear, "draw", lambda self, right, rng, rows: right(rng, 600))),
+    ("world", altered(Linear, "draw", lambda self, right, *a: replace(right(*a), arrows=[("V1", "W")]))),
+    ("determinism", altered(Linear, "draw", lambda self, right, _, rows: right(np.random.default_rng(), rows))),
+    ("seeds", altered(Linear, "draw", lambda self, right, _, rows: right(np.random.default_rng(0), rows))),
+    ("truth", altered(Linear, "draw", lambda self, right, *a: replace(right(*a), arrows=right(*a).arrows))),
+    ("scale", altered(ArrowF1, "measure", lambda self, right, *a: 2 * right(*a))),
+    ("scale", altered(ArrowF1, "measure", lambda self, right, found, truth: right(found, truth) / len(found.edges))),
+    ("determinism", altered(ArrowF1, "measure", lambda *_: np.random.default_rng().random())),
+    ("names", altered(ArrowF1, "measure", lambda self, _, found, truth: any(e.source == "a" for e in found.edges))),
+    ("direction", altered(ArrowF1, "measure", lambda self, right, *a: 1 - right(*a))),
     ("places", segmenting(lambda right, traces: [0, *right(traces)])),
     ("determinism", segmenting(lambda right, traces: [int(np.random.default_rng().integers(1, 10**6))])),
     ("leaves-traces", segmenting(lambda right, traces: traces.sort() or [])),

@@ -2,17 +2,32 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from itertools import product
 from typing import Any, ClassVar, TypeVar, overload
 
 import numpy as np
+from pydantic import create_model
 
 from driftgraph.data.build import FEWEST_ROWS
-from driftgraph.errors import PluginError
+from driftgraph.errors import PluginError, suggestion
+from driftgraph.findings import Findings
 from driftgraph.numerics.arrays import Floats
-from driftgraph.plugin import Answer, Capabilities, CITest, Query, registry
+from driftgraph.plugin import (
+    Answer,
+    Capabilities,
+    CITest,
+    Metric,
+    Options,
+    Plugin,
+    Query,
+    Simulator,
+    Truth,
+    World,
+    registry,
+)
 
 Registered = TypeVar("Registered", bound=Callable[..., Any])
 
@@ -46,30 +61,96 @@ def _single_columns(side: Floats) -> list[Floats]:
     return columns[:1] if len(columns) == 2 and not np.ptp(columns[0] + columns[1]) else columns
 
 
-@overload
-def register(plugin: Registered, name: str | None = None, capabilities: Capabilities | None = None) -> Registered: ...
+class FunctionSimulator(Simulator):
+    function: ClassVar[Callable[..., Any]]
+
+    def draw(self, rng: np.random.Generator, rows: int) -> World:
+        return type(self).function(rng, rows, **dict(self.options))
+
+
+class FunctionMetric(Metric):
+    function: ClassVar[Callable[..., Any]]
+
+    def measure(self, findings: Findings, truth: Truth) -> float | None:
+        return type(self).function(findings, truth, **dict(self.options))
+
+
+# By kind: the class that wraps a function, and the arguments that come before its options.
+WRAPPERS: dict[str, tuple[type[Plugin], tuple[str, ...]]] = {
+    "test": (FunctionTest, ("x", "y", "z")),
+    "simulator": (FunctionSimulator, ("rng", "rows")),
+    "metric": (FunctionMetric, ("findings", "truth")),
+}
+
+
 @overload
 def register(
-    *, name: str | None = None, capabilities: Capabilities | None = None
+    plugin: Registered, name: str | None = None, capabilities: Capabilities | None = None, **members: Any
+) -> Registered: ...
+@overload
+def register(
+    *, name: str | None = None, capabilities: Capabilities | None = None, **members: Any
 ) -> Callable[[Registered], Registered]: ...
-def register(plugin: Any = None, name: str | None = None, capabilities: Capabilities | None = None) -> Any:
-    """Offer a plugin class, or a function as a CI test, in this process. It also works as a decorator.
+def register(
+    plugin: Any = None, name: str | None = None, capabilities: Capabilities | None = None, **members: Any
+) -> Any:
+    """Offer a plugin class, or a function as a plugin, in this process. It also works as a decorator.
 
-    A function takes (rows, features) arrays x, y and z, and returns a p-value or an `Answer`. Its name, with dashes
-    for underscores, is the test's. `name` and `capabilities` overrule the plugin's own.
+    A function is of one of three kinds, and its name is the plugin's, with dashes for underscores unless a metric:
+
+    - `kind="test"`, the default: from (rows, features) arrays x, y and z to a p-value or an `Answer`.
+    - `kind="simulator"`: from a numpy generator and a number of rows to a `World`.
+    - `kind="metric"`: from a run's findings and the `Truth` to a number.
+
+    The further parameters of the last two are their options. `name`, `capabilities` and other keywords, such as a
+    metric's `higher_is_better`, overrule the plugin's own.
     """
     if plugin is None:
-        return partial(register, name=name, capabilities=capabilities)
+        return partial(register, name=name, capabilities=capabilities, **members)
     if not callable(plugin):
         raise PluginError(f"Only a plugin class or a function can be registered, not {plugin!r:.60}.")
-    own_name = getattr(plugin, "__name__", "")
-    members = {key: value for key, value in (("name", name), ("capabilities", capabilities)) if value}
-    origin = {"__module__": plugin.__module__, "__doc__": plugin.__doc__}
+    own_name, kind = getattr(plugin, "__name__", ""), members.pop("kind", None)
+    given: dict[str, Any]
     if isinstance(plugin, type):
-        registry().add(type(own_name, (plugin,), origin | members) if members else plugin)
-    elif name or own_name.isidentifier():
-        members = {"name": own_name.replace("_", "-"), "function": plugin} | members
-        registry().add(type(own_name or "Function", (FunctionTest,), origin | members))
+        base, given = plugin, {}
+        if kind not in (None, getattr(plugin, "kind", None)):
+            raise PluginError(f"{own_name} is no {kind}. A class has its kind from its base class.")
     else:
-        raise PluginError("This function has no name of its own. Give one: `register(function, name='my-test')`.")
+        base, given = _wrapping(plugin, kind or "test")
+        if not (name or own_name.isidentifier()):
+            raise PluginError("This function has no name of its own. Give one: `register(function, name='my-test')`.")
+        given["name"] = own_name if kind == "metric" else own_name.replace("_", "-")
+    for member in (member for member in members if not hasattr(base, member)):
+        known = (each for each in dir(base) if not each.startswith("_") and not callable(getattr(base, each)))
+        raise PluginError(f"This kind of plugin has no {member!r}. {suggestion(member, known)}")
+    given |= members | {key: value for key, value in (("name", name), ("capabilities", capabilities)) if value}
+    origin = {"__module__": plugin.__module__, "__doc__": plugin.__doc__}
+    registry().add(type(own_name or "Function", (base,), origin | given) if given else plugin)
     return plugin
+
+
+def _wrapping(function: Callable[..., Any], kind: str) -> tuple[type[Plugin], dict[str, Any]]:
+    """The base class for a function, and the members of its subclass."""
+    if kind not in WRAPPERS:
+        raise PluginError(f"A function cannot be a {kind!r}. {suggestion(kind, WRAPPERS)}")
+    base, leading = WRAPPERS[kind]
+    signature = inspect.signature(function)
+    try:
+        signature.bind_partial(*leading)
+    except TypeError:
+        raise PluginError(f"A function that is a {kind} takes ({', '.join(leading)}). Is `kind` right?") from None
+    if kind == "test":
+        return base, {"function": function}
+    fields: dict[str, Any] = {
+        each.name: _option(each.default)
+        for each in list(signature.parameters.values())[len(leading) :]
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    }
+    return base, {"function": function, "Options": create_model("FunctionOptions", __base__=Options, **fields)}
+
+
+def _option(default: Any) -> tuple[Any, Any]:
+    """The type and default of a field. Where the default is 0, a spec may well give 0.5."""
+    if default is inspect.Parameter.empty:
+        return Any, ...
+    return {int: int | float, float: float, bool: bool, str: str}.get(type(default), Any), default

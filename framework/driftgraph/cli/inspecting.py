@@ -21,12 +21,18 @@ def validate(spec: SpecFile) -> None:
     from driftgraph.spec import read_document, read_spec
     from driftgraph.spec.comparison import read_comparison
     from driftgraph.spec.loading import is_comparison
+    from driftgraph.spec.study import is_study, read_study
 
-    if is_comparison(read_document(spec)):
+    if is_study(document := read_document(spec)):
+        from driftgraph.compare.trials import plan_study
+
+        typer.echo(f"{spec} is a valid study of {len(plan_study(read_study(spec)).outline.runs):,} trials.")
+        return
+    if is_comparison(document):
         from driftgraph.compare.plan import make_plan
 
         plan = make_plan(read_comparison(spec), Progress())
-        typer.echo("\n".join([f"{spec} is a valid comparison of {len(plan.runs):,} runs.", *plan.warnings]))
+        typer.echo("\n".join([f"{spec} is a valid comparison of {len(plan.runs):,} runs.", *plan.outline.warnings]))
         return
     table, resolved = load_table(read_spec(spec))
     build_study(table, resolved, Progress())
@@ -34,12 +40,16 @@ def validate(spec: SpecFile) -> None:
 
 
 @commands.command()
-def schema(comparison: Annotated[bool, typer.Option("--comparison", help="That of a comparison.")] = False) -> None:
+def schema(
+    comparison: Annotated[bool, typer.Option("--comparison", help="That of a comparison.")] = False,
+    study: Annotated[bool, typer.Option("--study", help="That of a study of tests.")] = False,
+) -> None:
     """Print the JSON Schema of a spec, with every installed plugin's options."""
     from driftgraph.spec import json_schema
     from driftgraph.spec.comparison import comparison_schema
+    from driftgraph.spec.study import study_schema
 
-    typer.echo(json.dumps(comparison_schema() if comparison else json_schema(), indent=2))
+    typer.echo(json.dumps((study_schema if study else comparison_schema if comparison else json_schema)(), indent=2))
 
 
 @commands.command()
@@ -52,6 +62,6 @@ def plugins() -> None:
         for entry in registry().entries(kind):
             summary = (inspect.getdoc(entry.plugin) or "").partition("\n")[0]
             origin = "" if entry.package == "driftgraph" else f" [{entry.package} {entry.version}]"
-            typer.echo(f"  {entry.plugin.name:20}{summary}{origin}")
+            typer.echo(f"  {entry.plugin.name:20} {summary}{origin}")
     for name, fault in registry().broken.items():
         typer.echo(f"broken: {name} ({fault})")

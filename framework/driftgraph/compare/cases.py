@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,65 +11,82 @@ import pandas as pd
 
 from driftgraph.engine import load_frame
 from driftgraph.engine.store import key_of
-from driftgraph.errors import DataError, suggestion
-from driftgraph.simulate import DiscreteModel, World
+from driftgraph.errors import DataError, listing, suggestion
+from driftgraph.plugin import Truth, World
 from driftgraph.spec import Spec
 from driftgraph.spec.comparison import Dataset
 
-Arrows = frozenset[tuple[str, str]]
+Edges = frozenset[tuple[str, str, int]]  # (cause, effect, lag)
 
 
-@dataclass(frozen=True, eq=False)
-class Case:
-    """None stands for a part of the truth that is not known."""
-
-    frame: pd.DataFrame
-    context: tuple[str, ...]
-    arrows: Arrows | None = None
-    changing: frozenset[str] | None = None
-    forces: Mapping[str, np.ndarray] = field(default_factory=dict)  # by variable, one value for each row
-    model: DiscreteModel | None = None
-
-    def fingerprint(self) -> str:
-        """Of a case from `read_case`: every name, type, cell and fact."""
-        cells = pd.util.hash_pandas_object(self.frame, index=False).to_numpy().tobytes().hex()
-        truth = [None if known is None else sorted(known) for known in (self.arrows, self.changing)]
-        return key_of([f"{name}: {kind}" for name, kind in self.frame.dtypes.items()], cells, self.context, truth)
-
-
-def simulated_case(world: World, spec: Spec) -> Case:
-    """The truth is that among the columns that the spec keeps."""
+def simulated_case(world: World, spec: Spec) -> Truth:
     context = spec.context or ((world.context,) if world.context and world.context not in spec.ignore else ())
-    left_out = {*spec.ignore, *context}
-    forces = {name: force for name, force in world.forces.items() if name not in left_out}
-    arrows = frozenset(arrow for arrow in world.arrows if left_out.isdisjoint(arrow))
-    return Case(world.frame, context, arrows, frozenset(forces) if world.context else None, forces, world.model)
-
-
-def read_case(dataset: Dataset, spec: Spec) -> Case:
-    """The user's own table and truth. True arrows from the context mark mechanisms that change."""
-    frame, spec = load_frame(spec, dataset.data if spec.data is None else None)
-    arrows = read_truth(dataset.truth) if isinstance(dataset.truth, Path) else dataset.truth
-    changing = dataset.changing
-    for cause, effect in sorted({arrow[::-1] for arrow in arrows or ()}.intersection(arrows or ())):
-        raise DataError(f"truth: {cause!r} and {effect!r} cause each other. Keep one direction, or neither.")
-    columns = [*frame.columns, *spec.ignore]
-    for field_name, names in (("truth", [name for arrow in arrows or () for name in arrow]), ("changing", changing)):
-        for name in sorted(set(names or ()).difference(columns)):
-            raise DataError(f"{field_name}: the data has no column {name!r}. {suggestion(name, columns)}")
-    if marked := [effect for cause, effect in arrows or () if cause in spec.context]:
-        changing = (*(changing or ()), *marked)
-    left_out = {*spec.ignore, *spec.context}
-    return Case(
-        frame,
-        spec.context,
-        None if arrows is None else frozenset(arrow for arrow in arrows if left_out.isdisjoint(arrow)),
-        None if changing is None else frozenset(changing) - left_out,
+    own = context == (world.context,)  # forces and lags are over the simulation's own context
+    lagged, changing = world.lagged if own else None, frozenset(world.forces) if world.context else None
+    forces = world.forces if own else {}
+    return _as_seen(
+        Truth(world.frame, context, world.arrows, world.hidden, lagged, changing, forces, world.model), spec
     )
 
 
-def read_truth(path: Path) -> Arrows:
-    """The arrows at lag 0 in a CSV edge list."""
+def read_case(dataset: Dataset, spec: Spec) -> Truth:
+    """The user's own table and truth. True arrows from the context mark mechanisms that change."""
+    frame, spec_of_all = load_frame(spec.model_copy(update={"columns": ()}), None if spec.data else dataset.data)
+    frame, context = frame.assign(**dict.fromkeys(spec.ignore, np.nan)), spec_of_all.context  # each run drops them
+    edges, has_lags = _true_edges(dataset)
+    dag = None if edges is None else frozenset((cause, effect) for cause, effect, lag in edges if not lag)
+    for cause, effect in sorted({arrow[::-1] for arrow in dag or ()}.intersection(dag or ())):
+        raise DataError(f"truth: {cause!r} and {effect!r} cause each other. Keep one direction, or neither.")
+    if seen := sorted(set(dataset.hidden).intersection(frame.columns)):
+        raise DataError(f"hidden: {listing(seen)} is a column. To hide it, put it under `ignore`.")
+    nodes, changing = [*frame.columns, *dataset.hidden], dataset.changing
+    for field, names in (("truth", [name for edge in edges or () for name in edge[:2]]), ("changing", changing)):
+        for name in sorted(set(names or ()).difference(nodes)):
+            raise DataError(
+                f"{field}: the data has no column {name!r}. {suggestion(name, nodes)} "
+                "If it was not measured, list it under `hidden`."
+            )
+    if marked := [effect for cause, effect in dag or () if cause in context]:
+        changing = (*(changing or ()), *marked)
+    lagged = frozenset(edge for edge in edges or () if edge[2]) if has_lags else None
+    known = None if changing is None else frozenset(changing)
+    return _as_seen(Truth(frame, context, dag, frozenset(dataset.hidden), lagged, known), spec)
+
+
+def fingerprint(case: Truth) -> str:
+    """Of a case from `read_case`: every name, type, cell and fact."""
+    cells = pd.util.hash_pandas_object(case.frame, index=False).to_numpy().tobytes().hex()
+    facts: tuple[Iterable | None, ...] = (case.dag, case.hidden, case.lagged, case.changing)
+    truth = [None if known is None else sorted(known) for known in facts]
+    return key_of([f"{name}: {kind}" for name, kind in case.frame.dtypes.items()], cells, case.context, truth)
+
+
+def _as_seen(whole: Truth, spec: Spec) -> Truth:
+    """The columns that a spec leaves out are hidden. What a hidden mechanism's change reaches, changes too."""
+    left_out = {name for name in whole.variables if name in spec.ignore or name not in (spec.columns or [name])}
+    dag = whole.dag and frozenset(arrow for arrow in whole.dag if set(arrow).isdisjoint(whole.context))
+    seen = replace(whole, dag=dag, hidden=whole.hidden | left_out)
+    variables = set(seen.variables)
+    driven = replace(seen, dag=(dag or frozenset()) | {("", name) for name in whole.changing or ()}).arrows
+    return replace(
+        seen,
+        lagged=whole.lagged and frozenset(edge for edge in whole.lagged if variables.issuperset(edge[:2])),
+        changing=whole.changing and frozenset(effect for cause, effect in driven if not cause) & variables,
+        forces={name: force for name, force in whole.forces.items() if name in variables},
+    )
+
+
+def _true_edges(dataset: Dataset) -> tuple[Edges | None, bool]:
+    """And whether the truth speaks of lags."""
+    if isinstance(dataset.truth, Path):
+        return _read_edges(dataset.truth)
+    if dataset.truth is None:
+        return None, False
+    edges = frozenset((edge[0], edge[1], edge[2] if len(edge) == 3 else 0) for edge in dataset.truth)
+    return edges, any(len(edge) == 3 for edge in dataset.truth)
+
+
+def _read_edges(path: Path) -> tuple[Edges, bool]:
     try:
         edges = pd.read_csv(path, dtype=str, keep_default_na=False, skipinitialspace=True, index_col=False)
     except (OSError, ValueError) as error:
@@ -78,6 +95,8 @@ def read_truth(path: Path) -> Arrows:
         raise DataError(
             f"truth: {path} must start with the line `cause,effect`, and have one arrow on each other line."
         )
-    if "lag" in edges:
-        edges = edges[pd.to_numeric(edges["lag"], errors="coerce").fillna(0) == 0]
-    return frozenset(zip(edges["cause"], edges["effect"], strict=True))
+    texts = edges.get("lag", pd.Series("", edges.index)).fillna("")
+    lags = pd.to_numeric(texts.replace("", "0"), errors="coerce")
+    if (wrong := ~((lags >= 0) & (lags % 1 == 0))).any():
+        raise DataError(f"truth: in {path}, the lag {texts[wrong].iloc[0]!r} is not a whole number of steps from 0.")
+    return frozenset(zip(edges["cause"], edges["effect"], map(int, lags), strict=True)), "lag" in edges

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+from driftgraph.compare.outline import DatasetOutline
 from driftgraph.errors import SpecError, listing, suggestion
 from driftgraph.plugin import KINDS
 from driftgraph.spec import Spec
@@ -29,6 +32,17 @@ class Point:
     def name(self) -> str:
         settings = ", ".join(f"{axis}={as_text(value)}" for axis, value in self.axes.items())
         return " ".join(filter(None, [self.family, settings])) or "default"
+
+    @property
+    def places(self) -> dict[str, int | float | str]:
+        """Its value on each axis, as a number or as text."""
+        return {axis: _as_place(value) for axis, value in self.axes.items()}
+
+    def outline(self, description: str, redrawn: bool = True) -> DatasetOutline:
+        return DatasetOutline(family=self.family, axes=self.places, description=description, redrawn=redrawn)
+
+    def as_json(self) -> str:
+        return json.dumps(self.fields, default=str, ensure_ascii=False)
 
 
 def pairings(comparison: Comparison) -> list[tuple[Point, Point]]:
@@ -55,10 +69,19 @@ def pairings(comparison: Comparison) -> list[tuple[Point, Point]]:
 
 def as_text(value: Any) -> str:
     """A value of a spec's field, short enough for a label."""
+    if isinstance(value, Path):
+        return value.name
     if isinstance(value, dict):
         options = ", ".join(f"{key}={as_text(item)}" for key, item in value.items() if key != "name")
         return f"{value.get('name', '')}({options})" if options else str(value.get("name", "none"))
     return ("+".join(map(as_text, value)) or "none") if isinstance(value, list | tuple) else str(value)
+
+
+def _as_place(value: Any) -> int | float | str:
+    """YAML leaves a number such as 1e-3 as text."""
+    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d*)?([eE][-+]?\d\d?)?", value):
+        return float(value)
+    return value if isinstance(value, int | float) else as_text(value)
 
 
 def _dataset_points(dataset: Dataset) -> Iterator[Point]:

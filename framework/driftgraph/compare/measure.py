@@ -16,12 +16,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftgraph.compare import metrics
-from driftgraph.compare.cases import Case, simulated_case
+from driftgraph.compare.cases import simulated_case
+from driftgraph.compare.scoring import kept_part, score
 from driftgraph.engine import Findings, execute
 from driftgraph.engine.executor.worker import restart_clock
 from driftgraph.engine.store.provenance import installed_code
 from driftgraph.errors import PluginError
+from driftgraph.findings import DrivingForce
+from driftgraph.plugin import Entry, Truth, registry
 from driftgraph.simulate import Simulation
 from driftgraph.spec import Spec, parse
 
@@ -37,25 +39,31 @@ class Job:
     case: str | None  # which of the bench's cases, where it is no simulation
     marginal_change_points: bool = False
     code: Mapping[str, str] | None = None  # on a cluster: what `installed_code` must give there too
+    other_plugins: tuple[tuple[str, str], ...] = ()  # the kinds and names of those that `code` covers beside the spec's
+    metrics: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by key
+    kept: dict[str, Any] | None = None  # of an earlier run, which then is only scored
 
 
 @dataclass(frozen=True)
 class Bench:
     """What a worker keeps between runs."""
 
-    cases: Mapping[str, Case]
+    cases: Mapping[str, Truth]
     warm: set[tuple[str, str]] = field(default_factory=set)
 
 
-def measure(bench: Bench, job: Job) -> dict[str, float]:
+def measure(bench: Bench, job: Job) -> dict[str, Any]:
+    """The scores and, unless the job came with what was kept of an earlier run, the costs and what to keep."""
     restart_clock(np.inf)  # drawing and scoring are not the variant's work
-    gc.collect()
     spec = parse(Spec, job.spec)
     case = simulated_case(spec.data.draw(), spec) if isinstance(spec.data, Simulation) else bench.cases[str(job.case)]
+    if job.series not in bench.warm:
+        require_same_code(job.code, spec, *(registry().entry(*plugin) for plugin in job.other_plugins))
+    if job.kept:
+        return score(job.kept, case, job.metrics)
+    gc.collect()
     spec = _with_oracle(spec.model_copy(update={"data": None}), case)
     if job.series not in bench.warm:
-        if job.code is not None and job.code != installed_code(spec):
-            raise PluginError("This worker's driftgraph or plugins differ from the client's. Install the same there.")
         restart_clock(IMPORT_SECONDS)
         _warm_up(spec, case)
         bench.warm.add(job.series)
@@ -67,10 +75,16 @@ def measure(bench: Bench, job: Job) -> dict[str, float]:
     if len(sys.modules) > modules and costs["seconds"] < REPEAT_SECONDS:  # it met an import that the warm-up missed
         gc.collect()
         findings, costs = _timed(spec, case)
-    return {name: float(value) for name, value in _scores(findings, spec, case, job)} | costs
+    kept = kept_part(_with_marginal_change_points(findings, case) if job.marginal_change_points else findings)
+    return {"kept": kept, **score(kept, case, job.metrics), **costs}
 
 
-def _timed(spec: Spec, case: Case) -> tuple[Findings, dict[str, float]]:
+def require_same_code(code: Mapping[str, str] | None, spec: Spec, *others: Entry) -> None:
+    if code is not None and code != installed_code(spec, *others):
+        raise PluginError("This worker's driftgraph or plugins differ from the client's. Install the same there.")
+
+
+def _timed(spec: Spec, case: Truth) -> tuple[Findings, dict[str, float]]:
     """From the frame in memory to the findings."""
     resident = _reset_peak_memory()
     restart_clock()
@@ -84,50 +98,40 @@ def _timed(spec: Spec, case: Case) -> tuple[Findings, dict[str, float]]:
     return findings, costs
 
 
-def _scores(findings: Findings, spec: Spec, case: Case, job: Job) -> metrics.Scores:
-    if case.arrows is not None:
-        yield from metrics.graph_scores(findings, case.arrows)
-    if case.changing is not None and findings.changes_examined:
-        yield "changing_f1", metrics.f1(set(findings.changing), case.changing)
-    yield from metrics.estimate_scores(findings, case)
-    if not (case.forces and findings.context and case.context == tuple(case.frame.columns[-1:])):
-        return  # true forces are over the simulation's own context, its last column
-    has_forces = findings.forces_estimated
-    if has_forces:
-        yield "force_correlation", metrics.force_correlation(findings, case)
-    if findings.context.kind == "time" and (has_forces or job.marginal_change_points):
-        points: dict[str, Any] = {name: force.change_points for name, force in findings.driving_forces.items()}
-        yield from metrics.change_point_scores(_marginal(case) if job.marginal_change_points else points, case)
-
-
-def _marginal(case: Case) -> dict[str, Any]:
+def _with_marginal_change_points(findings: Findings, case: Truth) -> Findings:
     """The paper's baseline, which is told which variables change."""
     from driftgraph.numerics.bayesian_change_points import bayesian_change_points
 
-    series = {name: case.frame[name].dropna() for name in case.forces}
-    return {name: values.index[bayesian_change_points(values.to_numpy())].tolist() for name, values in series.items()}
+    forces = dict(findings.driving_forces)
+    blank = DrivingForce(parents=[], context=[], components=[], eigenvalues=[], explained=[], change_points=[])
+    for name in case.forces if findings.context and findings.context.kind == "time" else ():
+        series = case.frame.set_index(case.context[0])[name].dropna().sort_index()
+        points = series.index[bayesian_change_points(series.to_numpy())].tolist()
+        forces[name] = forces.get(name, blank).model_copy(update={"change_points": points})
+    return findings.model_copy(update={"driving_forces": forces})
 
 
-def _with_oracle(spec: Spec, case: Case) -> Spec:
+def _with_oracle(spec: Spec, case: Truth) -> Spec:
     """An oracle that was given no graph gets the true one."""
     test = spec.test
     if not (test and test.plugin.capabilities.oracle and (test.model_extra or {}).get("arrows") == []):
         return spec
-    arrows = [*(case.arrows or ()), *((context, name) for context in case.context[:1] for name in case.changing or ())]
-    return spec.model_copy(update={"test": parse(type(test), test.model_dump() | {"arrows": sorted(arrows)})})
+    arrows = [*(case.dag or ()), *((context, name) for context in case.context[:1] for name in case.changing or ())]
+    hidden = sorted(case.hidden.intersection(end for arrow in arrows for end in arrow))
+    graph = {"arrows": sorted(arrows)} | ({"hidden": hidden} if hidden else {})
+    return spec.model_copy(update={"test": parse(type(test), test.model_dump() | graph)})
 
 
-def _warm_up(spec: Spec, case: Case) -> None:
+def _warm_up(spec: Spec, case: Truth) -> None:
     """Run on a corner of the table, so that imports and first calls stay out of the time."""
     oracle = spec.test and spec.test.plugin.capabilities.oracle  # its graph names every column
     # Linked and changing variables first: only they reach the code for arrows and forces.
-    linked = sorted(case.arrows or (), key=lambda arrow: (-len(set(arrow) & (case.changing or set())), arrow))
-    variables = [name for name in case.frame if name not in (*case.context, *spec.ignore)]
-    variables = list(dict.fromkeys([*(name for arrow in linked for name in arrow), *variables]))
+    linked = sorted(case.arrows, key=lambda arrow: (-len(set(arrow) & (case.changing or set())), arrow))
+    variables = list(dict.fromkeys([*(name for arrow in linked for name in arrow), *case.variables]))
     columns = [*variables[: None if oracle else WARM_UP_VARIABLES], *case.context]
     corner: pd.DataFrame = case.frame[columns].iloc[:: max(len(case.frame) // WARM_UP_ROWS, 1)]
     types = {name: kind for name, kind in spec.types.items() if name in columns}
-    fields = spec.model_dump(exclude={"ignore", "knowledge"}) | {"types": types}
+    fields = spec.model_dump(exclude={"columns", "ignore", "knowledge"}) | {"types": types}
     with suppress(Exception):  # the corner may be unfit where the table is not, and the run itself will tell
         execute(parse(Spec, fields), corner)
 

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
-from driftgraph.compare.cases import Case, read_case, simulated_case
+from driftgraph.compare.attempts import machine
+from driftgraph.compare.cases import fingerprint, read_case, simulated_case
+from driftgraph.compare.descriptions import describe_case
 from driftgraph.compare.grid import Point, pairings
 from driftgraph.compare.measure import Job
-from driftgraph.compare.metrics import METRICS
-from driftgraph.engine import load_table
+from driftgraph.compare.outline import DatasetOutline, Outline
+from driftgraph.compare.scoring import COSTS, chosen_metrics, measure_of
+from driftgraph.engine import load_table, versions
 from driftgraph.engine.store import key_of
 from driftgraph.engine.store.provenance import Provenance, installed_code
-from driftgraph.errors import DriftgraphError, SpecError, suggestion
+from driftgraph.errors import DriftgraphError
 from driftgraph.numerics.runtime import one_blas_thread
-from driftgraph.plugin import Progress
+from driftgraph.plugin import Progress, Truth, registry
 from driftgraph.simulate import Simulation
 from driftgraph.spec import Spec, parse
+from driftgraph.spec.choice import MetricChoice
 from driftgraph.spec.comparison import Comparison
 
 
@@ -27,53 +34,103 @@ class Run:
     variant: Point
     seed: int
     job: Job
-    key: str  # covers the data and truth, the spec, and the code
+    key: str  # covers the data and truth, the spec, and the code, but no metric
 
 
 @dataclass(frozen=True)
 class Plan:
     comparison: Comparison
     runs: list[Run]  # by data set, variant and seed
-    cases: Mapping[str, Case]  # the user's own tables, by fingerprint
-    warnings: list[str]
+    cases: Mapping[str, Truth]  # the user's own tables, by fingerprint
+    metrics: Mapping[str, MetricChoice]  # by a key that covers each one's options and code
+    outline: Outline
 
 
 def make_plan(comparison: Comparison, progress: Progress | None = None) -> Plan:
     """Raises the first fault in any field, file or truth, or where a variant cannot take a data set."""
     progress, pairs = progress or Progress(), pairings(comparison)
-    for name in (name for name in comparison.headline if name not in METRICS):
-        raise SpecError(f"headline: there is no metric {name!r}. {suggestion(name, METRICS)}")
+    chosen_metrics(comparison)
     specs = []
     for dataset, variant in pairs:  # every field, before the first table is read
-        with _about(dataset, variant):
+        with about(dataset, variant):
             specs.append(_spec(dataset, variant, comparison.seeds[0]))
 
     progress.start("Checking the variants", len(pairs))
     runs: list[Run] = []
-    cases: dict[str, Case] = {}
+    cases: dict[str, Truth] = {}
+    datasets: dict[str, DatasetOutline] = {}
+    packages: dict[str, str] = {}
     warnings: list[str] = []
     provenance, last = Provenance(), None
     for (dataset, variant), spec in zip(pairs, specs, strict=True):
-        with _about(dataset, variant), one_blas_thread():
-            if (reading := (dataset.name, spec.context, spec.ignore, spec.types, spec.read)) != last:
-                last, (case, fingerprint) = reading, _case(dataset, spec)
+        with about(dataset, variant), one_blas_thread():
+            if (reading := (dataset.name, spec.context, spec.columns, spec.ignore, spec.types, spec.read)) != last:
+                last, (case, own) = reading, _case(dataset, spec)
             table, resolved = load_table(spec.model_copy(update={"context": case.context}), case.frame)
-        cases |= {fingerprint: case} if fingerprint else {}
+        cases |= {own: case} if own else {}
+        if dataset.name not in datasets:
+            datasets[dataset.name] = dataset.outline(describe_case(spec.data, case), redrawn=not own)
+        packages |= versions(resolved)
         warnings += [f"{dataset.name}: {warning}" for warning in table.warnings]
-        runs += _runs(comparison, dataset, variant, resolved, fingerprint, provenance)
+        runs += _runs(comparison, dataset, variant, resolved, own, provenance)
         progress.advance()
-    return Plan(comparison, runs, cases, list(dict.fromkeys(warnings)))
+    outline = Outline(
+        measures={},
+        headline=[],
+        baseline=comparison.baseline,
+        datasets=datasets,
+        variants={variant.name: variant.as_json() for _, variant in pairs},
+        packages=packages,
+        machine=machine(comparison),
+        warnings=list(dict.fromkeys(warnings)),
+        runs=[key_of(run.dataset.name, run.variant.name, run.key) for run in runs],
+        keys=[run.key for run in runs],
+    )
+    return with_metrics(Plan(comparison, runs, cases, {}, outline), comparison)
+
+
+def with_metrics(plan: Plan, comparison: Comparison) -> Plan:
+    """The same runs, with the metrics and the headline of this comparison."""
+    chosen, provenance = chosen_metrics(comparison), Provenance()
+    metrics = {
+        key_of(choice.model_dump(), provenance.of_entries([registry().entry("metric", name)])): choice
+        for name, choice in chosen.items()
+    }
+    leading = [name for name, choice in chosen.items() if choice.plugin.headline]
+    headline = comparison.headline or [*(choice.name for choice in comparison.metrics), *leading, "seconds"]
+    measures = {name: measure_of(choice.plugin) for name, choice in chosen.items()} | COSTS
+    outline = plan.outline.model_copy(update={"measures": measures, "headline": list(dict.fromkeys(headline))})
+    return replace(plan, comparison=comparison, metrics=metrics, outline=outline)
+
+
+def simulation_code(simulation: Simulation, provenance: Provenance) -> dict[str, str]:
+    """Text that changes whenever the simulator does, or a file that its options name."""
+    paths = {name: value for name, value in simulation.simulator.options if isinstance(value, Path) and value.is_file()}
+    files = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in paths.items()}
+    return provenance.of_entries([simulation.entry]) | files
+
+
+@contextmanager
+def about(dataset: Point, variant: Point) -> Iterator[None]:
+    try:
+        yield
+    except DriftgraphError as error:
+        raise type(error)(f"The variant {variant.name!r} on the data set {dataset.name!r}: {error}") from None
 
 
 def _runs(
     comparison: Comparison, dataset: Point, variant: Point, spec: Spec, case: str | None, provenance: Provenance
 ) -> Iterator[Run]:
     fields, code, marginal = spec.to_dict(), provenance.of(spec), variant.source.marginal_change_points
-    required = installed_code(spec) if comparison.cluster else None
+    others = [registry().entry("metric", choice.name) for choice in comparison.metrics]
+    if isinstance(spec.data, Simulation):
+        code, others = code | simulation_code(spec.data, provenance), [*others, spec.data.entry]
+    required = installed_code(spec, *others) if comparison.cluster else None
+    plugins = tuple((entry.plugin.kind, entry.plugin.name) for entry in others)
     for seed in comparison.seeds:
         data = None if case else fields["data"] | {"seed": seed}
-        own = fields | {"data": data, "seed": spec.seed if "seed" in variant.fields else seed}
-        job = Job(own, (dataset.name, variant.name), case, marginal, required)
+        own: dict[str, Any] = fields | {"data": data, "seed": spec.seed if "seed" in variant.fields else seed}
+        job = Job(own, (dataset.name, variant.name), case, marginal, required, plugins)
         yield Run(dataset, variant, seed, job, key_of(own, seed, case, marginal, code))
 
 
@@ -88,17 +145,9 @@ def _spec(dataset: Point, variant: Point, seed: int) -> Spec:
     )
 
 
-def _case(dataset: Point, spec: Spec) -> tuple[Case, str | None]:
+def _case(dataset: Point, spec: Spec) -> tuple[Truth, str | None]:
     """With its fingerprint, unless it is simulated: then each worker draws its own."""
     if isinstance(spec.data, Simulation):
         return simulated_case(spec.data.draw(), spec), None
     case = read_case(dataset.source, spec)
-    return case, case.fingerprint()
-
-
-@contextmanager
-def _about(dataset: Point, variant: Point) -> Iterator[None]:
-    try:
-        yield
-    except DriftgraphError as error:
-        raise type(error)(f"The variant {variant.name!r} on the data set {dataset.name!r}: {error}") from None
+    return case, fingerprint(case)

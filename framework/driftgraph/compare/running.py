@@ -1,64 +1,65 @@
-"""A plan -> one row for each run. What has finished before is not run again."""
+"""A plan -> one row for each run. What has finished before is not run again, only scored where a metric is new."""
 
 from __future__ import annotations
 
-from math import inf
-from typing import Any
+from contextlib import closing
+from dataclasses import replace
 
-import pandas as pd
-
-from driftgraph.compare.grid import as_text
-from driftgraph.compare.measure import Bench, measure
-from driftgraph.compare.metrics import METRICS
-from driftgraph.compare.plan import Plan, Run
-from driftgraph.engine.executor import Executor
-from driftgraph.engine.executor.worker import Failure
+from driftgraph.compare.attempts import Outcome, attempts, still_holds, tidy
+from driftgraph.compare.measure import Bench, Job, measure
+from driftgraph.compare.plan import Plan
+from driftgraph.compare.summary import summarise
+from driftgraph.compare.tables import ComparisonTables
 from driftgraph.engine.store import Store
 from driftgraph.plugin import Progress
 
 
-def run_plan(plan: Plan, store: Store, progress: Progress) -> tuple[pd.DataFrame, int]:
-    """The tidy table of runs, and how many of them came from the store."""
-    comparison = plan.comparison
-    limit = comparison.time_limit
-    outcomes = {run.key: kept for run in plan.runs if _still_holds(kept := store.get(run.key), limit)}
-    reused = sum(run.key in outcomes for run in plan.runs)
+def graph_key(key: str) -> str:
+    return f"{key}-graph"
+
+
+def run_plan(plan: Plan, store: Store, progress: Progress) -> ComparisonTables:
+    comparison, metrics = plan.comparison, {key: choice.model_dump() for key, choice in plan.metrics.items()}
+    outcomes: dict[str, Outcome] = {}
+    pending: dict[str, Job] = {}
     # Seed by seed, so that a machine's changing load falls on all variants alike.
     order = {seed: place for place, seed in enumerate(comparison.seeds)}
-    pending = {run.key: run.job for run in sorted(plan.runs, key=lambda r: order[r.seed]) if run.key not in outcomes}
-    progress.start(f"Running {len(pending):,} of {len(plan.runs):,}", len(pending))
-    if keys := list(pending):
-        with Executor(comparison.workers, comparison.cluster) as executor:
-            for index, value in executor.attempt(measure, pending.values(), Bench(plan.cases), limit):
-                outcome: dict[str, Any] = (
-                    {"status": value.status, "message": value.message, "time_limit": limit}
-                    if isinstance(value, Failure)
-                    else {"status": "ok", **value}
-                )
-                store.put(keys[index], outcome)
-                outcomes[keys[index]] = outcome
-                progress.advance()
-    return _tidy(plan.runs, outcomes), reused
+    for run in sorted(plan.runs, key=lambda run: order[run.seed]):
+        if not still_holds(kept := store.get(run.key), comparison.time_limit):
+            pending[run.key] = replace(run.job, metrics=metrics)
+        elif kept["status"] != "ok" or not (new := {key: metrics[key] for key in metrics if key not in kept["scores"]}):
+            outcomes[run.key] = kept
+        elif graph := store.get(graph_key(run.key)):
+            outcomes[run.key], pending[run.key] = kept, replace(run.job, metrics=new, kept=graph)
+        else:
+            pending[run.key] = replace(run.job, metrics=metrics)
+    reused = sum(run.key in outcomes for run in plan.runs)
+
+    progress.start(f"Running {len(plan.runs) - reused:,} of {len(plan.runs):,}", len(pending))
+    with closing(attempts(measure, pending, Bench(plan.cases), comparison, comparison.time_limit)) as finished:
+        for key, outcome in finished:
+            if "kept" in outcome:
+                store.put(graph_key(key), outcome.pop("kept"))
+            outcomes[key] = _rescored(outcomes[key], outcome) if key in outcomes else outcome
+            store.put(key, outcomes[key])
+            progress.advance()
+
+    rows = [(run.dataset, run.variant, run.seed, _by_name(outcomes[run.key], plan)) for run in plan.runs]
+    faults = {run.key: row[3]["message"] for run, row in zip(plan.runs, rows, strict=True) if row[3]["faulty"]}
+    said = [f"{len(faults):,} of the runs could not be scored in full. {fault}" for fault in [*faults.values()][:1]]
+    outline = plan.outline.model_copy(update={"warnings": [*plan.outline.warnings, *said]})
+    runs = tidy(rows, outline.measures)
+    return ComparisonTables(outline, runs, summarise(runs, outline), reused)
 
 
-def _still_holds(outcome: dict[str, Any] | None, limit: float | None) -> bool:
-    """Errors and crashes may have had a passing cause, and are tried again. A timeout is, once given more time."""
-    if outcome is None:
-        return False
-    return outcome["status"] == "ok" or (outcome["status"] == "timeout" and (limit or inf) <= outcome["time_limit"])
+def _rescored(earlier: Outcome, scoring: Outcome) -> Outcome:
+    """A metric that crashes its worker does not undo the run."""
+    faults = scoring["faults"] if scoring["status"] == "ok" else [scoring["message"]]
+    return earlier | {"scores": earlier["scores"] | scoring.get("scores", {}), "faults": faults}
 
 
-def _tidy(runs: list[Run], outcomes: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    names = pd.DataFrame([{"dataset": run.dataset.name, "variant": run.variant.name, "seed": run.seed} for run in runs])
-    settings = pd.DataFrame(
-        [
-            {
-                f"{side}.{axis}": value if isinstance(value, int | float) else as_text(value)
-                for side, point in (("data", run.dataset), ("spec", run.variant))
-                for axis, value in point.axes.items()
-            }
-            for run in runs
-        ]
-    ).convert_dtypes()
-    results = pd.DataFrame([{"message": ""} | outcomes[run.key] for run in runs])
-    return pd.concat([names, settings, results.reindex(columns=["status", *METRICS, "message"])], axis=1)
+def _by_name(outcome: Outcome, plan: Plan) -> Outcome:
+    scores = outcome.get("scores", {})
+    faulty = outcome["status"] == "ok" and not scores.keys() >= plan.metrics.keys()
+    named = {choice.name: scores.get(key) for key, choice in plan.metrics.items()}
+    return named | outcome | {"faulty": faulty} | ({"message": " ".join(outcome["faults"])} if faulty else {})

@@ -22,7 +22,7 @@ from driftgraph.numerics.arrays import Floats, Ints, run_starts
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import Progress
 from driftgraph.spec import Spec, StabilityOptions, parse
-from driftgraph.stages.forces import algorithm_2
+from driftgraph.stages.forces import algorithm_2, table_to_embed
 
 BAND = (0.05, 0.95)
 FEWEST_BLOCKS = 10
@@ -105,6 +105,7 @@ def _replicate(fields: dict[str, Any], share: float, shared: tuple[Table, dict[s
 
 def _forces(whole: Table, part: Table, spec: Spec, modules: dict[str, Any]) -> dict[str, list[float | None]]:
     """The leading components of the whole table's modules, at its points. None at points that the part lacks."""
+    whole, part = table_to_embed(whole), table_to_embed(part)
     assert whole.context and part.context  # noqa: PT018
     embedding, forces = create(spec.embedding, part, spec.seed), {}
     wanted, own = _places(whole.context)[whole.context.points], _places(part.context)[part.context.points]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import nan
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from driftgraph.compare.metrics import METRICS
+from driftgraph.compare.outline import Measure, Outline
+from driftgraph.compare.scoring import BOUNDS, COSTS
 from driftgraph.numerics.arrays import Floats
 
 LEVEL = 0.95
@@ -22,17 +23,27 @@ COLUMNS = [
 Interval = tuple[float, float, float]  # (estimate, low, high)
 
 
-def summarise(runs: pd.DataFrame, baseline: str | None = None) -> pd.DataFrame:
+def summarise(runs: pd.DataFrame, outline: Outline) -> pd.DataFrame:
     """One row for each data set, variant and metric. Where the baseline did not run, the first variant stands in."""
     rows: list[dict[str, Any]] = []
     for dataset, on_dataset in runs.groupby("dataset", sort=False):
         variants = {name: group.set_index("seed") for name, group in on_dataset.groupby("variant", sort=False)}
-        reference = baseline if baseline in variants else next(iter(variants))
+        reference = outline.baseline if outline.baseline in variants else next(iter(variants))
         for name, own in variants.items():
             labels = {"dataset": dataset, "variant": name, "failed": int((own["status"] != "ok").sum())}
             paired = {} if name == reference else {"baseline": reference}
-            rows += [labels | paired | row for row in _rows(own, variants[reference] if paired else None)]
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"pairs": "Int64"})
+            for row in _rows(own, variants[reference] if paired else None, outline.measures):
+                if not (outline.datasets[dataset].redrawn or row["metric"] in COSTS):
+                    row = {column: value for column, value in row.items() if not column.endswith(("low", "high"))}
+                rows.append(labels | paired | row)
+    return with_grid(pd.DataFrame(rows, columns=COLUMNS).astype({"pairs": "Int64"}), runs)
+
+
+def with_grid(summary: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
+    """With the columns of the grids, as the runs have them. They come last, after those that every summary has."""
+    names = ["dataset", "variant"]
+    grid = [column for column in runs if column.startswith(("data.", "spec.")) and column not in summary]
+    return summary.merge(runs[names + grid].drop_duplicates(names), how="left", on=names)
 
 
 def mean_interval(values: Floats) -> Interval:
@@ -54,16 +65,18 @@ def rate_interval(events: Floats) -> Interval:
     )
 
 
-def _rows(own: pd.DataFrame, reference: pd.DataFrame | None) -> Iterator[dict[str, Any]]:
-    for name, metric in METRICS.items():
+def _rows(
+    own: pd.DataFrame, reference: pd.DataFrame | None, measures: Mapping[str, Measure]
+) -> Iterator[dict[str, Any]]:
+    for name, metric in measures.items():
         values = own[name].dropna().to_numpy(dtype=float)
         if not len(values):
-            if metric.scale == "cost":  # a variant that always failed keeps one row, which says so
+            if name == "seconds":  # a variant that always failed keeps one row, which says so
                 yield {"metric": name, "runs": 0}
             continue
         interval = rate_interval(values) if metric.scale == "event" else mean_interval(values)
-        most = 1 if metric.scale in ("share", "event") else np.inf
-        bounded = np.clip(interval, 0, most)
+        least, most = BOUNDS[metric.scale]
+        bounded = np.clip(interval, least, most)
         row = {"metric": name, "runs": len(values), **dict(zip(("mean", "low", "high"), bounded, strict=True))}
         if reference is not None:
             ours, theirs = pd.concat([own[name], reference[name]], axis=1).dropna().to_numpy(dtype=float).T

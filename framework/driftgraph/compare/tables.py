@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from driftgraph.compare.plan import Plan
+from driftgraph.compare.outline import Outline
 
 
 @dataclass(frozen=True, eq=False)
 class ComparisonTables:
-    plan: Plan
+    outline: Outline
     runs: pd.DataFrame  # as in runs.csv
     summary: pd.DataFrame  # as in summary.csv
-    reused: int  # the runs that had finished before
+    reused: int = 0  # the runs that had finished before
 
     @property
     def failures(self) -> pd.DataFrame:

@@ -82,7 +82,8 @@ def to_causal_learn(test: str | dict[str, Any] | None = None, context: Literal["
             super().__init__(data)
             self.method, frame = name, pd.DataFrame(data).add_prefix("X")
             last = {frame.columns[-1]: context} if context else {}
-            fields = {"test": test, "lags": 0, "context": [*last], "types": last}
+            fields: dict[str, Any] = {"test": test, "lags": 0, "context": [*last], "types": last}
+            fields["columns"] = [name for name in frame if name not in last]  # or one-hot columns would be joined
             self.tester = study_of(frame, fields).tester
             table = self.tester.test.table
             if len(table.nodes) < data.shape[1]:

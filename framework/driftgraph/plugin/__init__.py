@@ -8,9 +8,11 @@ from driftgraph.plugin.contracts.ci_test import Answer, Answers, CITest, Queries
 from driftgraph.plugin.contracts.discovery import Discovery, Doubt, Pattern, Proposal, Skeleton, TripleTest, Witness
 from driftgraph.plugin.contracts.embedding import Embedding
 from driftgraph.plugin.contracts.graph_backend import GraphBackend
+from driftgraph.plugin.contracts.metric import Metric, Truth
 from driftgraph.plugin.contracts.orientation import Orientation
 from driftgraph.plugin.contracts.score import Score
 from driftgraph.plugin.contracts.settings import Settings
+from driftgraph.plugin.contracts.simulator import Simulator, World
 from driftgraph.plugin.contracts.study import Study
 from driftgraph.plugin.hookspecs import hookimpl
 from driftgraph.plugin.kinds import KINDS
@@ -20,7 +22,8 @@ from driftgraph.plugin.tester import NOBODY, Tester, padded
 
 __all__ = [
     "KINDS", "NOBODY", "Algorithm", "Answer", "Answers", "BoundPlugin", "CITest", "Capabilities", "ChangePoints",
-    "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "Options", "Orientation", "Pattern",
-    "Plugin", "Progress", "Proposal", "Queries", "Query", "Registry", "Score", "Settings", "Skeleton", "Study",
-    "Tester", "TripleTest", "Witness", "blamed_on", "hookimpl", "padded", "registry",
+    "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "Metric", "Options", "Orientation",
+    "Pattern", "Plugin", "Progress", "Proposal", "Queries", "Query", "Registry", "Score", "Settings", "Simulator",
+    "Skeleton", "Study", "Tester", "TripleTest", "Truth", "Witness", "World", "blamed_on", "hookimpl", "padded",
+    "registry",
 ]  # fmt: skip

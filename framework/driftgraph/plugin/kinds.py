@@ -10,8 +10,10 @@ from driftgraph.plugin.contracts.change_points import ChangePoints
 from driftgraph.plugin.contracts.ci_test import CITest
 from driftgraph.plugin.contracts.embedding import Embedding
 from driftgraph.plugin.contracts.graph_backend import GraphBackend
+from driftgraph.plugin.contracts.metric import Metric
 from driftgraph.plugin.contracts.orientation import Orientation
 from driftgraph.plugin.contracts.score import Score
+from driftgraph.plugin.contracts.simulator import Simulator
 
 
 class PluginKind(NamedTuple):
@@ -29,5 +31,7 @@ KINDS: dict[Kind, PluginKind] = {
         PluginKind(ChangePoints, "driftgraph_change_points"),
         PluginKind(GraphBackend, "driftgraph_graph_backends"),
         PluginKind(Algorithm, "driftgraph_algorithms"),
+        PluginKind(Simulator, "driftgraph_simulators"),
+        PluginKind(Metric, "driftgraph_metrics"),
     )
 }

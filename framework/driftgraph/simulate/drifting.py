@@ -14,11 +14,6 @@ Mechanism = Literal["additive", "skewed", "heavy-tailed", "transformed", "multip
 Curve = Callable[[np.ndarray], np.ndarray]
 Noise = Callable[[np.random.Generator, int], np.ndarray]
 
-# The paper's text names the modules that change. The edges are a reconstruction of its Fig. 1.
-PAPER_PARENTS: Parents = [[], [0], [0], [1, 2], [2], [1, 4], [2], [5]]
-PAPER_GAIN_CHANGES = (1, 2, 4)
-PAPER_NOISE_CHANGES = (1, 5, 6)
-
 NOISE_SCALE = 0.6
 LINKS: tuple[Curve, ...] = (lambda x: x, lambda x: np.sin(1.3 * x), lambda x: x * (x + 0.8))
 WARPS: tuple[Curve, ...] = (np.exp, lambda x: x + x**3, np.tanh, lambda x: np.logaddexp(0, 2 * x))

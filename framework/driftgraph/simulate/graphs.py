@@ -1,6 +1,9 @@
 """Random DAGs. Variables are numbered in causal order; only their names are shuffled."""
 
+from collections.abc import Collection, Iterable, Sequence
+
 import numpy as np
+import pandas as pd
 
 Parents = list[list[int]]
 
@@ -13,3 +16,16 @@ def random_parents(rng: np.random.Generator, variables: int, degree: float) -> P
 
 def shuffled_names(rng: np.random.Generator, variables: int) -> list[str]:
     return [f"V{number + 1}" for number in rng.permutation(variables)]
+
+
+def in_order_of_number(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: int(name[1:]))
+
+
+def named_frame(values: np.ndarray, names: list[str]) -> pd.DataFrame:
+    """From (variables, rows) in causal order, which the order of the columns does not show."""
+    return pd.DataFrame(values.T, columns=names, copy=False)[in_order_of_number(names)]
+
+
+def named_arrows(parents: Sequence[Collection[int]], names: list[str]) -> frozenset[tuple[str, str]]:
+    return frozenset((names[parent], names[child]) for child, causes in enumerate(parents) for parent in causes)

@@ -1,133 +1,125 @@
 """What a spec says about a simulation, and the world that it draws."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from driftgraph.errors import SpecError, listing
-from driftgraph.simulate import drifting, stationary
-from driftgraph.simulate.discrete import DiscreteModel
-from driftgraph.simulate.graphs import random_parents, shuffled_names
+from driftgraph.errors import PluginError, SpecError, listing, suggestion
+from driftgraph.plugin import Entry, Frozen, Simulator, World, blamed_on, registry
 
 MAX_SIMULATED_CELLS = 200_000_000
 
-_DRIFTING = {"change", "domains", "mechanism", "memory"}
-_STATIONARY = {"variables", "degree", "weak", "weak_scale", "cancelling", "cancellation"}
-_OPTIONS = {
-    "paper": _DRIFTING,
-    "random": _DRIFTING | {"variables", "degree", "changing"},
-    "linear": _STATIONARY,
-    "discrete": _STATIONARY | {"levels"},
-    "unit": _STATIONARY,
-}
 
+class Sampling(Frozen):
+    """The fields that every simulator has."""
 
-@dataclass(frozen=True, eq=False)
-class World:
-    """A table and its truth. `forces` maps each changing variable to its driving force in each row."""
-
-    frame: pd.DataFrame
-    context: str | None
-    arrows: frozenset[tuple[str, str]]
-    forces: Mapping[str, np.ndarray] = field(default_factory=dict)
-    model: DiscreteModel | None = None
-
-
-class Simulation(BaseModel):
-    """A simulated table. The same fields always draw the same world."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    simulate: Literal["paper", "random", "linear", "discrete", "unit"] = Field(
-        description="The design: the CD-NOD paper's 8 variables, a random graph with changing mechanisms, "
-        "or a linear Gaussian, discrete or [0, 1] model without a context."
-    )
+    simulate: str = Field(description="The simulator. Its options stand beside these fields.")
     rows: int = Field(default=600, ge=10, le=10_000_000, description="Number of rows.")
     seed: int = Field(default=0, ge=0, description="Seed of the graph, the mechanisms and the rows.")
     missing: float = Field(default=0.0, ge=0, lt=1, description="Chance that a variable's cell is blank.")
-    variables: int = Field(default=8, ge=2, le=4_999, description="Number of variables, without the context.")
-    degree: float = Field(default=2.0, ge=0, le=50, description="Mean number of neighbours of a variable.")
-    change: drifting.Change = Field(
-        default="smooth", description="How mechanisms change: smoothly or suddenly in time, across domains, or not."
-    )
-    changing: float = Field(default=0.4, ge=0, le=1, description="Share of the mechanisms that change.")
-    domains: int = Field(default=10, ge=2, le=10_000, description='Number of domains, for change = "domains".')
-    mechanism: drifting.Mechanism = Field(default="additive", description="The family of links and noises.")
-    memory: float = Field(default=0.0, ge=0, lt=1, description="Weight of each variable's own previous value.")
-    levels: int = Field(default=3, ge=2, le=20, description="Number of values of a discrete variable.")
-    weak: float = Field(default=0.0, ge=0, le=1, description="Share of the edges that are weak.")
-    weak_scale: float = Field(default=0.1, gt=0, le=1, description="A weak edge's slope, relative to the others'.")
-    cancelling: int = Field(default=0, ge=0, description="Number of added triangles whose paths nearly cancel.")
-    cancellation: float = Field(
-        default=0.95, gt=0, le=1, description="Share of the indirect effect that the direct edge offsets."
-    )
+    hidden: int = Field(default=0, ge=0, description="Number of variables left unmeasured, common causes first.")
+
+
+class Simulation(Sampling):
+    """A simulated table. The same fields always draw the same world. Once validated, it holds every option."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_checked_options(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or not isinstance(fields.get("simulate"), str):
+            return fields
+        model = fields_of(registry().entry("simulator", fields["simulate"]).plugin)
+        try:
+            return model.model_validate(fields).model_dump(mode="json")
+        except ValidationError as error:
+            for name in (
+                str(e["loc"][0]) for e in error.errors() if e["type"] == "extra_forbidden" and not e["loc"][1:]
+            ):
+                raise SpecError(f"the field {name!r} is unknown. {suggestion(name, model.model_fields)}") from None
+            raise
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        foreign = set().union(*_OPTIONS.values()) - _OPTIONS[self.simulate]
-        if idle := sorted(foreign & set(self.model_dump(exclude_defaults=True))):
-            raise SpecError(f"The design {self.simulate!r} has no use for {listing(idle)}.")
-        if self.rows * self.variables > MAX_SIMULATED_CELLS:
-            raise SpecError(f"rows x variables may be at most {MAX_SIMULATED_CELLS:,}.")
-        if 3 * self.cancelling > self.variables:
-            raise SpecError(f"cancelling = {self.cancelling} needs at least {3 * self.cancelling} variables.")
-        if self.change == "domains" and self.memory:
-            raise SpecError('memory needs a time context, and change = "domains" has none.')
-        if self.change == "domains" and self.domains > self.rows:
-            raise SpecError(f"{self.domains} domains need at least as many rows.")
+        self.simulator.check(self.rows)
         return self
 
+    @property
+    def entry(self) -> Entry:
+        return registry().entry("simulator", self.simulate)
+
+    @property
+    def simulator(self) -> Simulator:
+        plugin = self.entry.plugin
+        with blamed_on(plugin):
+            return plugin(plugin.Options.model_validate(self.model_extra))
+
     def draw(self) -> World:
-        rng = np.random.default_rng(self.seed)
-        world = self._drifting(rng) if self.simulate in ("paper", "random") else self._stationary(rng)
+        rng, simulator = np.random.default_rng(self.seed), self.simulator
+        with blamed_on(simulator):
+            world = simulator.draw(rng, self.rows)
+            for fault in _faults(world):
+                raise PluginError(f"The simulator {self.simulate!r} gave {fault}.")
+        if self.hidden:
+            world = _hiding(rng, world, self.hidden)
         if not self.missing:
             return world
         blank = (rng.random(world.frame.shape) < self.missing) & (world.frame.columns != world.context)
         return replace(world, frame=world.frame.mask(blank))
 
-    def _drifting(self, rng: np.random.Generator) -> World:
-        gain_changes: Sequence[int] = drifting.PAPER_GAIN_CHANGES
-        noise_changes: Sequence[int] = drifting.PAPER_NOISE_CHANGES
-        parents, names = drifting.PAPER_PARENTS, [f"V{i + 1}" for i in range(self.variables)]
-        if self.simulate == "random":
-            parents, names = random_parents(rng, self.variables, self.degree), shuffled_names(rng, self.variables)
-            chosen = rng.permutation(self.variables)[: round(self.changing * self.variables)].tolist()
-            gain_changes, noise_changes = chosen[::2], chosen[1::2]
-        changing = [] if self.change == "none" else sorted({*gain_changes, *noise_changes})
-        forces = {i: drifting.driving_force(rng, self.rows, self.change, self.domains) for i in changing}
-        values = drifting.drifting_values(
-            rng, self.rows, parents, forces, gain_changes, noise_changes, self.mechanism, self.memory
-        )
-        frame, context = _frame(values, names), "domain" if self.change == "domains" else "time"
-        if context == "domain":
-            labels = np.array([f"D{i + 1}" for i in range(self.domains)])
-            frame[context] = labels[drifting.domain_of_rows(self.rows, self.domains)]
-        else:
-            frame[context] = np.arange(self.rows)
-        return World(frame, context, _arrows(parents, names), {names[i]: force for i, force in forces.items()})
 
-    def _stationary(self, rng: np.random.Generator) -> World:
-        parents, names = random_parents(rng, self.variables, self.degree), shuffled_names(rng, self.variables)
-        options = self.model_dump(include=_STATIONARY - {"variables", "degree"})
-        slopes = stationary.random_slopes(rng, parents, self.simulate, **options)
-        if self.simulate == "discrete":
-            model = stationary.discrete_model(slopes, names, self.levels)
-            return World(model.sample(self.rows, rng)[sorted(names, key=_number)], None, model.arrows, model=model)
-        draw_values = stationary.linear_values if self.simulate == "linear" else stationary.unit_values
-        return World(_frame(draw_values(rng, self.rows, slopes), names), None, _arrows(slopes, names))
+@cache
+def fields_of(simulator: type[Simulator]) -> type[Frozen]:
+    """The model of all that a spec may say beside this simulator's name."""
+    if taken := sorted(simulator.Options.model_fields.keys() & Sampling.model_fields.keys()):
+        raise PluginError(f"The simulator {simulator.name!r} has the option {listing(taken)}, which all have already.")
+    return type(f"{simulator.__name__}Fields", (simulator.Options, Sampling), {"__module__": __name__})
 
 
-def _number(name: str) -> int:
-    return int(name[1:])
+def check_size(rows: int, variables: int) -> None:
+    if rows * variables > MAX_SIMULATED_CELLS:
+        raise SpecError(f"rows x variables may be at most {MAX_SIMULATED_CELLS:,}.")
 
 
-def _frame(values: np.ndarray, names: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(values.T, columns=names, copy=False)[sorted(names, key=_number)]
+def _faults(world: World) -> Iterator[str]:
+    if not isinstance(world, World) or not isinstance(world.frame, pd.DataFrame):
+        yield f"a {type(world).__name__}, not a World with a DataFrame"
+    columns = world.frame.columns.tolist()
+    if not all(isinstance(name, str) for name in columns) or world.context not in (None, *columns):
+        yield f"the columns {listing(columns)}, which must all be text, with any context among them"
+    if seen := sorted(world.hidden.intersection(columns)):
+        yield f"{listing(seen)} both as a column and as hidden"
+    if any(len(arrow) != 2 for arrow in world.arrows) or any(len(a) != 3 or a[2] < 1 for a in world.lagged):
+        yield "`arrows` that are not (cause, effect), or `lagged` that are not (cause, effect, a lag from 1)"
+    nodes = {*columns, *world.hidden} - {world.context}
+    named = {*world.forces, *(end for arrow in (*world.arrows, *world.lagged) for end in arrow[:2])}
+    if strangers := sorted(map(str, named - nodes)):
+        yield f"a truth about {listing(strangers)}, which is neither a variable nor in `hidden`"
+    if world.context is None and (world.forces or world.lagged):
+        yield "forces or lagged arrows, but no context"
+    if wrong := [name for name, force in world.forces.items() if np.shape(force) != (len(world.frame),)]:
+        yield f"a force for {listing(wrong)} that has not one value for each row"
+    order: TopologicalSorter[str] = TopologicalSorter()
+    for cause, effect in world.arrows:
+        order.add(effect, cause)
+    try:
+        order.prepare()
+    except CycleError as error:
+        yield f"a cycle through {listing(sorted(set(error.args[1])))}"
 
 
-def _arrows(parents: Sequence[Collection[int]], names: list[str]) -> frozenset[tuple[str, str]]:
-    return frozenset((names[parent], names[child]) for child, causes in enumerate(parents) for parent in causes)
+def _hiding(rng: np.random.Generator, world: World, count: int) -> World:
+    names = [name for name in world.frame if name != world.context]
+    if count > len(names) - 2:
+        raise SpecError(f"hidden = {count} would leave fewer than two of the {len(names)} variables.")
+    effects = Counter(cause for cause, _ in world.arrows)
+    chosen = sorted(rng.permutation(names).tolist(), key=lambda name: effects[name] < 2)[:count]
+    return replace(world, frame=world.frame.drop(columns=chosen), hidden=world.hidden | {*chosen}, model=None)

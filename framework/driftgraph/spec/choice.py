@@ -66,6 +66,10 @@ class ChangePointsChoice(Choice):
     kind = "change_points"
 
 
+class MetricChoice(Choice):
+    kind = "metric"
+
+
 def usual(kind: Kind, description: str) -> Any:
     """A field whose default is the plugin that the built-ins name."""
     return Field(default_factory=lambda: registry().defaults(kind)[0], validate_default=True, description=description)

@@ -4,19 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Discriminator, Field, Tag, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    Tag,
+    field_validator,
+)
 
 from driftgraph.data import DeclaredKind
 from driftgraph.errors import SpecError, listing
 from driftgraph.plugin import Frozen
-from driftgraph.plugin.contracts.fields import Name, Names
+from driftgraph.plugin.contracts.fields import Name, Names, one_or_many
+from driftgraph.spec.choice import MetricChoice
 from driftgraph.spec.faults import parse
 from driftgraph.spec.loading import beside, read_document
 from driftgraph.spec.models import Spec
 from driftgraph.spec.resources import Resources
 from driftgraph.spec.schema import json_schema
+
+Located = TypeVar("Located", bound=Frozen)
 
 MOST_RUNS = 100_000
 NOT_FOR_VARIANTS = ("data", "stability")
@@ -44,8 +56,12 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 Grid = Annotated[
     dict[str, Annotated[tuple[Any, ...], Field(min_length=1), AfterValidator(_distinct)]], BeforeValidator(_dotted)
 ]
+Arrow = Annotated[
+    Annotated[tuple[Name, Name], Tag("<pair>")] | Annotated[tuple[Name, Name, NonNegativeInt], Tag("<lagged>")],
+    Discriminator(lambda value: "<lagged>" if isinstance(value, list | tuple) and len(value) > 2 else "<pair>"),
+]
 Truth = Annotated[
-    Annotated[Path, Tag("<file>")] | Annotated[tuple[tuple[Name, Name], ...], Tag("<pairs>")],
+    Annotated[Path, Tag("<file>")] | Annotated[tuple[Arrow, ...], Tag("<pairs>")],
     Discriminator(lambda value: "<file>" if isinstance(value, str | Path) else "<pairs>"),
 ]
 Label = Annotated[Name, Field(min_length=1)]
@@ -57,13 +73,17 @@ class Dataset(Frozen):
     name: Label | None = Field(None, description="Default: the file's name, or the design's.")
     data: Any = Field(description="As in a run: a file, a built-in data set, or a simulation without its seed.")
     grid: Grid = Field({}, description="Fields of the simulation, each with a list of values.")
-    truth: Truth | None = Field(None, description="The true [cause, effect] pairs, or a CSV file with those columns.")
+    truth: Truth | None = Field(
+        None, description="The true [cause, effect] or [cause, effect, lag], or a CSV file with those columns."
+    )
+    hidden: Names = Field((), description="The nodes of the truth that were not measured.")
     changing: Names | None = Field(None, description="The variables whose mechanisms truly change.")
     context: Names = Field((), description="As in a run.")
+    columns: Names = Field((), description="As in a run.")
     ignore: Names = Field((), description="As in a run.")
     types: dict[Name, DeclaredKind] = Field({}, description="As in a run.")
     read: dict[str, Any] = Field({}, description="As in a run.")
-    knowledge: dict[str, Any] = Field({}, description="As in a run.")
+    knowledge: dict[str, Any] | Path = Field({}, description="As in a run.")
     test: Any = Field(None, description="The CI test that suits this table, for variants that name none.")
 
 
@@ -92,10 +112,11 @@ class Comparison(Resources):
         description="How many seeds, from 0, or a list of them. Each seeds both the simulation and the run.",
     )
     baseline: str | None = Field(None, description="The variant against which others are paired. Default: the first.")
-    headline: Names = Field(
-        ("skeleton_f1", "arrow_f1", "direction_accuracy", "changing_f1", "force_correlation", "seconds"),
-        min_length=1,
-        description="The metrics shown on the terminal and at the top of the report. The files have all.",
+    metrics: Annotated[tuple[MetricChoice, ...], BeforeValidator(one_or_many)] = Field(
+        (), description="Metrics to measure beside the usual ones, and to show before them."
+    )
+    headline: Annotated[Names, Field(min_length=1)] | None = Field(
+        None, description="The only metrics to show on the terminal, at the top of the page and in LaTeX."
     )
     time_limit: float | None = Field(None, gt=0, description="The seconds after which a run is stopped.")
 
@@ -113,7 +134,9 @@ class Comparison(Resources):
             simulated = isinstance(dataset.data, dict) and "builtin" not in dataset.data
             if dataset.grid and not simulated:
                 raise ValueError("only a simulation can have a grid.")
-            if simulated and (given := [f for f in ("truth", "changing") if getattr(dataset, f) is not None]):
+            if simulated and (
+                given := [f for f in ("truth", "changing", "hidden") if getattr(dataset, f) not in (None, ())]
+            ):
                 raise ValueError(f"a simulation knows its truth; remove {listing(given)}.")
             if simulated and "seed" in (*dataset.data, *dataset.grid):
                 raise ValueError("a simulation takes its seed from `seeds`; remove its own.")
@@ -122,19 +145,32 @@ class Comparison(Resources):
 
 def read_comparison(source: Path | Mapping[str, Any], **overrides: Any) -> Comparison:
     """A comparison with absolute paths. Those in a file are relative to it."""
-    place, fields = (source, read_document(source)) if isinstance(source, Path) else (Path("spec"), dict(source))
-    if isinstance(source, Path) and "cluster" in fields:
+    place, fields = read_fields(source)
+    if "tests" in fields:
+        raise SpecError("tests: this is a study of tests. Run it with `driftgraph study-tests`.")
+    comparison = parse(Comparison, fields | overrides)
+    return comparison.model_copy(update={"datasets": tuple(located(each, place) for each in comparison.datasets)})
+
+
+def read_fields(source: Path | Mapping[str, Any]) -> tuple[Path, dict[str, Any]]:
+    """The place to which its paths are relative, and its fields."""
+    if not isinstance(source, Path):
+        return Path("spec"), dict(source)
+    if "cluster" in (fields := read_document(source)):
         # A cluster gets your data and can run code on your machine, which a file from someone else must not arrange.
         raise SpecError("cluster: a spec file cannot name one. Give the address with --cluster, or as a keyword.")
-    comparison = parse(Comparison, fields | overrides)
+    return source, fields
 
-    def located(dataset: Dataset) -> Dataset:
-        paths = {field: getattr(dataset, field) for field in ("data", "truth")}
-        return dataset.model_copy(
-            update={field: beside(place, str(path)) for field, path in paths.items() if isinstance(path, str | Path)}
-        )
 
-    return comparison.model_copy(update={"datasets": tuple(map(located, comparison.datasets))})
+def located(dataset: Located, place: Path) -> Located:
+    """The data set with absolute paths, among them its simulator's option `file`."""
+    fields = {name: getattr(dataset, name) for name in dataset.model_fields_set & {"data", "truth", "knowledge"}}
+    paths: dict[str, Any] = {name: beside(place, str(p)) for name, p in fields.items() if isinstance(p, str | Path)}
+    if isinstance(data := fields["data"], dict) and "file" in data:
+        paths["data"] = data | {"file": str(beside(place, str(data["file"])))}
+    if "file" in (grid := dict(dataset)["grid"]):
+        paths["grid"] = grid | {"file": tuple(beside(place, str(file)) for file in grid["file"])}
+    return dataset.model_copy(update=paths)
 
 
 def comparison_schema() -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from driftgraph.api.registration import register
 from driftgraph.data import Table
 from driftgraph.plugin import Capabilities, Options, registry
 from driftgraph.plugin.contracts.algorithm import USUAL
@@ -47,6 +49,16 @@ class Subject:
     def rng(self, purpose: str) -> np.random.Generator:
         """Each purpose has a stream of its own, so that a check's data do not depend on which others run."""
         return np.random.default_rng([self.seed, *purpose.encode()])
+
+    @contextmanager
+    def registered(self) -> Iterator[dict[str, Any]]:
+        """The plugin as a spec names it. The class may be in no package, so it has a name of its own meanwhile."""
+        name = f"{self.plugin.name} (under check)"
+        register(self.plugin, name)
+        try:
+            yield {"name": name, **self.options.model_dump(mode="json")}
+        finally:
+            registry().remove(self.plugin.kind, name)
 
     def bound(self, table: Table, seed: int = 0) -> Any:
         """A test or an embedding on this table."""

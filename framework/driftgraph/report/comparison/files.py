@@ -1,133 +1,81 @@
-"""A comparison as text for a terminal, as CSV files and as a page."""
+"""A comparison's folder: writing it, and reading it back."""
 
 from __future__ import annotations
 
 import json
-import os
-import platform
-from math import isnan
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from driftgraph.compare.metrics import METRICS
+from driftgraph.compare.outline import DatasetOutline, Measure, Outline
+from driftgraph.compare.scoring import COSTS, measure_of
+from driftgraph.compare.summary import COLUMNS, with_grid
 from driftgraph.compare.tables import ComparisonTables
-from driftgraph.engine import versions
+from driftgraph.errors import DataError
+from driftgraph.plugin import registry
 from driftgraph.report.exports.tables import spreadsheet_csv
-from driftgraph.report.text.wording import counted, harmless
-from driftgraph.spec import Spec, parse
 
-
-class Cell(NamedTuple):
-    """A row of the summary in words."""
-
-    mean: str
-    change: str  # from the baseline
-    verdict: str  # "better" or "worse", where the interval of the change excludes none
-
-
-def comparison_text(outcome: ComparisonTables) -> str:
-    lines = [_counts(outcome), *map(harmless, outcome.plan.warnings)]
-    shown = outcome.summary[outcome.summary["metric"].isin(outcome.plan.comparison.headline)]
-    for dataset, rows in shown.groupby("dataset", sort=False):
-        baseline = next(iter(rows["baseline"].dropna()), None)
-        table = [["", "", "mean [95% interval]", f"against {harmless(baseline)}" if baseline else ""]]
-        for metric in _headline(outcome, rows):
-            for place, row in enumerate(rows[rows["metric"] == metric].itertuples()):
-                cell = _cell(row)
-                change = f"{cell.change} {cell.verdict}"
-                table.append(["" if place else METRICS[metric].title, harmless(row.variant), cell.mean, change])
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines += ["", harmless(dataset), *("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table)]
-    failures = [
-        harmless(f"{row.variant} on {row.dataset}: {counted(row.runs, 'run')} failed ({row.status}). {row.message}")
-        for row in outcome.failures.itertuples()
-    ]
-    return "\n".join([*lines, "", *failures]).rstrip()
-
-
-def _counts(outcome: ComparisonTables) -> str:
-    runs = outcome.runs
-    variants, datasets, seeds = (runs[column].nunique() for column in ("variant", "dataset", "seed"))
-    notes = {"failed": int((runs["status"] != "ok").sum()), "kept from before": outcome.reused}
-    return (
-        f"{counted(variants, 'variant')} on {counted(datasets, 'data set')} with {counted(seeds, 'seed')}: "
-        f"{counted(len(runs), 'run')}{''.join(f', {count:,} {note}' for note, count in notes.items() if count)}."
-    )
+MANIFEST = "comparison.json"
+OUTPUTS = ("runs.csv", "summary.csv", "report.html")
+TEXT_COLUMNS = ("dataset", "variant", "baseline", "metric", "status", "message")
+NUMBERS = [column for column in COLUMNS if column not in (*TEXT_COLUMNS, "runs", "failed", "pairs")]
 
 
 def comparison_files(outcome: ComparisonTables) -> dict[str, str]:
+    from driftgraph.report.comparison.page import comparison_page
+
+    contents = (_csv(outcome.runs), _csv(outcome.summary), comparison_page(outcome))
+    return {MANIFEST: outcome.outline.model_dump_json(), **dict(zip(OUTPUTS, contents, strict=True))}
+
+
+def read_tables(folder: Path) -> ComparisonTables:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest.get("format_version", 1) not in (1, 2):
+            raise ValueError("a later release of driftgraph wrote it")
+        runs, summary = (_read_csv(folder / name) for name in OUTPUTS[:2])
+        outline = Outline.model_validate(manifest if "format_version" in manifest else _migrated(manifest, runs))
+        summary = with_grid(summary.astype({"pairs": "Int64", "runs": int, **dict.fromkeys(NUMBERS, float)}), runs)
+        pairs = [set(zip(table["dataset"], table["variant"], strict=True)) for table in (runs, summary)]
+        known = set(summary["metric"]) <= set(outline.measures) and set(runs["dataset"]) <= set(outline.datasets)
+        if not known or pairs[0] != pairs[1] or len(runs) != len(outline.runs):
+            raise ValueError("its files do not belong together")
+        runs["message"] = runs["message"].astype(object).fillna("").astype(str)
+    except (OSError, ValueError, KeyError, AttributeError, TypeError) as error:
+        cause = f"{Path(error.filename).name}: {error.strerror}" if isinstance(error, OSError) else str(error)[:200]
+        raise DataError(f"{folder} is not a whole comparison ({cause}).") from None
+    return ComparisonTables(outline, runs, summary)
+
+
+def _migrated(manifest: dict[str, Any], runs: pd.DataFrame) -> dict[str, Any]:
+    """In format 1 the manifest only listed the runs. The rest is read off their table."""
+    metrics = {entry.plugin.name: entry.plugin for entry in registry().entries("metric") if entry.plugin.name in runs}
+    measures: dict[str, Measure] = {name: measure_of(metrics[name]) for name in runs if name in metrics} | COSTS
+    datasets = {}
+    for row in runs.drop_duplicates("dataset").to_dict("records"):
+        axes = {name[5:]: value for name, value in row.items() if name.startswith("data.") and pd.notna(value)}
+        family = row["dataset"].partition(f"{next(iter(axes))}=")[0].strip() if axes else row["dataset"]
+        datasets[row["dataset"]] = DatasetOutline(family=family, axes=axes)
     return {
-        "runs.csv": _csv(outcome.runs),
-        "summary.csv": _csv(outcome.summary),
-        "report.html": comparison_page(outcome),
+        "measures": measures,
+        "headline": [*(name for name in measures if name in metrics and metrics[name].headline), "seconds"],
+        "datasets": datasets,
+        "variants": dict.fromkeys(runs["variant"], ""),
+        "runs": manifest["runs"],
     }
-
-
-def comparison_page(outcome: ComparisonTables) -> str:
-    from driftgraph.report.comparison.figures import metric_figures
-    from driftgraph.report.page.rendering import inline_svg, render
-
-    summary, plan = outcome.summary[outcome.summary["runs"] > 0], outcome.plan
-    sections = []
-    for name in dict.fromkeys([*plan.comparison.headline, *METRICS]):
-        metric = METRICS[name]
-        if len(rows := summary[summary["metric"] == name]):
-            figures = [(caption, inline_svg(figure)) for caption, figure in metric_figures(rows, metric, plan)]
-            cells = [(row, _cell(row)) for row in rows.itertuples()]
-            sections.append({"name": name, "metric": metric, "rows": cells, "figures": figures})
-    specs = {run.variant.name: run.job.spec for run in plan.runs}
-    packages = {name: number for spec in specs.values() for name, number in versions(parse(Spec, spec)).items()}
-    return render(
-        "comparison.html",
-        headline=_counts(outcome),
-        warnings=plan.warnings,
-        failures=list(outcome.failures.itertuples()),
-        overview=_overview(outcome, summary),
-        sections=sections,
-        variants={
-            run.variant.name: json.dumps(run.variant.fields, default=str, ensure_ascii=False) for run in plan.runs
-        },
-        packages=packages,
-        machine="a Dask cluster" if plan.comparison.cluster else f"{platform.platform()}, {os.cpu_count()} cores",
-    )
-
-
-def _headline(outcome: ComparisonTables, rows: pd.DataFrame) -> list[str]:
-    return [name for name in outcome.plan.comparison.headline if name in set(rows["metric"])]
-
-
-def _overview(outcome: ComparisonTables, summary: pd.DataFrame) -> dict[str, Any]:
-    rows: dict[tuple[str, str], dict[str, Cell]] = {}
-    for row in summary.itertuples():
-        rows.setdefault((row.dataset, row.variant), {})[row.metric] = _cell(row)
-    return {"titles": {name: METRICS[name].title for name in _headline(outcome, summary)}, "rows": rows}
-
-
-def _cell(row: Any) -> Cell:
-    metric = METRICS[row.metric]
-    form = ".3g" if metric.scale == "cost" else ".3f" if not row.high > 10 and not row.mean > 10 else ".1f"
-    mean = _with_interval(form, row.mean, row.low, row.high) or "no run finished"
-    if metric.scale == "cost":
-        change, low, high = (
-            _with_interval(".3g", row.ratio, row.ratio_low, row.ratio_high),
-            row.ratio_low - 1,
-            row.ratio_high - 1,
-        )
-        change = change and f"x{change}"
-    else:
-        low, high = row.difference_low, row.difference_high
-        change = _with_interval(f"+{form}", row.difference, low, high)
-    # Equal differences give an interval of no width, and it takes six of one sign to rule out chance.
-    clear = (low > 0 or high < 0) and (high - low > 1e-12 or row.pairs >= 6)
-    return Cell(mean, change, ("better" if (low > 0) == metric.higher_is_better else "worse") if clear else "")
-
-
-def _with_interval(form: str, value: float, low: float, high: float) -> str:
-    return "" if isnan(value) else f"{value:{form}}" + ("" if isnan(low) else f" [{low:{form}}, {high:{form}}]")
 
 
 def _csv(table: pd.DataFrame) -> str:
     cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     whole = [[int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in cells]
     return spreadsheet_csv([list(table.columns), *whole])
+
+
+def _read_csv(path: Path) -> pd.DataFrame:
+    """Without the apostrophes that keep a spreadsheet from running text."""
+    kinds = dict.fromkeys(TEXT_COLUMNS, object)
+    table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=[""])
+    texts = table.columns.difference(table.select_dtypes(["number", "bool"]).columns)
+    table[texts] = table[texts].map(lambda cell: cell.removeprefix("'") if isinstance(cell, str) else cell)
+    return table.rename(columns=lambda name: name.removeprefix("'"))

@@ -14,11 +14,12 @@ WORLD_FILES = ("data.csv", "truth.csv", "forces.csv", "simulation.toml")
 def world_files(simulation: Simulation, world: World) -> dict[str, str]:
     """In the truth, an arrow from the context marks a changing mechanism. The last file is a spec of the same table."""
     arrows = [*sorted(world.arrows), *((world.context, name) for name in sorted(world.forces))]
+    lagged = [("cause", "effect", "lag"), *((*arrow, 0) for arrow in arrows), *sorted(world.lagged)]
     forces = pd.DataFrame({world.context: world.frame[world.context], **world.forces} if world.context else {})
     contents = (
         world.frame.to_csv(index=False),
-        spreadsheet_csv([("cause", "effect"), *arrows]),
+        spreadsheet_csv(lagged if world.lagged else [("cause", "effect"), *arrows]),
         forces.drop_duplicates().to_csv(index=False),
-        tomli_w.dumps({"data": simulation.model_dump(exclude_unset=True)}),
+        tomli_w.dumps({"data": simulation.model_dump(exclude_none=True)}),
     )
     return dict(zip(WORLD_FILES, contents, strict=True))

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from driftgraph.api.registration import register
 from driftgraph.api.running import discover
 from driftgraph.engine import Findings
-from driftgraph.plugin import registry
 from driftgraph.testing.invariances import Readings, invariance_checks
 from driftgraph.testing.samples import ARROWS, Sample, network, networks
 from driftgraph.testing.studies import oracle
@@ -80,14 +78,8 @@ def _plain(subject: Subject, purpose: str) -> Sample:
 
 
 def _run(subject: Subject, sample: Sample, **fields: Any) -> Findings:
-    """A spec names its plugins, so the class, which may be in no package, goes by a name of its own meanwhile."""
-    name = f"{subject.plugin.name} (under check)"
-    register(subject.plugin, name)
-    try:
-        algorithm = {"name": name, **subject.options.model_dump(mode="json")}
+    with subject.registered() as algorithm:
         return discover(sample.frame(), algorithm=algorithm, lags=0, **sample.fields(), **fields).findings
-    finally:
-        registry().remove("algorithm", name)
 
 
 def _ends(sample: Sample, found: Findings) -> dict[tuple[str, str], str]:

@@ -1,4 +1,4 @@
-"""The checks of a segmentation, on traces with Gaussian noise of unit variance."""
+"""The checks of a segmentation, on Gaussian noise with or without steps. Each trace has unit variance in all."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from numbers import Integral
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.arrays import Floats, standardise
 from driftgraph.testing.subject import Check, Subject, require
 
 FEATURES, TIMES = 3, 400
@@ -82,4 +82,4 @@ def _with_jumps(rng: np.random.Generator, features: int, times: int) -> tuple[Fl
     traces, jumps = rng.normal(size=(features, times)), [int(times * rng.uniform(low, low + 0.2)) for low in (0.2, 0.6)]
     for jump in jumps:
         traces[rng.integers(features), jump:] += STEP * rng.choice([-1, 1])
-    return traces - traces.mean(axis=1, keepdims=True), jumps
+    return standardise(traces), jumps

@@ -26,6 +26,9 @@ LEAST_SHARE = 0.7
 def checks(subject: Subject) -> Iterator[tuple[str, Check]]:
     yield "finite", finite
     yield "query-order", query_order
+    yield "toggled", toggled
+    if subject.plugin.equivalent:
+        yield "equivalence", equivalence
     yield "leaves-table", partial(leaves_table, gains)
     yield from invariance_checks(subject, probe, TOLERANCE)
     yield from ((f"fit-{kind}", partial(fit, kind)) for kind in subject.able.columns)
@@ -48,7 +51,7 @@ def probe(subject: Subject, sample: Sample, seed: int) -> Readings:
 def finite(subject: Subject) -> None:
     for sample in networks(subject):
         score = subject.bound(sample.table())
-        for child, parents in (*FAMILIES, ("a", "")):
+        for child, parents in (*FAMILIES, ("a", ""), *([("a", "t")] if sample.context else [])):
             value = _local(sample, score, child, parents)
             require(isinstance(value, Real) and isfinite(value), f"`local` gave {value!r:.60} on {sample}")
 
@@ -58,6 +61,27 @@ def query_order(subject: Subject) -> None:
     for sample in networks(subject):
         backwards = gains(sample, subject.bound(sample.table()), FAMILIES[::-1])
         require_equal(probe(subject, sample, 0), backwards, "asking in another order", 1e-6)
+
+
+def toggled(subject: Subject) -> None:
+    for sample in networks(subject):
+        fast, plain = (subject.bound(sample.table()) for _ in range(2))
+        for child, roles in FAMILIES:
+            (node,), parents = sample.nodes(fast.table, child), frozenset(sample.nodes(fast.table, roles))
+            others = np.delete(np.arange(len(fast.table.nodes)), node)
+            expected = [plain.local(node, parents ^ {other}) for other in others.tolist()]
+            same = np.allclose(fast.toggled(node, parents, others), expected, rtol=1e-4, atol=1e-2)
+            require(same, f"`toggled` differs from `local` for {child} given {' and '.join(roles)}, on {sample}")
+
+
+def equivalence(subject: Subject) -> None:
+    """Turning a covered arrow leads from a DAG to an equivalent one. With gaps, the two would see different rows."""
+    for sample in (sample for sample in networks(subject) if sample.frame().notna().all(axis=None)):
+        score = subject.bound(sample.table())
+        for shared in ("", "b"):
+            ways = [_gain(sample, score, child, parent + shared, shared) for parent, child in ("ac", "ca")]
+            fault = f"it declares `equivalent`, but a -> c gains {ways[0]:.4g} and c -> a {ways[1]:.4g}, on {sample}"
+            require(np.isclose(ways[0], ways[1], rtol=1e-4, atol=1e-2), fault)
 
 
 def fit(kind: ColumnKind, subject: Subject) -> str:

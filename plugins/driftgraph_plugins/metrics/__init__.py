@@ -1,0 +1,22 @@
+"""Built-in metrics. Each docstring is the definition that a comparison's page shows."""
+
+from driftgraph.plugin import Metric, hookimpl
+from driftgraph_plugins.metrics import bounds, changes, confidence, edges, equivalence
+
+USUAL: list[type[Metric]] = [
+    *edges.METRICS,
+    equivalence.PatternDistance,
+    *confidence.METRICS,
+    *changes.METRICS,
+    *bounds.METRICS,
+]
+
+
+@hookimpl
+def driftgraph_metrics() -> list[type]:
+    return [*USUAL, equivalence.PagDistance, equivalence.PagMarks, equivalence.AdjustmentDistance]
+
+
+@hookimpl
+def driftgraph_defaults() -> dict[str, tuple[str, ...]]:
+    return {"metric": tuple(metric.name for metric in USUAL)}

@@ -1,0 +1,18 @@
+"""Built-in simulators."""
+
+from driftgraph.plugin import hookimpl
+from driftgraph_plugins.simulators.bif import BayesianNetwork
+from driftgraph_plugins.simulators.changing import Paper, RandomGraph
+from driftgraph_plugins.simulators.query import OneQuery
+from driftgraph_plugins.simulators.series import Series
+from driftgraph_plugins.simulators.stationary import Discrete, Linear, Unit
+
+
+@hookimpl
+def driftgraph_simulators() -> list[type]:
+    return [Paper, RandomGraph, Linear, Discrete, Unit, Series, BayesianNetwork, OneQuery]
+
+
+@hookimpl
+def driftgraph_defaults() -> dict[str, tuple[str, ...]]:
+    return {"simulator": ("paper",)}
