@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NoReturn
@@ -50,6 +51,12 @@ class Cells:
         """Whether the chosen texts fill half of the rows, or are most of the distinct ones."""
         return bool(chosen.mean() > 0.5 or chosen[self.codes[self.codes >= 0]].mean() >= 0.5)
 
+    def mostly_pass(self, test: Callable[[str], bool]) -> bool:
+        """Thousands of labels are not all tried, where none passes in a sample of the texts and of the rows."""
+        rows = self.codes[self.codes >= 0]
+        sample = {*range(0, len(self.texts), len(self.texts) // 50 + 1), *rows[:: len(rows) // 50 + 1].tolist()}
+        return any(test(self.texts[i]) for i in sample) and self.mostly(np.array([test(text) for text in self.texts]))
+
     def refuse(self, faulty: np.ndarray, fault: str) -> NoReturn:
         first, index = int(faulty.argmax()), self.column.index
         place = f"{index.name} {index[(self.codes == first).argmax()]}"
@@ -74,9 +81,9 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -
         if np.isnat(stamps).any():
             cells.refuse(np.isnat(stamps), f"does not fit read.date_format. {_ways_out(cells)}")
         return cells.spread(stamps)
-    if cells.mostly(np.array([numbers.is_number(text) for text in cells.texts])):
+    if cells.mostly_pass(numbers.is_number):
         return whole_as_integers(cells.spread(_as_numbers(cells, options.decimal, table_mark)))
-    if cells.mostly(np.array([dates.is_date(text) for text in cells.texts])):
+    if cells.mostly_pass(dates.is_date):
         return cells.spread(_as_dates(cells))
     return _as_labels(words)
 

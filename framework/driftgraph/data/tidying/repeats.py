@@ -15,18 +15,19 @@ PLAIN_SHARE = 0.9  # of the surplus rows, that are copies where a stretch was ex
 
 def copied_rows(frame: pd.DataFrame, context: Context, warnings: list[str]) -> Bools:
     """The rows that were exported again, and equal an earlier one in every cell. `context` is in the frame's order."""
-    place = pd.Series(context.domain * len(context.stamps) + context.stamp)
-    copies = np.zeros(len(frame), dtype=bool)
-    if (np.diff(place) > 0).all() or not (shared := place.duplicated(keep=False).to_numpy()).any():
+    place, copies = context.domain * len(context.stamps) + context.stamp, np.zeros(len(frame), dtype=bool)
+    if (np.diff(place) > 0).all() or not (surplus := len(place) - len(pd.unique(place))):
         return copies
-    cells = frame.assign(**dict.fromkeys(context.columns, 0))
+    cells = frame.drop(columns=list(context.columns))
+    if cells.empty or len(frame) - len(cells.iloc[:, -1].unique()) < PLAIN_SHARE * surplus:  # spares the hashing
+        return copies
     rows = pd.DataFrame({"place": place, "row": pd.util.hash_pandas_object(cells, index=False).to_numpy()})
-    again = rows[shared].duplicated().to_numpy()
+    again = rows.duplicated().to_numpy()
     # Replicates of coarse columns agree by chance, as they would if the rows were dealt to the stamps at random.
-    by_chance = rows.assign(row=np.random.default_rng(0).permutation(rows["row"]))[shared].duplicated().sum()
-    if again.sum() < PLAIN_SHARE * place.duplicated().sum() or by_chance > again.sum() / 2:
+    by_chance = rows.assign(row=np.random.default_rng(0).permutation(rows["row"])).duplicated().sum()
+    if again.sum() < PLAIN_SHARE * surplus or by_chance > again.sum() / 2:
         return copies
-    copies[shared] = again
+    copies[:] = again
     warnings.append(
         f"{copies.sum():,} rows repeat an earlier row and its time in every cell, and were left out: "
         f"{_span(context, context.stamp[copies])}."
@@ -68,8 +69,8 @@ def _keys(head: pd.DataFrame, context: Context) -> list[str]:
     return [
         str(name)
         for name, column in head.items()
-        if column.iloc[: 2 * most].nunique() <= most
-        and column.nunique() <= min(most, len(head) / 2)
+        if name not in context.columns
+        and len(column.unique()) <= min(most, len(head) / 2)
         and not pd.MultiIndex.from_arrays([cell, column]).has_duplicates
     ]
 

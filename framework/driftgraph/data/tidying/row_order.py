@@ -9,7 +9,7 @@ from driftgraph.data.kinds import FEW_VALUES
 from driftgraph.numerics.arrays import Bools, Floats, Ints, normal_scores, orthonormal, project_out, standardise
 
 MOST_ROWS = 5_000
-MOST_COLUMNS = 200
+MOST_COLUMNS = 50
 SHORTEST_REACH, LONGEST_REACH = 10, 30
 ONE_WAY = 0.9  # the share of a sorted column's steps that go the same way
 # By Bartlett's formula, memory in two columns multiplies the variance of their correlation by such a factor.
