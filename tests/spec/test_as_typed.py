@@ -58,17 +58,17 @@ def test_a_tetrad_file_is_knowledge(tmp_path):
         "",
         "2* C D",
         "1-  A",
-        "3 E",
+        "3 E A:1",
         "4",
         "forbiddirect",
-        "C E",
+        "C:2 E",
         "requiredirect",
         "A C",
     ]
     (path := tmp_path / "prior.txt").write_text("\n".join(lines))
     known = read(tmp_path, "run.toml", 'knowledge = "prior.txt"').knowledge
     assert (known.tiers, known.required) == ((("A",), ("C", "D"), ("E",)), (("A", "C"),))
-    assert set(known.forbidden) == {("C", "E"), ("C", "D"), ("D", "C"), ("A", "E")}
+    assert set(known.forbidden) == {("C[t-2]", "E"), ("C", "D"), ("D", "C"), ("A", "E")}
     assert parse(Spec, {"knowledge": path}).knowledge == known
     for text, message in [("\n".join([*lines, "A C D"]), "line 12"), ("A,B", "not a Tetrad knowledge file")]:
         path.write_text(text)

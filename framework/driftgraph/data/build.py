@@ -23,7 +23,7 @@ from driftgraph.numerics.arrays import Floats, Ints, run_starts
 
 FEWEST_ROWS_PER_LEVEL = 2
 MOST_UNITS = 50_000  # of a panel
-MOST_DOMAINS = 2_000  # without a time
+MOST_DOMAINS = 500  # without a time
 ROW_ORDER = "(row order)"
 
 

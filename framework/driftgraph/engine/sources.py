@@ -41,7 +41,7 @@ def _only(spec: Spec) -> tuple[str, ...]:
         raise SpecError(f"columns: {listing(both)} is also under `ignore`.")
     only = (*spec.columns, *spec.context)
     for field, names in (("types", spec.types), ("knowledge", spec.knowledge.names.difference(spec.ignore))):
-        if left_out := sorted({column_and_lag(name, only)[0] for name in names}.difference(only)):
+        if left_out := sorted(set(names) - {*only, *(column_and_lag(name, ())[0] for name in only)}):
             raise SpecError(f"{field}: {listing(left_out)} is not among `columns`. Add it there, or remove it here.")
     return only
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from driftgraph.data.names import column_and_lag
 from driftgraph.errors import listing
 from driftgraph.frozen import Frozen
 from driftgraph.plugin.contracts.fields import Name, Names
@@ -18,9 +19,13 @@ from driftgraph.spec.tetrad import read_tetrad
 class KnowledgeSpec(Frozen):
     """What is known beforehand. The path of a Tetrad knowledge file may stand for this table."""
 
-    required: tuple[tuple[Name, Name], ...] = Field((), description="Arrows [cause, effect] that exist, at lag 0.")
+    required: tuple[tuple[Name, Name], ...] = Field(
+        (), description="Arrows [cause, effect] that exist: at lag 0, or as the cause says, as in `A[t-2]`."
+    )
     forbidden: tuple[tuple[Name, Name], ...] = Field(
-        (), description="Arrows [cause, effect] that do not exist, at any lag. List both directions for no edge."
+        (),
+        description="Arrows [cause, effect] that do not exist, at any lag or at the one that the cause names. "
+        "List both directions for no edge.",
     )
     tiers: tuple[Names, ...] = Field((), description="Groups of columns. None causes one in an earlier group.")
 
@@ -31,8 +36,10 @@ class KnowledgeSpec(Frozen):
 
     @property
     def names(self) -> set[str]:
-        """Every column that it speaks of."""
-        return {name for group in (*self.required, *self.forbidden, *self.tiers) for name in group}
+        """Every column that it speaks of, at whatever lag."""
+        return {
+            column_and_lag(name, ())[0] for group in (*self.required, *self.forbidden, *self.tiers) for name in group
+        }
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -16,7 +16,10 @@ _TIER = re.compile(r"(\d+)(\*?)(-?)")
 
 
 def read_tetrad(path: Path) -> dict[str, Any]:
-    """The fields of `knowledge`. In a tier `2*` no column causes another, and a tier `2-` causes only the next."""
+    """The fields of `knowledge`. In a tier `2*` no column causes another, and a tier `2-` causes only the next.
+
+    Lagged names are left out of the tiers: nothing can cause the past anyway.
+    """
     try:
         with path.expanduser().open(encoding="utf-8-sig") as file:
             text = file.read(MOST_BYTES + 1)
@@ -32,7 +35,10 @@ def read_tetrad(path: Path) -> dict[str, Any]:
             section = _SECTIONS[words[0].lower()]
         elif section == "tiers" and (tier := _TIER.fullmatch(words[0])):
             names, marks = tiers.get(int(tier[1]), ([], ""))
-            tiers[int(tier[1])] = ([*names, *map(_name, words[1:])], marks + tier[2] + tier[3])
+            tiers[int(tier[1])] = (
+                [*names, *(word for word in words[1:] if _name(word) == word)],
+                marks + tier[2] + tier[3],
+            )
         elif section in pairs and len(words) == 2:
             pairs[section].append(tuple(map(_name, words)))
         else:
