@@ -14,7 +14,9 @@ from driftgraph import SpecError
 from driftgraph.spec import Spec, json_schema, parse, read_document, read_spec
 from driftgraph.spec.comparison import read_comparison
 
-EXAMPLES = sorted(p for p in (Path(__file__).parents[2] / "specs").glob("*.*") if not p.name.startswith("compare"))
+EXAMPLES = sorted(
+    p for p in (Path(__file__).parents[2] / "specs").glob("*.*") if not p.name.startswith(("compare", "study"))
+)
 names = st.text(st.characters(categories=("L", "N", "P", "S", "Zs")), min_size=1, max_size=6)
 specs = st.fixed_dictionaries(
     {},

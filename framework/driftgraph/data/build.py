@@ -24,7 +24,7 @@ from driftgraph.numerics.arrays import Floats, Ints, run_starts
 FEWEST_ROWS_PER_LEVEL = 2
 MOST_UNITS = 50_000  # of a panel
 MOST_DOMAINS = 500  # without a time
-ROW_ORDER = "(row order)"
+ROW_ORDER = "row order"
 
 
 def build_table(
@@ -61,7 +61,7 @@ def build_table(
     if not context and not independent and (series := series_among(values)):
         warnings.append(_series_warning([nodes[index].name for index in series], uses_lags))
         if uses_lags:
-            rows, context = np.arange(len(frame)), (ROW_ORDER,)
+            rows, context = np.arange(len(frame)), (f"({ROW_ORDER})" if ROW_ORDER in frame.columns else ROW_ORDER,)
             placing = Context(context, np.zeros_like(rows), ("",), rows, rows)
     order = _canonical_order(values, placing)
     values, placing = values.take(order, axis=1), placing and placing.take(order)
