@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from driftgraph.cli.options import Overwrite
+from driftgraph.errors import SpecError
 
 commands = typer.Typer()
 
 Folder = Annotated[Path, typer.Argument(help="A run's folder, or its result.json.")]
+Saved = Annotated[Path, typer.Argument(help="The folder of a run, a comparison or a study.")]
 
 
 @commands.command()
@@ -30,11 +32,12 @@ def explain(
 
 @commands.command()
 def export(
-    folder: Folder,
+    folder: Saved,
     format: Annotated[
         str,
         typer.Option(
-            help="edges, changes, root-causes, effects, forces or adjacency (all CSV), graphml, dot or dagitty."
+            help="edges, changes, root-causes, effects, forces or adjacency (all CSV), graphml, dot or dagitty; "
+            "latex for a comparison or a study."
         ),
     ],
     undirected: Annotated[
@@ -54,9 +57,11 @@ def export(
     from driftgraph.engine.store.files import write_file
     from driftgraph.report.exports.network import ExportWarning
 
-    result = load(folder)
+    if (comparison := _comparison_in(folder)) and (undirected or context is not None):
+        raise SpecError("--undirected and --context are for one run's graph, and this folder holds a comparison.")
     with warnings.catch_warnings(record=True, action="always", category=ExportWarning) as caught:
-        text = result.export(format, undirected, context)  # type: ignore[arg-type]  # it checks the choice
+        choice: Any = undirected  # `export` checks it
+        text = comparison.export(format) if comparison else load(folder).export(format, choice, context)
     for warning in caught or ():
         typer.echo(f"Warning: {warning.message}", err=True)
     if out:
@@ -67,7 +72,7 @@ def export(
 
 @commands.command()
 def figures(
-    folder: Folder,
+    folder: Saved,
     format: Annotated[str, typer.Option(help="png, svg or pdf.")] = "png",
     out: Annotated[Path | None, typer.Option(help="The folder to write. Default: figures, in the run's.")] = None,
     overwrite: Overwrite = False,
@@ -76,7 +81,7 @@ def figures(
     from driftgraph.api.result import load
 
     out = out or (folder if folder.is_dir() else folder.parent) / "figures"
-    typer.echo("\n".join(map(str, load(folder).save_figures(out, format, overwrite))))
+    typer.echo("\n".join(map(str, (_comparison_in(folder) or load(folder)).save_figures(out, format, overwrite))))
 
 
 @commands.command()
@@ -89,3 +94,12 @@ def sweep(
     from driftgraph.report.charts.sweep import sweep_text
 
     typer.echo(sweep_text(load(folder).findings, alpha or None))
+
+
+def _comparison_in(folder: Path) -> Any:
+    """None where the folder holds a single run."""
+    if not (folder / "comparison.json").exists() or (folder / "result.json").exists():
+        return None
+    from driftgraph.api.comparing import load_comparison
+
+    return load_comparison(folder)

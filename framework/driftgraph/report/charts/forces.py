@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -103,7 +104,7 @@ def over_time(findings: Findings, context: Sequence[Label]) -> bool:
     if findings.context is None or findings.context.kind != "panel":
         return bool(findings.context and findings.context.kind == "time")
     if isinstance(context[0], str):
-        return not pd.isna(pd.to_datetime(context[0], format="ISO8601", errors="coerce"))
+        return bool(re.match(r"\d{4}-\d\d-\d\d", context[0]))
     return findings.context.step_seconds is None
 
 

@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from driftgraph.data import Label
@@ -133,7 +134,7 @@ def forces_csv(findings: Findings) -> str:
 def context_values(findings: Findings, values: Sequence[Label]) -> pd.Index:
     """Times that are saved as text are dates."""
     dates = findings.context and findings.context.kind != "domain" and values and isinstance(values[0], str)
-    return pd.to_datetime(values, format="ISO8601") if dates else pd.Index(values)
+    return pd.DatetimeIndex(np.array(values, dtype="datetime64")) if dates else pd.Index(values)
 
 
 def spreadsheet_csv(rows: Iterable[Iterable[Any]]) -> str:

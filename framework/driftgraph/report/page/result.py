@@ -103,7 +103,11 @@ def _full_report(findings: Findings) -> str:
         },
         incident=shifts.incident_place(findings),
         root_causes=[
-            (cause, shifts.share_interval(cause), " ".join(shifts.cause_details(cause)) if cause.changed else "")
+            (
+                cause,
+                shifts.share_interval(cause),
+                " ".join(shifts.cause_details(findings, cause)) if cause.changed else "",
+            )
             for cause in findings.root_causes[:MOST_ROWS]
         ],
         changes=[

@@ -163,7 +163,8 @@ class Explainer:
                 share = "" if cause.share is None else f", with {shifts.share_text(findings, cause)}"
                 sentence = f"It ranks {rank} of {len(findings.root_causes):,} as a root cause{share}."
                 yield Section(
-                    f"Its mechanism differs {shifts.incident_place(findings)}", [sentence, *shifts.cause_details(cause)]
+                    f"Its mechanism differs {shifts.incident_place(findings)}",
+                    [sentence, *shifts.cause_details(findings, cause)],
                 )
 
     def _edge(self, edge: Edge) -> Iterator[str]:

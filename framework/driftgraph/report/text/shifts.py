@@ -128,7 +128,9 @@ def incident_sentences(findings: Findings) -> Iterator[str]:
         first, others = changed[0], [cause.variable for cause in changed[1:]]
         share = "" if first.share is None else f", with {share_text(findings, first)}"
         also = [f"Also changed: {joined(others, 3)}."] if others else []
-        yield " ".join([f"The likeliest root cause {where} is {first.variable}{share}.", *cause_details(first), *also])
+        yield " ".join(
+            [f"The likeliest root cause {where} is {first.variable}{share}.", *cause_details(findings, first), *also]
+        )
     if incident and incident.outcome and incident.shift is not None:
         usual = f"its usual {amount(incident.usual)}"
         if incident.low is not None and incident.high is not None and incident.low <= 0 <= incident.high:
@@ -137,10 +139,11 @@ def incident_sentences(findings: Findings) -> Iterator[str]:
             yield f"In the incident, {incident.outcome} is {_more(incident.shift)} than {usual}."
 
 
-def cause_details(cause: RootCause) -> Iterator[str]:
+def cause_details(findings: Findings, cause: RootCause) -> Iterator[str]:
     if cause.aspect:
         given = f", given {joined(cause.given, 3)}" if cause.given and cause.aspect in ("level", "spread") else ""
-        yield f"{what_changed(cause)}{given}."
+        once = "" if cause.at is None else f" {during(findings, cause.at, cause.at)} alone"
+        yield f"{what_changed(cause)}{once}{given}."
     if cause.unless:
         yield f"It may only be following {joined(cause.unless, 3).replace(' and ', ' or ')}: the direction is open."
 
