@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Bools, Floats, Ints, project_out
+from driftgraph.numerics.arrays import Bools, Floats, Ints
 
 MOST_ROUNDS = 50
 SETTLED = 0.01  # standard errors
 NUMBERS_AT_ONCE = 2**21
 
 
-def likeliest_covariance(values: Floats, basis: Floats) -> Floats:
-    """Of standardised (columns, rows) values beyond an orthonormal basis, by EM (Dempster, Laird and Rubin 1977)."""
+def likeliest_covariance(values: Floats, beyond: Callable[[Floats], Floats]) -> Floats:
+    """Of standardised (columns, rows) values `beyond` some regression, by EM (Dempster and others 1977)."""
     (size, rows), missing = values.shape, np.isnan(values)
     filled, groups = np.where(missing, 0, values), list(_alike(missing))
     unseen, covariance = np.diag(missing.sum(axis=1, dtype=float)), np.zeros((size, size))
     for _ in range(MOST_ROUNDS):
-        left = project_out(filled, basis)
+        left = beyond(filled)
         before, covariance = covariance, (left @ left.T + unseen) / rows
         if not groups or np.abs(covariance - before).max() < SETTLED / rows**0.5:
             break

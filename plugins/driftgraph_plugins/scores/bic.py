@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.linear import held_basis
+from driftgraph.data.linear import Held
 from driftgraph.numerics.arrays import Floats, Ints, standardise
 from driftgraph.numerics.missing import likeliest_covariance
 from driftgraph.plugin import Capabilities, Score
@@ -17,7 +17,7 @@ from driftgraph.plugin import Capabilities, Score
 RIDGE = 1e-9  # keeps the score finite where the parents determine a variable
 
 
-class Held(NamedTuple):
+class Left(NamedTuple):
     """The nodes after regression on some exogenous ones."""
 
     covariance: Floats
@@ -33,7 +33,7 @@ class BIC(Score):
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
-        self._exogenous, self._helds = frozenset(table.exogenous), dict[frozenset[int], Held]()
+        self._exogenous, self._helds = frozenset(table.exogenous), dict[frozenset[int], Left]()
         # With nearly as many parents as rows, each further one would seem to explain much.
         self._most_parents = table.rows / log(table.rows)
 
@@ -69,15 +69,15 @@ class BIC(Score):
             scores[held] = self.local(node, parents ^ {held})
         return scores.take(others)
 
-    def _held(self, parents: frozenset[int]) -> Held:
+    def _held(self, parents: frozenset[int]) -> Left:
         if (held := parents & self._exogenous) not in self._helds:
             table = self.table
             if not held and not table.incomplete.any():
                 covariance, cost = table.correlation, 0.0
             else:
-                basis = held_basis(table, held)
-                covariance, cost = likeliest_covariance(standardise(table.values), basis), self._cost(len(basis) - 1)
-            self._helds[held] = Held(covariance + RIDGE * np.eye(len(covariance)), cost)
+                fixed = Held(table, held)
+                covariance, cost = likeliest_covariance(standardise(table.values), fixed.beyond), self._cost(fixed.used)
+            self._helds[held] = Left(covariance + RIDGE * np.eye(len(covariance)), cost)
         return self._helds[held]
 
     def _cost(self, features: int) -> float:

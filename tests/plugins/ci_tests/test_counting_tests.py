@@ -172,3 +172,13 @@ def test_a_cautious_test_never_takes_empty_cells_for_independence(name):
     assert careful[0] < 0.002
     assert np.isnan(careful[1:3]).all()
     assert careful[3] == usual[3]
+
+
+def test_a_curve_of_z_that_both_follow_is_no_trend():
+    def p_value(seed):
+        a, b, *noise = np.random.default_rng(seed).normal(size=(4, 400))
+        x, y = np.sin(2 * a) + np.abs(b) + np.tanh(a * b) + np.array(noise) / 2
+        test = driftgraph.ci_test(pd.DataFrame({"X": x, "Y": y, "A": a, "B": b}), "minimax-l1")
+        return test.p_value("X", "Y", ["A", "B"])
+
+    assert sum(p_value(seed) < 0.05 for seed in range(50)) <= 7

@@ -60,7 +60,7 @@ def test_the_covariance_is_right_where_cells_are_missing_because_of_another_colu
     truth = np.array([[1, 0.7, 0.3], [0.7, 1, 0.5], [0.3, 0.5, 1]])
     values = np.random.default_rng(0).multivariate_normal(np.zeros(3), truth, 20_000).T
     values[1, values[0] > 0] = values[2, values[0] > 0.8] = np.nan
-    assert likeliest_covariance(values, np.full((1, 20_000), 20_000**-0.5)) == pytest.approx(truth, abs=0.04)
+    assert likeliest_covariance(values, lambda v: v - v.mean(axis=1)[:, None]) == pytest.approx(truth, abs=0.04)
 
 
 def test_mechanism_names_a_column_that_has_no_density():

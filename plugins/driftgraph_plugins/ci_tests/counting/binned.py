@@ -25,9 +25,9 @@ FEW_LEVELS = 5
 ROWS_A_CELL = 12  # of a table, on average, where the strata are ours to choose
 MOST_CELLS_TO_FILL = 64
 MOST_LEVELS_TO_FIT = 8
-ROWS_A_REGRESSOR = 20
+ROWS_A_REGRESSOR = 8
 MOST_REGRESSORS = 64
-MOST_DEGREE = 8
+MOST_DEGREE = 10
 AXIS_WEIGHT = 0.35  # of Z's own axes, against the fitted X and Y in units of their noise
 
 
@@ -69,7 +69,7 @@ class BinnedTest(CITest):
             )
         if not is_populated(coded, strictly=bool(query.given) and len(query.x) + len(query.y) == 2):
             return Answer.untestable(count)
-        trend = _trend(sides, coded.cells) if self.options.trends and self.options.double_binning else None
+        trend = _trend(sides, coded) if self.options.trends and self.options.double_binning else None
         # A clear trend settles the p-value, so that no permutation is needed.
         draws = 0 if trend and trend.p_value < CLEAR_TAIL else self.options.permutations
         p_value, statistic, effect = permutation_test(coded, self.statistic, draws, self.rng(query))
@@ -142,13 +142,14 @@ def _directions(x: Columns, y: Columns, given: Columns, strata: Ints) -> Floats:
     return np.vstack([fits / ((centred - fits).std(axis=1, keepdims=True) + 1e-3), AXIS_WEIGHT * axes])
 
 
-def _trend(groups: list[Columns], cells: Ints) -> Trend | None:
+def _trend(groups: list[Columns], coded: Coded) -> Trend | None:
     """A slope and a bend for each continuous column, and an indicator for each level of the others."""
     x, y, given = groups
     sides = [[*_features(side), *(np.exp(-(scores**2) / 2) for scores in side.continuous)] for side in (x, y)]
     if not (given.continuous and all(sides)):
         return None
-    return common_trend(np.array(sides[0]), np.array(sides[1]), _regressors(np.array(given.continuous)), cells)
+    regressors = _regressors(np.array(given.continuous))
+    return common_trend(np.array(sides[0]), np.array(sides[1]), regressors, coded.cells, coded.strata)
 
 
 def _features(side: Columns) -> list[Floats]:

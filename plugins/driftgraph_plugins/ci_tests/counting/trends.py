@@ -17,24 +17,32 @@ class Trend(NamedTuple):
     correlation: float  # less what chance gives
 
 
-def common_trend(x: Floats, y: Floats, regressors: Floats, cells: Ints) -> Trend | None:
+def common_trend(x: Floats, y: Floats, regressors: Floats, cells: Ints, strata: Ints) -> Trend | None:
     """The strongest covariance of a feature of X with one of Y, within cells and beyond the regressors.
 
-    All three are (features, rows). None if too few cells say anything.
+    All three are (features, rows), and the `strata` are coarser than the cells. None if too few cells say anything.
     """
     from scipy.special import erfc
 
-    both, sizes = centred_within(np.vstack([x, y]), cells), np.bincount(cells)
-    fits, used = fitted(both, centred_within(regressors, cells))
-    x, y = np.split(both - fits, [len(x)])
-    squares = [np.array([np.bincount(cells, feature * feature) for feature in side]) for side in (x, y)]
+    def left_within(groups: Ints) -> tuple[Floats, Floats, int]:
+        both = centred_within(np.vstack([x, y]), groups)
+        fits, used = fitted(both, centred_within(regressors, groups))
+        both -= fits
+        return both[: len(x)], both[len(x) :], max(len(groups) - int(groups.max()) - 1 - used, 1)
+
+    (left_x, left_y, free), sizes = left_within(cells), np.bincount(cells)
+    squares = [np.array([np.bincount(cells, feature * feature) for feature in side]) for side in (left_x, left_y)]
     # Each cell's variance under permutation within it. The regressors use up rows, as the cells' means do.
-    shares, free = squares[0] / np.maximum(sizes - 1, 1), len(cells) - len(sizes)
-    variances = shares @ squares[1].T * free / max(free - used, 1)
+    shares = squares[0] / np.maximum(sizes - 1, 1)
+    variances = shares @ squares[1].T * (len(cells) - len(sizes)) / free
     usable = (variances**2 >= FEWEST_CELLS * (shares**2 @ squares[1].T ** 2)) & (variances > 1e-9 * len(cells))
     if not usable.any():
         return None
-    z, count = float(np.max(np.abs(x @ y.T)[usable] / np.sqrt(variances[usable]))), int(usable.sum())
+    # What the fits miss of Z shows more in coarser groups. As much as it falls from those to the cells may remain.
+    coarse_x, coarse_y, coarse_free = left_within(strata)
+    fine, coarse = left_x @ left_y.T, coarse_x @ coarse_y.T * free / coarse_free
+    sure = np.maximum(np.abs(fine) - np.maximum(np.sign(fine) * (coarse - fine), 0), 0)
+    z, count = float(np.max(sure[usable] / np.sqrt(variances[usable]))), int(usable.sum())
     correlation = (max(z * z - 1 - 2 * np.log(count), 0) / free) ** 0.5
     return Trend(least_of(float(erfc(z / 2**0.5)), count), correlation)
 
