@@ -151,7 +151,7 @@ def test_the_picture_over_time_has_dated_changes_and_smooth_drifts_on_one_scale(
 def test_the_grid_has_mechanisms_by_domain_on_one_scale_strongest_first():
     axes = samples.plant().plot_changes().axes[0]
     assert [label.get_text() for label in axes.get_xticklabels()] == ["Lyon", "Metz", "Nice", "Lille"]
-    assert axes.images[0].get_array().tolist() == [[0.64, 0.3, 0, 0], [0, 0, 0.06, 0]]
+    assert axes.images[0].get_array().tolist() == [[0.64, -0.3, 0, 0], [0, 0, 0.06, 0]]
     assert [text.get_text() for text in axes.texts] == ["+3.2", "slope", "\N{MULTIPLICATION SIGN}2"]
 
 

@@ -36,7 +36,7 @@ def margins(chart: Chart) -> Margins:
     legend_rows = -(-len(chart.legend) // _legend_columns(chart))
     return Margins(
         left=max(names + LINE * bool(chart.y.title), _slant(chart) - 12),
-        right=66 if chart.cells else 18,
+        right=70 if chart.cells else 18,
         top=TITLE_FONT + 13 + ROW * min(len(chart.rules), 2),
         bottom=_below(chart) + LINE * legend_rows + 6,
     )
@@ -66,8 +66,10 @@ def draw_chart(axes: Axes, chart: Chart, spell: bool, placed: bool = False) -> N
     for series in chart.series:
         _draw_series(axes, series, origin)
     for start, end in chart.spans:
-        look: dict[str, Any] = {"fill": False, "lw": 1.2} if chart.cells else {"alpha": 0.13, "lw": 1, "zorder": 0}
-        axes.axvspan(origin + start, origin + end, color=PALETTE[1], **look)
+        look: dict[str, Any] = (
+            {"fill": False, "color": INK} if chart.cells else {"alpha": 0.13, "color": PALETTE[1], "zorder": 0}
+        )
+        axes.axvspan(origin + start, origin + end, linewidth=1, **look)
     for value, _ in chart.rules:
         axes.axvline(origin + value, color=PALETTE[1], linewidth=0.9, dashes=(4, 3))
     if chart.usual is not None:
@@ -152,14 +154,18 @@ def _draw_series(axes: Axes, series: Series, origin: float) -> None:
 
 def _draw_cells(axes: Axes, cells: Cells, origin: float, room: float) -> Iterator[Text]:
     extent = (origin + cells.extent[0], origin + cells.extent[1], len(cells.values) - 0.5, -0.5)
-    darkest = float(cells.values.max()) or 1
-    image = axes.imshow(cells.values, "Blues", vmin=0, vmax=darkest, aspect="auto", interpolation="none", extent=extent)
+    darkest = float(np.abs(cells.values).max()) or 1
+    image = axes.imshow(
+        cells.values, "RdBu_r", vmin=-darkest, vmax=darkest, aspect="auto", interpolation="none", extent=extent
+    )
     inset = axes.inset_axes((1 + 8 / room, 0, 8 / room, 1))
-    axes.figure.colorbar(image, inset, ticks=ticker.MaxNLocator(3)).set_label("strength", color=MUTED, size=SMALL)
+    axes.figure.colorbar(image, inset, ticks=ticker.MaxNLocator(4, symmetric=True)).set_label(
+        "strength", color=MUTED, size=SMALL
+    )
     inset.tick_params(labelsize=SMALL, colors=MUTED, length=0, pad=2)
     inset.spines[:].set_visible(False)
     for row, x, text, strength in cells.texts:
-        colour = "white" if strength > 0.55 * darkest else INK
+        colour = "white" if abs(strength) > 0.6 * darkest else INK
         yield axes.text(origin + x, row, text, ha="center", va="center", color=colour, size=SMALL)
 
 

@@ -53,7 +53,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Cells:
-    """Strengths as shades on one scale: a row for each name on y, and equal columns across `extent`."""
+    """Signed strengths as shades on one scale: a row for each name on y, and equal columns across `extent`."""
 
     values: Floats
     extent: tuple[float, float]

@@ -14,7 +14,7 @@ from driftgraph.numerics.arrays import Floats
 from driftgraph.report.charts.chart import NARROW, WIDE, Axis, Cells, Chart, Series, time_axis
 from driftgraph.report.charts.drawing import text_width
 from driftgraph.report.charts.forces import over_time
-from driftgraph.report.page.rendering import PALETTE
+from driftgraph.report.page.rendering import INK
 from driftgraph.report.text.shifts import strongest_changes
 from driftgraph.report.text.wording import amount, labels, most_changing_first
 
@@ -22,7 +22,7 @@ MOST_NAMED_ROWS = 80  # past this, the rows of the picture over time get thinner
 MOST_TALL_ROWS = 12  # up to this, they have room for text
 COLUMNS = 240  # of that picture
 MOST_MECHANISMS, MOST_DOMAINS = 20, 12  # of the grid of domains
-BESIDE = 75  # pixels for the colour bar and the gaps
+BESIDE = 80  # pixels for the colour bar and the gaps
 
 
 class Cell(NamedTuple):
@@ -62,14 +62,14 @@ def when_chart(findings: Findings, width: float = WIDE) -> Chart | None:
         row, (left, right) = names.index(change.variable), np.searchsorted(columns, (place[start], place[end]))
         cells, text = values[row, left : right + 1], _in_brief(change)
         if len(names) <= MOST_TALL_ROWS and not cells.any() and text_width(text, 11) < room * len(cells):
-            texts.append((row, (place[start] + place[end]) / 2, text, change.strength))
-        np.maximum(cells, change.strength, out=cells)
+            texts.append((row, (place[start] + place[end]) / 2, text, _signed(change)))
+        cells[cells == 0] = _signed(change)  # a stronger one keeps its place
     for name, force in forces.items():
         if not values[row := names.index(name)].any():
             means = pd.Series(_distances(findings, name, force)).groupby([place[t] for t in force.context]).mean()
             values[row] = np.interp(columns, means.index, means)
     rows, tall = [row for row, _ in jumps], len(names) <= MOST_TALL_ROWS
-    dots = Series("dots", [place[time] for _, time in jumps], rows, (), PALETTE[1], "a jump", faint=not tall)
+    dots = Series("dots", [place[time] for _, time in jumps], rows, (), INK, "a jump", faint=not tall)
     return Chart(
         "When each mechanism differs from usual",
         axis,
@@ -85,7 +85,7 @@ def when_chart(findings: Findings, width: float = WIDE) -> Chart | None:
 def where_chart(findings: Findings, width: float = WIDE) -> Chart | None:
     """Mechanisms by domain, the strongest first in both directions."""
     changes = reversed(strongest_changes(findings))  # so that each cell is left with its strongest
-    found = {(c.variable, c.domain): Cell(c.strength, _in_brief(c)) for c in changes if c.domain is not None}
+    found = {(c.variable, c.domain): Cell(_signed(c), _in_brief(c)) for c in changes if c.domain is not None}
     every: list[Label] = []  # in which nothing changed, too
     if findings.context and findings.context.kind == "domain":
         located = {name for name, _ in found}
@@ -94,7 +94,7 @@ def where_chart(findings: Findings, width: float = WIDE) -> Chart | None:
             if name not in located:
                 distances = _distances(findings, name, force).tolist()
                 found |= {(name, domain): Cell(size, "") for domain, size in zip(every, distances, strict=True)}
-    if not (ranked := sorted(found, key=lambda key: -found[key].strength)):
+    if not (ranked := sorted(found, key=lambda key: -abs(found[key].strength))):
         return None
     names = list(dict.fromkeys(name for name, _ in ranked))
     domains = list(dict.fromkeys([*(domain for _, domain in ranked), *every]))
@@ -129,6 +129,11 @@ def _distances(findings: Findings, name: str, force: DrivingForce) -> Floats:
     weakest = min((change.strength for change in findings.changes), default=1)
     scaled: Floats = distances / (distances.max() or 1) * ((test and test.strength) or weakest)
     return scaled
+
+
+def _signed(change: Change) -> float:
+    """Negative where the mechanism is lower or calmer than usual."""
+    return -change.strength if change.size < (change.aspect == "spread") else change.strength
 
 
 def _in_brief(change: Change) -> str:

@@ -98,7 +98,7 @@ def _full_report(findings: Findings) -> str:
             for symbol, caption in graph.legend(findings)
         ],
         overviews={
-            name: (svg([chart]), svg([narrow[name]]) if chart.width > NARROW else "")
+            name: (svg([chart]), svg([narrow[name]]) if chart.width > NARROW else "", chart.cells and chart.cells.texts)
             for name, chart in overview_charts(findings, WIDE).items()
         },
         incident=shifts.incident_place(findings),

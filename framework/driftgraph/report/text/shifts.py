@@ -145,7 +145,7 @@ def cause_details(findings: Findings, cause: RootCause) -> Iterator[str]:
         once = "" if cause.at is None else f" {during(findings, cause.at, cause.at)} alone"
         yield f"{what_changed(cause)}{once}{given}."
     if cause.unless:
-        yield f"It may only be following {joined(cause.unless, 3).replace(' and ', ' or ')}: the direction is open."
+        yield f"It may only be passing a change on, if it is caused by {' or '.join(cause.unless[:3])}."
 
 
 def share_text(findings: Findings, cause: RootCause) -> str:
