@@ -10,7 +10,7 @@ from driftgraph.engine import build_study, load_table
 from driftgraph.errors import DataError, SpecError, listing
 from driftgraph.graph import MixedGraph
 from driftgraph.numerics.runtime import one_blas_thread
-from driftgraph.plugin import Answer, Pattern, Progress, Proposal, Query, Skeleton, Study
+from driftgraph.plugin import Answer, Pattern, Progress, Proposal, Query, Skeleton, Study, registry
 
 Columns = str | Iterable[str]
 
@@ -43,7 +43,7 @@ class Direction(NamedTuple):
 
     cause: str | None
     effect: str | None
-    confidence: float | None = None
+    confidence: float | None = None  # None unless the rule gives a calibrated probability
     score: float | None = None  # Eq. 7 in the chosen direction
     reason: str | None = None
 
@@ -55,7 +55,7 @@ def ci_test(data: Any, test: str | dict[str, Any] | None = None, **fields: Any) 
 
 def causal_direction(data: Any, x: str, y: str, context: Columns, **fields: Any) -> Direction:
     """The two-variable rule of CD-NOD: of two adjacent variables, the cause changes independently of the mechanism."""
-    study = study_of(data, {"context": context, "orientation": "independent-change", "lags": 0, **fields})
+    study = study_of(data, {"context": context, "orientation": registry().defaults("two-variable rule"), "lags": 0, **fields})
     table, ends = study.table, sorted({study.table.index(x), study.table.index(y)})
     if (node := table.context_node) is None or len(ends) < 2 or node in ends:
         raise DataError("The rule needs two different variables, and a context with more than one value.")
@@ -67,7 +67,7 @@ def causal_direction(data: Any, x: str, y: str, context: Columns, **fields: Any)
         verdict = next(iter(study.strategies[0].propose(study, Pattern(Skeleton(graph), graph))), None)
     if isinstance(verdict, Proposal):
         cause, effect = table.names(verdict[:2])
-        return Direction(cause, effect, verdict.confidence, verdict.score)
+        return Direction(cause, effect, verdict.probability, verdict.score)
     return Direction(None, None, reason=verdict.reason if verdict else "no module changes")
 
 

@@ -30,7 +30,7 @@ def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
             edge = {"source": node.name, "target": names[target], "lag": node.lag, **evidence(witnesses.get(pair))}
             edge |= {"directed": (source, target) in graph.arrows, "marks": graph.edges[source, target]}
             if reason := pattern.reasons.get((source, target)):
-                edge |= {"oriented_by": reason.rule, "confidence": reason.confidence, "score": _number(reason.score)}
+                edge |= {"oriented_by": reason.rule, "confidence": reason.probability, "score": _number(reason.score)}
                 edge |= {"why": reason.why, "hidden": reason.hidden}
             if pair in pattern.doubts:
                 edge["doubt"] = pattern.doubts[pair].reason

@@ -6,7 +6,7 @@ from math import log
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.arrays import Bools, Floats
 from driftgraph.numerics.ridge import cholesky
 
 GROUP_COST = 1.5  # nats, for letting a group's variance be fitted
@@ -34,6 +34,16 @@ class Design:
             gram[:old, :old], gram[old:] = self._gram, features[old:] @ features.T
             gram[:old, old:] = gram[old:, :old].T
         return Design(features, gram, self._sizes + [size for _, sizes in blocks for size in sizes])
+
+    def weighted(self, factors: Floats) -> Design:
+        """With each row scaled by its factor."""
+        return self._with(self.features * factors)
+
+    def on(self, rows: Bools) -> Design:
+        return self._with(self.features[:, rows])
+
+    def _with(self, features: Floats) -> Design:
+        return Design(features, features @ features.T, self._sizes)
 
     def as_block(self) -> Block:
         """All but the constant."""

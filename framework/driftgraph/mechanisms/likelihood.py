@@ -1,14 +1,14 @@
-"""The model behind `evidence`: how probable a variable is, given a set of parents.
+"""How probable a variable is, given a set of parents.
 
     value = offset(C) + gain(C) * f(parents) + spread(C, f) * noise
 
 The value is raw, logged or in normal scores, whichever is likeliest, and the noise has any distribution. Each block of
-coefficients has a Gaussian prior whose variance is fitted, so a block that explains nothing costs nothing.
+coefficients has a Gaussian prior whose variance is fitted, so a block that explains nothing costs nothing. A variable
+with heavy ties has the model of `censored`, and a categorical one a chain of them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
@@ -19,29 +19,35 @@ from driftgraph.data import Table
 from driftgraph.data.drift import gain_features
 from driftgraph.data.features import features_of
 from driftgraph.mechanisms.block_regression import Block, Design
+from driftgraph.mechanisms.censored import Levels, fit_censored
 from driftgraph.numerics.arrays import (
+    Bools,
     Floats,
+    Ints,
     clipped_and_standardised,
     indicators,
     normal_scores,
     run_starts,
     standardise,
 )
-from driftgraph.numerics.bases import in_order, kernel_features, steps, unskewed
-from driftgraph.numerics.change_points import drift_basis, find_jumps
+from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import clear_deficit
 
 LARGEST_TIE = 0.15  # a larger share of equal values has no density to compare
-FEWEST_ROWS = 50
+LARGEST_ATOM = 0.02  # nor has this share at one value, where that is far commoner than the values beside it
+MOST_CATEGORIES = 5  # that are fitted; the rarer ones count as one
+ROWS_PER_FEATURE = 8
 FEWEST_GAPS = 5
 FLAT = 0.1
-MOST_DOMAINS_WITH_GAINS = 120
+MOST_DOMAINS = 40  # that get a level and a gain each
 LEAST_SPREAD = 0.2  # of the mean spread
 
 
 class Fit(NamedTuple):
     log_evidence: float  # in nats, up to a constant of the variable
     noise: Floats
+    cost: float  # the nats of it that the coefficients took: how intricate and changeable the mechanism had to be
+    shape: float = 0.0  # the nats of it that are due to noise that is not Gaussian, or to another scale
 
 
 class MechanismModel:
@@ -56,6 +62,7 @@ class MechanismModel:
         return self.table.nodes[variable].kind == "continuous" and bool(self._scales(variable))
 
     def fit(self, variable: int, parents: frozenset[int]) -> Fit:
+        """For a variable of any kind. The context is always allowed for, and is not to be among the parents."""
         if (variable, parents) not in self._fits:
             blocks = self._parent_blocks(sorted(parents))
             # A missing parent stands at its mean, which leaves more noise in those rows.
@@ -63,20 +70,27 @@ class MechanismModel:
                 np.isnan(self.table.values[[p]]).astype(np.float32) for p in sorted(parents) if self.table.incomplete[p]
             ]
             gaps = [gap for gap in gaps if gap.sum() > FEWEST_GAPS]
-            groups = (blocks, self._offsets, self._gains, [(gap, [1]) for gap in gaps])
+            offsets = self._domain_means([variable, *sorted(parents)]) + self._offsets
+            groups = (blocks, offsets, self._gains, [(gap, [1]) for gap in gaps])
             on_rows = [[(self._own(variable, features), sizes) for features, sizes in group] for group in groups]
-            scales = self._scales(variable)
-            design = Design.constant(len(scales[0][0])).extended(on_rows[0] + on_rows[1])
+            rows = len(self._own(variable, self.table.values[variable]))
+            design = Design.constant(rows).extended(on_rows[0] + on_rows[1])
             from_parents = sum(len(features) for features, _ in blocks)
-            present = sum(not self.table.nodes[p].lag and len(self._features.of(p)) > 0 for p in parents)
-            fits = [_fit(values, stretch, design, (present, from_parents), *on_rows[2:]) for values, stretch in scales]
+            if self.has_density(variable):
+                widths = (
+                    sum(not self.table.nodes[p].lag and len(self._features.of(p)) > 0 for p in parents),
+                    from_parents,
+                )
+                fits = [_fit(*scale, design, widths, *on_rows[2:]) for scale in self._scales(variable)]
+            else:
+                fits = [_fit_tied(self._choices(variable), design, from_parents, on_rows[2])]
             self._fits[variable, parents] = max(fits, key=lambda fit: fit.log_evidence)
         return self._fits[variable, parents]
 
     def misfit(self, variable: int, parents: frozenset[int]) -> float:
         """How much the noise still depends on the parents and the context, in nats beyond what chance gives."""
         causes = [self._features.of(parent)[:3] for parent in sorted(parents)] + [g[:8] for g, _ in self._gains]
-        if causes and (variable, parents) not in self._misfits:
+        if causes and self.has_density(variable) and (variable, parents) not in self._misfits:
             scores = normal_scores(self.fit(variable, parents).noise).astype(np.float32)
             shapes = in_order(np.vstack([scores, kernel_features(scores, 3)]))
             overlap = shapes @ in_order(self._own(variable, np.vstack(causes))).T
@@ -84,21 +98,12 @@ class MechanismModel:
             self._misfits[variable, parents] = max(excess / 2, 0)
         return self._misfits.get((variable, parents), 0.0)
 
-    def shared_noise(self, parents: Mapping[int, frozenset[int]]) -> dict[int, float]:
-        """How much each variable's noise goes with the others', in nats beyond chance: a sign of hidden causes."""
-        noises = np.zeros((len(parents), self.table.rows), dtype=np.float32)
-        for noise, (variable, causes) in zip(noises, parents.items(), strict=True):
-            noise[~np.isnan(self.table.values[variable])] = standardise(np.tanh(self.fit(variable, causes).noise / 3))
-        chi_squares = (noises @ noises.T) ** 2 / self.table.rows
-        np.fill_diagonal(chi_squares, 0)
-        excess = np.maximum(chi_squares - 2 * np.log(4 * len(parents) + 1), 0).sum(axis=1) / 2
-        return dict(zip(parents, excess.tolist(), strict=True))
-
     def _own(self, variable: int, features: Floats) -> Floats:
         return features[..., ~np.isnan(self.table.values[variable])] if self.table.incomplete[variable] else features
 
     def _parent_blocks(self, parents: list[int]) -> list[Block]:
-        own = [self._features.of(parent) for parent in parents]
+        most = max(self.table.rows // (ROWS_PER_FEATURE * max(len(parents), 1)), 1)
+        own = [self._features.of(parent)[:most] for parent in parents]
         own = [features for features in own if len(features)]
         if not own:
             return []
@@ -113,22 +118,32 @@ class MechanismModel:
     @cached_property
     def _domains(self) -> list[Block]:
         context = self.table.context
-        if context is None or not context.has_domains:
+        if context is None or not 1 < len(context.domains) <= MOST_DOMAINS:
             return []
         contrasts = in_order(indicators(context.domain, len(context.domains))).astype(np.float32)
         return [(contrasts, [len(contrasts)])] if len(contrasts) else []
 
+    def _domain_means(self, nodes: list[int]) -> list[Block]:
+        """Among many domains, a row's level is told by the other rows of its domain (after Mundlak 1978)."""
+        context = self.table.context
+        if context is None or len(context.domains) <= MOST_DOMAINS:
+            return []
+        leads, others = np.vstack([self._features.of(node)[:1] for node in nodes]), np.bincount(context.domain) - 1
+        totals = [np.bincount(context.domain, lead)[context.domain] - lead for lead in leads]
+        means = np.array(totals / np.maximum(others, 1)[context.domain], dtype=np.float32)
+        return [(means, [1] * len(means))] if len(means) else []
+
     @cached_property
     def _gains(self) -> list[Block]:
-        blocks = [block for block in self._domains if len(block[0]) < MOST_DOMAINS_WITH_GAINS]
+        blocks = list(self._domains)
         if self.table.context and len(time := gain_features(self.table.context)):
             blocks.append((time, _halves(len(time), len(time) if len(time) < 12 else 8)))
         return blocks
 
     @cached_property
     def _offsets(self) -> list[Block]:
-        seasons = [self._features.of(node) for node in self.table.nodes_with("season")]
-        blocks = [(features, [len(features)]) for features in seasons] + self._domains
+        held = [self._features.of(node) for node in self.table.exogenous if node != self.table.context_node]
+        blocks = [(features, [len(features)]) for features in held if len(features)] + self._domains
         if self.table.context and len(drift := self._features.drift()):
             blocks.append((drift, _halves(len(drift), 8)))
         return blocks
@@ -140,7 +155,7 @@ class MechanismModel:
             values = self._own(variable, self.table.values[variable])
             ordered = np.sort(values)
             starts = run_starts(ordered)
-            if len(values) < FEWEST_ROWS or np.diff(starts, append=len(values)).max() > LARGEST_TIE * len(values):
+            if _has_heavy_ties(np.diff(starts, append=len(values))):
                 return []
             if len(starts) < len(values):
                 distinct = ordered[starts]
@@ -154,6 +169,37 @@ class MechanismModel:
             return scales if stretch else scales[:1]
 
         return self._features.kept(("densities", variable), make)
+
+    def _choices(self, variable: int) -> list[tuple[Bools | None, Levels]]:
+        """An ordered variable is one choice. Categories are asked for in turn, each on the rows still open."""
+
+        def make() -> list[tuple[Bools | None, Levels]]:
+            if self.table.nodes[variable].kind != "categorical":
+                return [(None, Levels.of(self._own(variable, self.table.values[variable])))]
+            members = self._own(variable, self.table.by_frequency(variable))[:MOST_CATEGORIES]
+            left = [members[:k].sum(axis=0) == 0 for k in range(max(min(len(members), len(labels) - 1), 1))]
+            return [(rows if k else None, Levels.of(members[k, rows])) for k, rows in enumerate(left) if rows.any()]
+
+        labels = self.table.nodes[variable].labels
+        return self._features.kept(("choices", variable), make)
+
+
+def _has_heavy_ties(counts: Ints) -> bool:
+    """From how often each distinct value occurs, in the order of the values."""
+    rows, beside = counts.sum(), np.maximum(np.append(counts[1:], 1), np.append(1, counts[:-1]))
+    atoms = (counts > LARGEST_ATOM * rows) & (counts > 5 * beside)
+    return bool(counts.max(initial=0) > LARGEST_TIE * rows or atoms.any())
+
+
+def _fit_tied(choices: list[tuple[Bools | None, Levels]], design: Design, from_parents: int, gains: list[Block]) -> Fit:
+    fits = [
+        fit_censored(levels, design, from_parents, gains)
+        if rows is None
+        else fit_censored(levels, design.on(rows), from_parents, [(block[:, rows], sizes) for block, sizes in gains])
+        for rows, levels in choices
+    ]
+    likelihoods, costs, noises = zip(*fits, strict=True)
+    return Fit(sum(likelihoods) - sum(costs), standardise(noises[0]), sum(costs))
 
 
 def _fit(
@@ -185,16 +231,16 @@ def _fit(
     spread = np.maximum(spread, LEAST_SPREAD * size.sum() / rows)
     noise = residual / spread
     scale = max(float(noise @ noise) / rows, 1e-12) ** 0.5
-    per_row = stretch + clear_deficit(noise / scale) - np.log(scale)
-    return Fit(rows * per_row - float(np.log(spread).sum(dtype=float)) - cost - spread_cost, noise)
+    shape, cost = rows * (stretch + clear_deficit(noise / scale)), cost + spread_cost
+    return Fit(shape - rows * float(np.log(scale)) - float(np.log(spread).sum(dtype=float)) - cost, noise, cost, shape)
 
 
 def _flips(lead: Floats, values: Floats, gains: list[Block]) -> list[Block]:
-    """A parent's slope as a function of the context, if it clearly jumps. No variable's own series need show that."""
-    rows, products = len(values), np.tanh(lead * values)[None]
-    places = find_jumps(standardise(products), drift_basis(rows, 0), np.full(rows, 5 * np.log(rows)), 4, joint=True)
-    slopes = [(steps(np.arange(rows), places), [len(places)]), *gains] if places else []
-    return [(features * lead, sizes) for features, sizes in slopes]
+    """A parent's slope as a function of the context, if it clearly varies."""
+    products = standardise(np.tanh(lead * values))
+    overlaps = np.concatenate([features @ products for features, _ in gains])
+    varies = overlaps @ overlaps / len(values) > 3 * len(overlaps) + 20
+    return [(features * lead, sizes) for features, sizes in gains] if varies else []
 
 
 def _halves(size: int, first: int) -> list[int]:

@@ -5,7 +5,7 @@ from driftgraph_plugins.orientation.colliders import Colliders
 from driftgraph_plugins.orientation.evidence import Evidence
 from driftgraph_plugins.orientation.independent_change import IndependentChange
 from driftgraph_plugins.orientation.meek import Meek
-from driftgraph_plugins.orientation.weighed import Weighed
+from driftgraph_plugins.orientation.weighed.strategy import Weighed
 from driftgraph_plugins.orientation.window import WindowOrientation
 
 
@@ -16,4 +16,4 @@ def driftgraph_orientations() -> list[type]:
 
 @hookimpl
 def driftgraph_defaults() -> dict[str, tuple[str, ...]]:
-    return {"orientation": ("colliders", "meek")}
+    return {"orientation": ("colliders", "meek"), "two-variable rule": ("independent-change",)}

@@ -18,10 +18,14 @@ class Colliders(Orientation):
 
     def propose(self, study: Study, pattern: Pattern) -> Iterator[Proposal]:
         """The score is the ends' p-value given the middle too; the confidence is how much better they do without."""
+        near, children = pattern.graph.neighbours, pattern.graph.children
         found = [
             (test.p_with, x, middle, z, test.p_without)
             for (x, middle, z), test in pattern.skeleton.triples.items()
-            if test.mark == "collider" and not pattern.graph.children[middle].intersection((x, z))
+            if test.mark == "collider"
+            and x in near[middle]
+            and z in near[middle]
+            and children[middle].isdisjoint((x, z))
         ]
         clearest: dict[Pair, float] = {}
         for p_with, x, middle, z, _ in found:
@@ -31,5 +35,12 @@ class Colliders(Orientation):
             # Colliders that contradict each other are a conflict, unless one is far better attested.
             if not any(clearest.get((middle, end), 1) * OVERRULES < p_with for end in (x, z)):
                 confidence = 0.5 if isnan(p_without + p_with) else p_without / (p_without + p_with or 1)
-                yield Proposal(x, middle, confidence, self.name, p_with)
-                yield Proposal(z, middle, confidence, self.name, p_with)
+                why = (collider_sentence(study.table.names((x, middle, z)), p_without, p_with),)
+                yield Proposal(x, middle, confidence, self.name, p_with, why)
+                yield Proposal(z, middle, confidence, self.name, p_with, why)
+
+
+def collider_sentence(names: list[str], p_without: float, p_with: float) -> str:
+    x, middle, z = names
+    tests = "" if isnan(p_without + p_with) else f" (p = {p_without:.2g} without it, {p_with:.2g} with it)"
+    return f"{x} -> {middle} <- {z} is a collider: {x} and {z} are independent without {middle} held{tests}."

@@ -43,7 +43,8 @@ class WindowOrientation(Orientation):
                 yield Doubt(a, b, f"fewer than two windows hold {FEWEST_ROWS} complete rows")
             elif forward != backward:
                 (low, high), ends = sorted((forward, backward)), (a, b) if forward < backward else (b, a)
-                yield Proposal(*ends, high / (low + high), self.name, low)
+                why = f"From window to window, the mechanism varies by {low:.3g} in this direction, and by {high:.3g} in reverse."
+                yield Proposal(*ends, high / (low + high), self.name, low, (why,))
 
     def score(self, table: Table, cause: int, effect: int) -> float:
         """The mean of log(pooled estimate / mean of the windows' estimates) of P(effect | cause), under the former."""

@@ -1,0 +1,194 @@
+"""A random system, and a table of it as somebody might have recorded it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from driftgraph.numerics.arrays import Floats
+from driftgraph.simulate.drifting import Change, domain_of_rows
+from driftgraph.simulate.graphs import Parents, random_parents, shuffled_names
+from driftgraph.simulate.untidy.shapes import log_uniform, noise, pick, scaled, smoothed, warp
+from driftgraph.simulate.untidy.system import Plan, run_system
+
+LAYOUTS = {"rows": 22, "domains": 15, "experiments": 6, "drift": 19, "series": 33, "panel": 7}
+# The chance of each trait in a rough world. The others have one at most.
+TRAITS = {
+    "hidden causes": 0.45, "confounded pairs": 0.15, "measurement noise": 0.55, "coarse columns": 0.4, "warped scales": 0.45, "dense": 0.35,
+    "feedback": 0.15, "little noise": 0.35, "selection": 0.12, "common factor": 0.2, "shared drivers": 0.4,
+    "uneven noise": 0.45, "interactions": 0.4, "warped mechanisms": 0.3, "designed causes": 0.45,
+    "discrete mechanisms": 0.1, "missing cells": 0.2, "layers": 0.2, "few digits": 0.6, "heavy tails": 0.2,
+}  # fmt: skip
+SERIES_TRAITS = {"odd series": 0.3, "slow sampling": 0.25, "smoothing": 0.2}
+FLAWS = {"none": 33, "one": 36, "rough": 31}
+ROWS = {(60, 250): 6, (250, 3000): 91, (3000, 8000): 3}
+MOST_CELLS = 22_000  # and half as many in a rough world, which is slower to search
+WARM_UP = 30  # steps
+
+
+@dataclass(frozen=True, eq=False)
+class UntidyWorld:
+    frame: pd.DataFrame
+    fields: dict[str, Any]  # of a spec: the context, and the interventions that are known
+    causes: frozenset[tuple[str, str]]  # (a, b) where a acts on b, directly or not; (a, a) where its own past does
+    traits: frozenset[str]  # its layout and its flaws
+
+
+def untidy_world(seed: int) -> UntidyWorld:
+    """The same seed always draws the same world."""
+    rng = np.random.default_rng(seed)
+    layout = pick(rng, LAYOUTS)
+    traits = _traits(rng, over_time=layout in ("series", "panel")) | {layout}
+    parents, hidden = _graph(rng, traits)
+    shown = [variable for variable in range(len(parents)) if variable not in hidden]
+    rows = min(round(log_uniform(rng, *pick(rng, ROWS))), MOST_CELLS // len(shown) // (1 + ("rough" in traits)))
+    units = int(log_uniform(rng, 4, rows / 6)) if layout == "panel" else 1
+    stride = int(rng.integers(2, 5)) if "slow sampling" in traits else 1
+    plan = _plan(rng, traits, shown, (units, (rows // units + WARM_UP) * stride))
+    system = run_system(rng, parents, plan)
+
+    names, step = shuffled_names(rng, len(parents)), np.arange(WARM_UP * stride, plan.shape[1], stride)
+    values = _as_sampled(rng, system.values, traits, stride)[..., step].reshape(len(parents), -1)
+    frame = pd.DataFrame({names[v]: _as_recorded(rng, values[v], traits, v in system.labelled) for v in shown})
+    context: dict[str, Any] = {} if layout == "rows" else {"time": np.tile(np.arange(len(step)), units)}
+    if plan.change == "domains":
+        context = {"site": [f"site {k}" for k in domain_of_rows(plan.shape[1], plan.domains)[step]]}
+    if units > 1:
+        context["unit"] = np.repeat([f"unit {k}" for k in range(units)], len(step))
+    frame = frame.sort_index(axis=1).assign(**context)
+    if "selection" in traits and not plan.lags:
+        frame = frame[values[rng.choice(shown, 2)].sum(axis=0) + rng.normal(size=len(frame)) > rng.uniform(-1.5, 0)]
+    acted_on = {f"site {k}": [names[v] for v in targets] for k, targets in plan.acted_on.items()}
+    causes = {(a, b) for a, b in _ancestry(parents) if a != b} | {(v, v) for v in system.remembering}
+    return UntidyWorld(
+        frame,
+        {"context": list(context), "interventions": acted_on if rng.random() < 0.85 else {}},
+        frozenset((names[a], names[b]) for a, b in causes if hidden.isdisjoint((a, b))),
+        traits,
+    )
+
+
+def _traits(rng: Generator, over_time: bool) -> frozenset[str]:
+    chances, flaws = TRAITS | SERIES_TRAITS if over_time else TRAITS, pick(rng, FLAWS)
+    if flaws == "rough":
+        return frozenset(trait for trait, chance in chances.items() if rng.random() < chance) | {"rough"}
+    if flaws == "none":
+        return frozenset({"odd series"} if over_time and rng.random() < 0.5 else ())
+    return frozenset(
+        {
+            pick(
+                rng,
+                chances
+                | {
+                    "hidden causes": 2.2,
+                    "confounded pairs": 2.2,
+                    "measurement noise": 1.5,
+                    "coarse columns": 1.2,
+                    "missing cells": 0.8,
+                },
+            )
+        }
+    )
+
+
+def _graph(rng: Generator, traits: frozenset[str]) -> tuple[Parents, set[int]]:
+    """Each variable's causes, and the variables that nobody measured."""
+    count = int(rng.integers(*pick(rng, {(2, 5): 12 if "odd series" in traits else 1.8, (5, 12): 8, (12, 19): 0.5})))
+    unseen = int(rng.integers(1, 2 + count // 3)) * ("hidden causes" in traits)
+    count += unseen
+    degree = rng.uniform(3, 5.5) if "dense" in traits else rng.uniform(1.3, 2.8) * min(count / 6, 1)
+    parents = random_parents(rng, count, degree * (0.7 if "confounded pairs" in traits else 1))
+    if "layers" in traits:  # a few inputs, and outputs that each respond to most of them
+        inputs, chance = int(rng.integers(1, 2 + count // 3)), rng.uniform(0.5, 1)
+        for child, causes in enumerate(parents):
+            few = [cause for cause in causes if cause >= inputs and rng.random() < 0.2]
+            parents[child] = [cause for cause in range(inputs) if child >= inputs and rng.random() < chance] + few
+    if not any(parents):
+        parents[-1].append(0)
+    forks = [v for v in range(count) if sum(v in causes for causes in parents) > 1]
+    hidden = set(rng.permutation(forks)[:unseen].tolist())
+    if "feedback" in traits:
+        for child, cause in [(cause, child) for child, causes in enumerate(parents) for cause in causes]:
+            if rng.random() < 0.25:
+                parents[child].append(int(rng.choice([cause, int(rng.integers(cause, count))])))
+    reached = _unrelated_pairs(rng, parents) if "confounded pairs" in traits else []
+    if "common factor" in traits:
+        reached.append({variable for variable in range(count) if rng.random() < 0.8})
+    first = len(reached)  # these further roots come first in the causal order
+    own = [[cause + first for cause in causes] for causes in parents]
+    parents = [[] for _ in reached] + [
+        causes + [k for k in range(first) if v in reached[k]] for v, causes in enumerate(own)
+    ]
+    hidden = {*range(first), *(v + first for v in hidden)}
+    return parents, hidden
+
+
+def _unrelated_pairs(rng: Generator, parents: Parents) -> list[set[int]]:
+    """A few, to be given a hidden cause each. Those with causes of their own come first: there it can show."""
+    related = _ancestry(parents)
+    pairs = [pair for pair in combinations(range(len(parents)), 2) if related.isdisjoint((pair, pair[::-1]))]
+    pairs.sort(key=lambda pair: 1.5 * rng.random() - all(parents[end] for end in pair))
+    return [set(pair) for pair in pairs[: rng.integers(1, 2 + len(parents) // 4)]]
+
+
+def _plan(rng: Generator, traits: frozenset[str], shown: list[int], shape: tuple[int, int]) -> Plan:
+    lags: tuple[int, ...] = ()
+    changes: dict[Change, float] = {"none": 0.3, "smooth": 1, "sudden": 1}
+    if traits & {"series", "panel"}:
+        lags = pick(rng, {(0,): 1.5, (0, 1): 2, (1,): 1.5, (0, 1, 2, 3): 3, (1, 2, 3, 6): 1.5})
+        changes["none"] = 4
+    elif "drift" not in traits:
+        changes = {"none" if "rows" in traits else "domains": 1}
+    domains = int(log_uniform(rng, 2, 16))
+    acted_on = {k: [int(rng.choice(shown))] for k in range(1, domains)} if "experiments" in traits else {}
+    curves = pick(
+        rng, {"linear": 2, "monotone": 5, "any": 1} if "rough" in traits else {"linear": 4, "monotone": 2, "any": 4}
+    )
+    noises = pick(rng, {"gaussian": 4, "light": 2, "any": 6 if "rough" in traits else 3})
+    return Plan(shape, traits, curves, noises, pick(rng, changes), domains, lags, acted_on)
+
+
+def _as_sampled(rng: Generator, values: Floats, traits: frozenset[str], stride: int) -> Floats:
+    """(variables, units, steps) as slow instruments see them, each with a delay of its own."""
+    if "smoothing" in traits:
+        width = rng.uniform(0.5, 3) * stride
+        seen = np.array([scaled(smoothed(series, width * rng.uniform(0.7, 1.4))) for series in values])
+        return seen + log_uniform(rng, 0.02, 0.4) * rng.normal(size=values.shape)
+    if stride > 1 and rng.random() < 0.5:
+        return np.mean([np.roll(values, age, axis=2) for age in range(stride)], axis=0)
+    return values
+
+
+def _as_recorded(rng: Generator, values: Floats, traits: frozenset[str], labelled: bool) -> Any:
+    def has(trait: str, chance: float) -> bool:
+        return trait in traits and rng.random() < chance
+
+    distinct, codes = np.unique(values, return_inverse=True)
+    if labelled and len(distinct) < 10:
+        return [f"kind {code}" for code in codes]
+    if len(distinct) > 20:
+        if has("measurement noise", 0.85):
+            errors = noise(rng, "any" if "rough" in traits else "gaussian", values.shape)
+            values = values + rng.uniform(0.05, 0.65) * errors * np.exp(
+                has("uneven noise", 0.5) * 0.4 * np.tanh(values)
+            )
+        values = scaled(warp(rng)(values)) if has("warped scales", 0.65) else values
+        values = np.round(values * log_uniform(rng, 4, 100)) if has("few digits", 0.8) else values
+        if has("coarse columns", 0.35):
+            values = scaled(values)
+            cut, side = np.quantile(values, rng.uniform(0.15, 0.75)), rng.choice([-1, 1])
+            coarse = side * np.maximum(values, cut), np.round(values * log_uniform(rng, 0.7, 4)), 1.0 * (values > cut)
+            values = coarse[rng.integers(len(coarse))]
+    return np.where(rng.random(len(values)) < rng.uniform(0, 0.3) * has("missing cells", 0.7), np.nan, values)
+
+
+def _ancestry(parents: Parents) -> set[tuple[int, int]]:
+    steps = np.eye(len(parents), dtype=bool)
+    for child, causes in enumerate(parents):
+        steps[causes, child] = True
+    return {(a, b) for a, b in np.argwhere(np.linalg.matrix_power(steps, len(parents))).tolist()}

@@ -1,0 +1,98 @@
+"""How well each orientation of a pattern explains the rows."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from driftgraph.data import Table
+from driftgraph.data.table import GOLDEN_RATIO
+from driftgraph.graph import Pair, nearest_dag
+from driftgraph.mechanisms.likelihood import Fit, MechanismModel
+from driftgraph.plugin import Options, Orientation, Pattern, Study
+from driftgraph.search import apply_strategies
+from driftgraph_plugins.orientation.best_dag import BestDag, LocalScore, Parents
+from driftgraph_plugins.orientation.colliders import Colliders
+from driftgraph_plugins.orientation.meek import Meek
+
+CLEAR = 2  # margins; below that, an arrow gets a second look
+SECOND_LOOK = 4  # times the rows
+STRETCH = 50  # consecutive rows
+
+
+class LikelihoodOptions(Options):
+    margin: float = Field(6.0, gt=0, description="The lead over its reverse, in nats, that makes an arrow likely.")
+    most_rows: int = Field(2000, ge=100, description="The rows of the first look; close calls get four times as many.")
+
+
+class ByLikelihood(Orientation):
+    """The base of the strategies that fit mechanisms. The fits are kept for as long as the table is the same."""
+
+    Options = LikelihoodOptions
+
+    def __init__(self, options: Any = None) -> None:
+        super().__init__(options)
+        self._models: tuple[Table, list[MechanismModel]] | None = None
+
+    def likelihood(self, study: Study, pattern: Pattern) -> Likelihood:
+        table, rows = study.table, self.options.most_rows
+        if self._models is None or self._models[0] is not table:
+            sizes = [rows, SECOND_LOOK * rows] if table.rows > 1.5 * rows else [table.rows]
+            self._models = table, [MechanismModel(_sample(table, size)) for size in sizes]
+        return Likelihood(self._models[1], pattern, clear=CLEAR * self.options.margin)
+
+
+class Likelihood:
+    """The score of each node, given any parents. A second model, on more rows, judges close calls."""
+
+    def __init__(self, models: list[MechanismModel], pattern: Pattern, clear: float) -> None:
+        self.model, self._models, self._pattern, self._clear = models[0], models, pattern, clear
+
+    def causes(self, node: int, parents: frozenset[int]) -> frozenset[int]:
+        """All likely lagged causes count as parents. The model allows for the exogenous nodes by itself."""
+        table = self.model.table
+        return parents.union(table.past.get(node, ())).difference(table.exogenous)
+
+    def fit(self, node: int, parents: frozenset[int], model: MechanismModel | None = None) -> Fit:
+        return (model or self.model).fit(node, self.causes(node, parents))
+
+    def score(self, node: int, parents: frozenset[int], model: MechanismModel | None = None) -> float:
+        return self.fit(node, parents, model).log_evidence
+
+    def misfit(self, node: int, parents: frozenset[int]) -> float:
+        return self.model.misfit(node, self.causes(node, parents))
+
+    def judge(self, dag: BestDag, rival: Parents) -> MechanismModel:
+        """The model that is to compare the graph with this rival."""
+        return self.model if abs(advantage(self.score, dag, rival)) >= self._clear else self._models[-1]
+
+    def margin(self, dag: BestDag, rival: Parents) -> float:
+        return advantage(partial(self.score, model=self.judge(dag, rival)), dag, rival)
+
+
+def best_dag(study: Study, pattern: Pattern, score: LocalScore) -> BestDag:
+    """A search that starts from a DAG which agrees with the tests, and so has less far to go."""
+    start = nearest_dag(apply_strategies(study, pattern, [Colliders(), Meek()]).graph)
+    assert start
+    order = study.backend.topological_order(start.graph.size, start.graph.arrows)
+    return BestDag(pattern.graph, order, pattern.graph.lines, score)
+
+
+def advantage(score: LocalScore, dag: BestDag, rival: Parents) -> float:
+    return sum(score(node, dag.parents[node]) - score(node, parents) for node, parents in rival.items())
+
+
+def flipped(dag: BestDag, arrow: Pair) -> Parents:
+    """The two parent sets that differ if this arrow alone is reversed, be it into a cycle."""
+    source, target = arrow
+    return {source: dag.parents[source] | {target}, target: dag.parents[target] - {source}}
+
+
+def _sample(table: Table, rows: int) -> Table:
+    """Series and small domains are sampled in stretches, so that rows keep their neighbours."""
+    if table.rows <= rows or not (table.past or (table.context and len(table.context.domains) * STRETCH > rows)):
+        return table.thinned(rows)
+    return table.take(np.flatnonzero(np.arange(table.rows) // STRETCH * GOLDEN_RATIO % 1 < rows / table.rows))

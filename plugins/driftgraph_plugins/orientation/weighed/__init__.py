@@ -1,0 +1,1 @@
+"""The default orientation: a fitted model turns the signs that the data give into probabilities."""

@@ -1,0 +1,168 @@
+"""The signs at an edge between two variables of the same row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import asinh, log, log1p, tanh
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.graph import Pair
+from driftgraph_plugins.orientation.likelihood import advantage, flipped
+from driftgraph_plugins.orientation.weighed.model import Model, Signs, Verdict, logistic
+from driftgraph_plugins.orientation.weighed.survey import Survey
+
+
+class End(NamedTuple):
+    """What the triples and the plain correlations say at one end of an edge. Most are from 0 to 1."""
+
+    collides: dict[str, float]  # with a third node, by that node's role
+    colliders: float
+    passes_on: dict[str, float]  # a cause of this end reaches the other end only through it
+    screens_off: float  # the same for any neighbour, cause or not
+    feeds_colliders: float  # elsewhere
+    mixes: float  # it goes with a variable from which the other end is independent
+    mixes_many: float
+    company: float  # how many variables it goes with at all
+
+
+@dataclass(frozen=True)
+class AtOnce:
+    """Votes are positive where they favour the first of `ends` as the cause."""
+
+    ends: Pair
+    is_settled: bool  # knowledge, or a cycle with what is drawn, rules out the reverse
+    votes: dict[str, Signs]  # by kind
+    troubles: Signs
+    doubts: tuple[Signs, Signs]  # that there is any cause between the ends, if the first or the second is the likelier
+
+    def log_odds(self, model: Model) -> float:
+        return sum(model.weighed(self.votes, self.troubles).values())
+
+    def signs_of_hidden(self, log_odds: float) -> Signs:
+        return self.doubts[log_odds < 0] | {"neither direction stands out": log(4 / (1 + abs(log_odds)))}
+
+    def verdict(self, model: Model) -> Verdict:
+        log_odds = self.log_odds(model)
+        signs = self.signs_of_hidden(abs(log_odds) if self.is_settled else log_odds)
+        hidden, share = model.hidden.probability(signs), 1 if self.is_settled else logistic(abs(log_odds))
+        ends = self.ends if self.is_settled or log_odds >= 0 else self.ends[::-1]
+        return Verdict(ends, (1 - hidden) * share, hidden, model.hidden.terms(signs), self.is_settled)
+
+
+def at_once(survey: Survey, a: int, b: int) -> AtOnce:
+    """For the arrow a -> b of the likeliest graph."""
+    best, likelihood, dag = survey.best, survey.best.likelihood, survey.best.dag
+    flip = flipped(dag, (a, b))
+    rival = best.rivals.get((a, b)) or flip
+    judge = likelihood.judge(dag, rival)
+    # How the fit of each end differs if this arrow alone is reversed.
+    now, then = ([likelihood.fit(end, parents[end], judge) for end in (a, b)] for parents in (dag.parents, flip))
+    gain = max(then[0].log_evidence - now[0].log_evidence, now[1].log_evidence - then[1].log_evidence, 0)
+    margin, first, second = _beyond_noise(likelihood.margin(dag, rival)), survey.columns[a], survey.columns[b]
+    misfits = log1p((first.misfit + second.misfit) / 5), log1p(sum(likelihood.misfit(*end) for end in flip.items()) / 5)
+    saving = sum(fit.cost for fit in then) - sum(fit.cost for fit in now)
+    at_a, at_b, leads = _end(survey, a, b), _end(survey, b, a), (survey.lead(a, b), survey.lead(b, a))
+    lags = [log1p(len(survey.lagged.get(pair, ()))) for pair in ((a, b), (b, a))]
+    votes = {
+        "fit": {
+            "fits better": tanh(margin / 15),
+            "fits far better": asinh(margin / 8),
+            "fits better for so weak a link": asinh(margin / (gain / 4 + 20)),
+            "needs simpler mechanisms": asinh(_beyond_noise(saving) / 8),
+            "leaves more independent noise": misfits[1] - misfits[0],
+        },
+        "tests": {
+            "agrees with the triples": asinh(advantage(best.colliding, dag, rival)),
+            "colliders": at_b.colliders - at_a.colliders,
+            "collider with the past": at_b.collides["lag"] - at_a.collides["lag"],
+            "collider with the context": at_b.collides["context"] - at_a.collides["context"],
+            "passes on the past": at_a.passes_on["lag"] - at_b.passes_on["lag"],
+            "passes on the context": at_a.passes_on["context"] - at_b.passes_on["context"],
+            "screens off a neighbour": at_a.screens_off - at_b.screens_off,
+            "feeds other colliders": at_a.feeds_colliders - at_b.feeds_colliders,
+            "mixes independent variables": at_b.mixes - at_a.mixes,
+            "mixes many": at_b.mixes_many - at_a.mixes_many,
+            "goes with more variables": at_b.company - at_a.company,
+        },
+        "hints": {
+            "interventions": asinh(advantage(best.steadiness, dag, rival)),
+            "is a category": float(first.labelled - second.labelled),
+            "has few values": float(first.tied - second.tied),
+            "is evenly spread": first.flatness - second.flatness,
+            "changes": float(second.changes - first.changes),
+            "has more memory": second.memory - first.memory,
+            "acts with a lag": lags[0] - lags[1],
+            "moves first": leads[0] - leads[1],
+            "its noise moves first": survey.echo(a, b) - survey.echo(b, a),
+        },
+    }
+    bypass, strength = max(survey.bypass(a, b), survey.bypass(b, a)), log1p(5 * gain / judge.table.rows)
+    troubles = survey.troubles | {
+        "neither direction fits well": min(misfits),
+        "the ends share noise with other variables": first.shared_noise + second.shared_noise,
+        "a neighbour of one end goes with the other in a way that the graph does not explain": bypass,
+        "the ends have common neighbours": log1p(len(survey.near[a] & survey.near[b])),
+        "the ends have many neighbours": log(len(survey.near[a]) * len(survey.near[b]) / 4),
+        "an end is coarse": float(first.tied + second.tied),
+        "an end has missing cells": float(survey.table.incomplete[[a, b]].any()),
+        "an end is skewed": first.skew + second.skew,
+        "each series leads the other": min(leads),
+    }
+    heads = [min(max(end.collides.values()), 2 * end.mixes) for end in (at_a, at_b)]
+    opposed = min(heads) * (1 - tanh(abs(margin) / (gain / 2 + 10)))
+    doubts = troubles | {
+        "the link is weak": log(11 / (1 + gain / 10)),
+        "it explains little of either end": 0.4 - strength,
+        "a test came close to removing it": 1 - survey.significance(a, b),
+        "with many rows even an indirect link shows": log(min(best.study.table.rows, 8000) / 1000),
+        "there are colliders at both ends": min(max(end.collides.values()) for end in (at_a, at_b)),
+        "neither end can be the cause": opposed * tanh(bypass),
+        "each end mixes in a variable that is independent of the other": min(at_a.mixes, at_b.mixes),
+    }
+    troubles |= {"one end nearly fixes the other": strength}
+    each_way = doubts | _as_cause(survey, a, b, at_a, at_b), doubts | _as_cause(survey, b, a, at_b, at_a)
+    return AtOnce((a, b), not best.rivals.get((a, b)), votes, troubles, each_way)
+
+
+def _beyond_noise(nats: float) -> float:
+    """Equivalent graphs differ by a few nats, since each fit makes its own choices."""
+    return nats**3 / (nats**2 + 16)
+
+
+def _as_cause(survey: Survey, cause: int, effect: int, at_cause: End, at_effect: End) -> Signs:
+    return {
+        "nothing is known to reach the effect through the cause": 1 - max(at_cause.passes_on.values()),
+        "the cause's other neighbours bypass it": survey.bypass(cause, effect),
+        "the cause is a collider itself": max(at_cause.collides.values()),
+        "the effect mixes in nothing that is independent of the cause": 0.5 - at_effect.mixes_many,
+        "the cause does not act with a lag": bool(survey.table.past) * ((cause, effect) not in survey.lagged),
+    }
+
+
+def _end(survey: Survey, end: int, other: int) -> End:
+    triples, nodes = survey.best.triples, survey.table.nodes
+    collides, passes_on = (dict.fromkeys(("variable", "lag", "context"), 0.0) for _ in range(2))
+    for third, clarity in triples[end][other].items():
+        role = nodes[third].role if nodes[third].role in collides else "context"
+        # Only a variable needs a collider of its own to be known as a cause.
+        is_cause = max([0, *(c for z, c in triples[end][third].items() if z != other)]) if role == "variable" else 1
+        collides[role], passes_on[role] = max(collides[role], clarity), max(passes_on[role], -clarity * is_cause)
+    rows, (own, others) = survey.table.rows, survey.surprises.correlation[[end, other]]
+    # Were the other end an effect of this one alone, each correlation of this one would carry over to it.
+    odds = rows / 2 * np.maximum((others - own[other] * own) ** 2 - others**2, 0)
+    mixed = np.tanh(odds / 10) * np.exp(-rows * others**2 / 12)
+    mixed[[end, other]] = 0
+    company = np.tanh(rows * own**2 / 20)
+    beside = survey.best.pattern.graph.undirected[end] - {other}
+    return End(
+        collides=collides,
+        colliders=log1p(sum(max(clarity, 0) for clarity in triples[end][other].values())),
+        passes_on=passes_on,
+        screens_off=-min([0, *triples[end][other].values()]),
+        feeds_colliders=log1p(sum(max(triples[middle][end].values(), default=0) > 0.5 for middle in beside)),
+        mixes=float(mixed.max()),
+        mixes_many=log1p(mixed.sum()),
+        company=log1p(company.sum() - company[other]),
+    )

@@ -1,0 +1,91 @@
+"""The signs at the lagged edges from one series to another. To come earlier is not yet to cause."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import asinh, log, log1p, tanh
+
+from driftgraph.graph import Pair
+from driftgraph_plugins.orientation.likelihood import advantage
+from driftgraph_plugins.orientation.weighed.model import Model, Signs, Verdict
+from driftgraph_plugins.orientation.weighed.survey import Survey
+
+
+@dataclass(frozen=True)
+class Lagged:
+    """All the lags of a pair share one verdict, which is about the two series."""
+
+    ends: Pair  # variables
+    nodes: tuple[int, ...]  # the lagged nodes of the first that act on the second
+    is_settled: bool  # knowledge rules out the reverse
+    doubts: Signs  # that the first acts on the second
+    reversal: Signs  # that, if it does not, the second acts on the first
+
+    @property
+    def is_own_past(self) -> bool:
+        return self.ends[0] == self.ends[1]
+
+    def verdict(self, model: Model) -> Verdict:
+        doubting = model.forgetful if self.is_own_past else model.idle
+        idle = doubting.probability(self.doubts)
+        backward = 0 if self.is_own_past else idle * model.backward.probability(self.reversal)
+        possible = 1 - backward * self.is_settled
+        confidence, hidden = (1 - idle) / possible, (idle - backward) / possible
+        return Verdict(self.ends, confidence, hidden, doubting.terms(self.doubts), self.is_settled)
+
+
+def lagged(survey: Survey, a: int, b: int) -> Lagged:
+    best, nodes = survey.best, tuple(survey.lagged[a, b])
+    doubts = {
+        "a test came close to removing it": 1 - max(survey.significance(node, b) for node in nodes),
+        "the shortest lag is long": log(min(survey.table.nodes[node].lag for node in nodes)),
+    }
+    if a == b:
+        return Lagged(
+            (a, b), nodes, False, doubts | {"its causes may carry the memory": log1p(len(survey.causes.get(b, ())))}, {}
+        )
+    gain, source, target = _gain(survey, a, b), survey.columns[a], survey.columns[b]
+    reversal = {
+        "the target moves first as well": survey.lead(b, a),
+        "the target acts on the source with a lag": asinh(_gain(survey, b, a) / 10),
+        "within a step the reverse fits better": max(-_lead_within_a_step(survey, a, b), 0),
+        "they are linked within a step too": float(b in best.pattern.graph.neighbours[a]),
+        "the target's noise foretells the source's": survey.echo(b, a),
+    }
+    doubts |= survey.troubles | reversal | {
+        "the link is weak": 3 - asinh(gain / 10),
+        "it explains little of the target": 1 - asinh(10 * gain / survey.table.rows),
+        "the source's surprises hardly come before the target's": 3 - survey.lead(a, b),
+        "no edge within a step agrees": 1 - max(_lead_within_a_step(survey, a, b), 0),
+        "it is spread over several lags": log(len(nodes)),
+        "the two have common neighbours": log1p(len(survey.near[a] & survey.near[b])),
+        "the two have common causes": log1p(len(survey.causes[a] & survey.causes[b])),
+        "the source's causes reach the target too, or may": log1p(len(survey.causes[a] - survey.near[b] - {b})),
+        "the target has few other causes": 1 - log1p(len(survey.causes[b] - survey.near[a] - {a})),
+        "a neighbour of one has an unexplained link to the other": max(survey.bypass(a, b), survey.bypass(b, a)),
+        "the source's noise still foretells the target's": survey.echo(a, b),
+        "the source has memory that its own lags do not explain": survey.echo(a, a),
+        "the source is persistent": source.memory,
+        "the target is not persistent": 0.7 - target.memory,
+        "the two share noise with other variables": source.shared_noise + target.shared_noise,
+    }  # fmt: skip
+    return Lagged((a, b), nodes, not best.study.knowledge.allows(b, a), doubts, reversal)
+
+
+def _gain(survey: Survey, a: int, b: int) -> float:
+    """The nats by which the past of a improves the fit of b, if it has an edge to it."""
+    if (a, b) not in survey.lagged:
+        return 0.0
+    likelihood = survey.best.likelihood
+    causes = likelihood.causes(b, survey.best.dag.parents[b])
+    others = frozenset(node for node in causes if node == a or survey.variable_of(node) != a)
+    return max(likelihood.model.fit(b, causes).log_evidence - likelihood.model.fit(b, others).log_evidence, 0)
+
+
+def _lead_within_a_step(survey: Survey, a: int, b: int) -> float:
+    """From -1 to 1: how far the likeliest graph prefers a -> b to b -> a."""
+    best = survey.best
+    if a not in best.dag.parents[b]:
+        return -_lead_within_a_step(survey, b, a) if b in best.dag.parents[a] else 0.0
+    rival = best.rivals.get((a, b))
+    return tanh(advantage(best.score, best.dag, rival) / 20) if rival else 1.0
