@@ -55,7 +55,9 @@ def ci_test(data: Any, test: str | dict[str, Any] | None = None, **fields: Any) 
 
 def causal_direction(data: Any, x: str, y: str, context: Columns, **fields: Any) -> Direction:
     """The two-variable rule of CD-NOD: of two adjacent variables, the cause changes independently of the mechanism."""
-    study = study_of(data, {"context": context, "orientation": registry().defaults("two-variable rule"), "lags": 0, **fields})
+    study = study_of(
+        data, {"context": context, "orientation": registry().defaults("two-variable rule"), "lags": 0, **fields}
+    )
     table, ends = study.table, sorted({study.table.index(x), study.table.index(y)})
     if (node := table.context_node) is None or len(ends) < 2 or node in ends:
         raise DataError("The rule needs two different variables, and a context with more than one value.")

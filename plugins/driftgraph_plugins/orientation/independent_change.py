@@ -60,7 +60,8 @@ class IndependentChange(Orientation):
         cause, effect = table.names((source, sink))
         why = (
             f"The mechanism of {effect} changes most independently of its neighbours' distribution: the dependence "
-            f"(Eq. 7, where 0 is none) is {score:.2g}" + ("." if isnan(reverse) else f", against {reverse:.2g} for {cause}.")
+            f"(Eq. 7, where 0 is none) is {score:.2g}"
+            + ("." if isnan(reverse) else f", against {reverse:.2g} for {cause}.")
         )
         return Proposal(source, sink, reverse / (score + reverse) if reverse > 0 else 0.5, self.name, score, (why,))
 
@@ -94,5 +95,7 @@ def _as_printed(pattern: Pattern, context: int) -> Adjacent:
 def _as_the_authors_run_it(pattern: Pattern, context: int) -> Adjacent:
     """The changing variables. A stable neighbour that one of them screens off from the context is never its cause."""
     triples, graph = pattern.skeleton.triples, pattern.graph
-    screened = {(v, other) for (other, v, end), test in triples.items() if end == context and test.mark == "noncollider"}
+    screened = {
+        (v, other) for (other, v, end), test in triples.items() if end == context and test.mark == "noncollider"
+    }
     return {v: {other for other in graph.undirected[v] if (v, other) not in screened} for v in graph.children[context]}

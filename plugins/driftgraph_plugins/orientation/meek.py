@@ -10,8 +10,10 @@ from driftgraph.search import meek_arrows
 REASONS = {
     1: "the reverse would make a collider in {first} -> {source} - {target}, which the tests deny",
     2: "{source} -> {last} -> {target} is drawn, so the reverse would close a cycle",
-    3: "{first} -> {target} <- {last} is a collider and {first} - {source} - {last} is not, so the reverse would force a cycle",
-    4: "{first} -> {last} -> {target} is drawn and {first} - {source} - {target} is no collider, so the reverse would force a cycle",
+    3: "{first} -> {target} <- {last} is a collider and {first} - {source} - {last} is not, "
+    "so the reverse would force a cycle",
+    4: "{first} -> {last} -> {target} is drawn and {first} - {source} - {target} is no collider, "
+    "so the reverse would force a cycle",
 }
 
 
@@ -31,5 +33,7 @@ class Meek(Orientation):
 
         for arrow, rule, premises in meek_arrows(pattern.graph, noncollider):
             source, target, first, last = names((*arrow, premises[0][0], premises[-1][0]))
-            why = f"By Meek's rule {rule}, {REASONS[rule].format(source=source, target=target, first=first, last=last)}."
+            why = (
+                f"By Meek's rule {rule}, {REASONS[rule].format(source=source, target=target, first=first, last=last)}."
+            )
             yield Proposal(*arrow, min(pattern.reasons[each].confidence for each in premises), self.name, rule, (why,))

@@ -43,7 +43,7 @@ class WindowOrientation(Orientation):
                 yield Doubt(a, b, f"fewer than two windows hold {FEWEST_ROWS} complete rows")
             elif forward != backward:
                 (low, high), ends = sorted((forward, backward)), (a, b) if forward < backward else (b, a)
-                why = f"From window to window, the mechanism varies by {low:.3g} in this direction, and by {high:.3g} in reverse."
+                why = f"Between windows, the mechanism varies by {low:.3g} this way and by {high:.3g} the other."
                 yield Proposal(*ends, high / (low + high), self.name, low, (why,))
 
     def score(self, table: Table, cause: int, effect: int) -> float:

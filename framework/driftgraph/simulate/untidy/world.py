@@ -19,10 +19,10 @@ from driftgraph.simulate.untidy.system import Plan, run_system
 LAYOUTS = {"rows": 22, "domains": 15, "experiments": 6, "drift": 19, "series": 33, "panel": 7}
 # The chance of each trait in a rough world. The others have one at most.
 TRAITS = {
-    "hidden causes": 0.45, "confounded pairs": 0.15, "measurement noise": 0.55, "coarse columns": 0.4, "warped scales": 0.45, "dense": 0.35,
-    "feedback": 0.15, "little noise": 0.35, "selection": 0.12, "common factor": 0.2, "shared drivers": 0.4,
-    "uneven noise": 0.45, "interactions": 0.4, "warped mechanisms": 0.3, "designed causes": 0.45,
-    "discrete mechanisms": 0.1, "missing cells": 0.2, "layers": 0.2, "few digits": 0.6, "heavy tails": 0.2,
+    "hidden causes": 0.45, "confounded pairs": 0.15, "common factor": 0.2, "shared drivers": 0.4, "selection": 0.12,
+    "dense": 0.35, "layers": 0.2, "feedback": 0.15, "designed causes": 0.45, "little noise": 0.35, "uneven noise": 0.45,
+    "heavy tails": 0.2, "interactions": 0.4, "warped mechanisms": 0.3, "discrete mechanisms": 0.1,
+    "measurement noise": 0.55, "coarse columns": 0.4, "warped scales": 0.45, "few digits": 0.6, "missing cells": 0.2,
 }  # fmt: skip
 SERIES_TRAITS = {"odd series": 0.3, "slow sampling": 0.25, "smoothing": 0.2}
 FLAWS = {"none": 33, "one": 36, "rough": 31}
