@@ -90,6 +90,23 @@ class Table:
         return np.isnan(self.values.sum(axis=1))
 
     @cached_property
+    def lags_in_step(self) -> frozenset[int]:
+        """All the lagged nodes, if nine rows in ten have every one of them. Otherwise none."""
+        lagged = self.nodes_with("lag")
+        return frozenset(lagged if lagged and self.complete(lagged).mean() >= 0.9 else ())
+
+    @cached_property
+    def _further_own_lags(self) -> frozenset[int]:
+        wanted = {
+            node for v, nodes in self.past.items() for node in nodes if self.nodes[node].name != self.nodes[v].name
+        }
+        return frozenset(node for node in self.nodes_with("lag") if self.nodes[node].lag > 1 and node not in wanted)
+
+    def may_bend(self, node: int) -> bool:
+        """False for a further lag that only its own variable follows: an autoregression is straight."""
+        return node not in self._further_own_lags
+
+    @cached_property
     def correlation(self) -> Floats:
         """Pearson's correlations between the nodes, with each missing cell at its column's mean."""
         scaled = standardise(self.values)

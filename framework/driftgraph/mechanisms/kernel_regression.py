@@ -1,103 +1,156 @@
-"""Regression on kernel features of a set of nodes, for tests of independence and of change."""
+"""Regression on kernel features of a set of nodes, for tests of independence and of change.
+
+What the context and the seasons explain is removed from each block of features once. Every regression that holds them
+then works on the few features of its own members (Frisch and Waugh 1933).
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
 
+from driftgraph.data import Table
 from driftgraph.data.drift import within_domains
 from driftgraph.data.features import Features
-from driftgraph.numerics.arrays import Floats, Ints, indicators, orthonormal, standardise
-from driftgraph.numerics.index_curves import without_index_curves
+from driftgraph.numerics.arrays import Floats, indicators, orthonormal, project_out, standardise
+from driftgraph.numerics.index_curves import IndexCurves
 from driftgraph.numerics.ridge import Ridge
 
 ROWS_PER_REGRESSOR = 10
-MOST_REGRESSORS = 260
+MOST_REGRESSORS = 180
 MOST_CELLS = 3 * 10**7  # of the design
 PENALTY = 1e-5  # for each row: just enough to keep collinear regressors apart
 MANY_DOMAINS = 24
+MANY_MEMBERS = 4  # past which the lagged ones get no products
+
+
+def gaps_among(table: Table, nodes: Iterable[int]) -> frozenset[int]:
+    """The nodes whose missing cells decide the rows. All lags count as one where that costs few rows."""
+    gaps = frozenset(node for node in nodes if table.incomplete[node])
+    return gaps if gaps.isdisjoint(table.lags_in_step) else gaps | table.lags_in_step
+
+
+class Base:
+    """The rows that are complete in `gaps`, and on them the constant or else the context, and the seasons."""
+
+    def __init__(self, features: Features, held: tuple[int, ...], gaps: frozenset[int]) -> None:
+        table, self.key = features.table, (held, gaps)
+        self.rows = np.flatnonzero(table.complete(gaps)) if gaps else None
+        self.count = table.rows if self.rows is None else len(self.rows)
+        self.context = context = table.context if table.context_node in held else None
+        blocks, self._domain, self.size = [features.of(n) for n in held if n != table.context_node], None, 0
+        if context and len(context.domains) > MANY_DOMAINS:  # subtracting means is cheaper than so many regressors
+            self._domain = self.on_rows(context.domain)
+            self.size = len(np.unique(self._domain))
+        elif context:
+            blocks.append(indicators(context.domain, len(context.domains)).astype(np.float32))
+        else:
+            blocks.append(np.ones((1, table.rows), dtype=np.float32))
+        self._basis = design = self.on_rows(np.concatenate(blocks + ([features.drift()] if context else [])))
+        if self.count and len(design):
+            basis = orthonormal(_unit_length(self._within(design)), 1e-5)
+            self._basis = 1.5 * basis - 0.5 * (basis @ basis.T) @ basis  # a step of Newton's mends the rounding
+        self.size += len(self._basis)
+        self.nbytes = self._basis.nbytes
+
+    def on_rows(self, values: np.ndarray) -> np.ndarray:
+        return values if self.rows is None else values.take(self.rows, axis=-1)
+
+    def cleared(self, values: Floats) -> Floats:
+        return project_out(self._within(values), self._basis) if len(values) else values
+
+    def _within(self, values: Floats) -> Floats:
+        return values if self._domain is None else within_domains(values, self._domain)
 
 
 class Regression:
-    """Regression on one conditioning set, over `rows` (None: all of them)."""
+    """Regression on one set of nodes, over the rows that are complete in `gaps`."""
 
-    def __init__(self, features: Features, given: tuple[int, ...], rows: Ints | None) -> None:
-        table = features.table
-        self.features, self._rows = features, rows
-        self.count = table.rows if rows is None else len(rows)
+    def __init__(self, features: Features, given: Iterable[int], gaps: frozenset[int]) -> None:
+        table, self.features, given = features.table, features, sorted(given)
         self.members = [node for node in given if table.nodes[node].role in ("variable", "lag", "factor")]
-        self._domain, absorbed = None, 0
-        context = table.context if table.context_node in given else None
-        blocks = [features.of(node) for node in given if table.nodes[node].kind == "season"]
-        if context and len(context.domains) > MANY_DOMAINS:  # subtracting means is cheaper than so many regressors
-            self._domain, absorbed = self.on_rows(context.domain), len(context.domains)
-        elif context:
-            blocks.append(features.kept("domains", lambda: _domain_levels(context.domain, len(context.domains))))
-        else:
-            blocks.append(np.ones((1, table.rows), dtype=np.float32))
-        blocks += [features.drift()] if context else []
-        room = (
-            min((self.count - absorbed) // ROWS_PER_REGRESSOR, MOST_REGRESSORS, MOST_CELLS // table.rows)
-            - sum(map(len, blocks)) // 2
-        )
-        own = self._member_blocks(room, context is not None)
-        design = self.on_rows(np.concatenate(blocks + own))
-        if len({table.nodes[member].name for member in self.members}) < len(self.members):
-            # Lags of a smooth series are nearly one column, and the penalty would drown their differences.
-            starts = np.cumsum([sum(map(len, blocks)), *map(len, own)])
-            leading = [start for start, block in zip(starts, own[: len(self.members)], strict=False) if len(block)]
-            white = orthonormal(standardise(design[leading].astype(float)), 1e-11) * self.count**0.5
-            design[leading] = np.vstack([white, np.zeros((len(leading) - len(white), self.count))])
-        self.spare_rows = self.count - absorbed - len(design)
-        if self.spare_rows > 0 and len(design):
-            self._ridge: Ridge | None = Ridge(self._centred(design), PENALTY * self.count)
-        else:
-            self._ridge = None
+        held = tuple(node for node in given if node not in self.members)
+        self._base = base = features.kept(("base", held, gaps), lambda: Base(features, held, gaps))
+        self.rows, self.count, self.on_rows = base.rows, base.count, base.on_rows
+        self.spare_rows, self._ridge = self.count - base.size, None
+        if self.members and self.spare_rows > 0:
+            room = (self.count - base.size // 2) // ROWS_PER_REGRESSOR - min(base.size, 120) // 2
+            own, products = self._blocks(
+                min(room, int(1.5 * self.count**0.5) + 20, MOST_REGRESSORS, MOST_CELLS // table.rows)
+            )
+            design = np.concatenate(own + products)
+            if len({table.nodes[member].name for member in self.members}) < len(self.members):
+                # Lags of a smooth series are nearly one column, and the penalty would drown their differences.
+                leading = [
+                    start for start, block in zip(np.cumsum([0, *map(len, own)]), own, strict=False) if len(block)
+                ]
+                white = orthonormal(design[leading].astype(float), 1e-11) * self.count**0.5
+                design[leading] = np.vstack([white, np.zeros((len(leading) - len(white), self.count))])
+            self.spare_rows -= len(design)
+            self._ridge = Ridge(design, PENALTY * self.count) if self.spare_rows > 0 and len(design) else None
 
     def residuals(self, responses: Floats) -> Floats:
-        responses = self._centred(responses)
-        return self._ridge.residuals(responses) if self._ridge and len(responses) else responses
+        return self.less_members(self._base.cleared(responses))
 
-    def without_shared_curves(self, values: Floats, left: Floats) -> Floats:
-        """One response's residuals `left`, less any curves of weighted sums of the members, which products miss."""
-        ordered = [self.features.of(m)[:1] for m in self.members if self.features.table.nodes[m].kind != "categorical"]
-        if sum(map(len, ordered)) < 2:
-            return left
-        return without_index_curves(self._centred(self.on_rows(np.concatenate(ordered))), values, left, self.residuals)
+    def cleared(self, key: Hashable, make: Callable[[], Floats]) -> Floats:
+        """`make()`, on these rows and less the base, kept for every regression on that base."""
+        return self.features.kept((self._base.key, key), lambda: self._base.cleared(self.on_rows(make())))
 
-    def on_rows(self, values: np.ndarray) -> np.ndarray:
-        return values if self._rows is None else values.take(self._rows, axis=-1)
+    def less_members(self, cleared: Floats) -> Floats:
+        return self._ridge.residuals(cleared) if self._ridge and len(cleared) else cleared
 
-    def _centred(self, values: Floats) -> Floats:
-        return values if self._domain is None else within_domains(values, self._domain)
+    @cached_property
+    def index_curves(self) -> IndexCurves | None:
+        """For curves of weighted sums of the members without a lag, which products miss. It takes three."""
+        nodes = self.features.table.nodes
+        ordered = [self.features.of(m)[:1] for m in self.members if nodes[m].kind != "categorical" and not nodes[m].lag]
+        if sum(map(len, ordered)) < 3:
+            return None
+        return IndexCurves(standardise(self.on_rows(np.concatenate(ordered))), self.residuals)
 
-    def _member_blocks(self, room: int, with_context: bool) -> list[Floats]:
+    def _block(self, key: Hashable, make: Callable[[], Floats]) -> Floats:
+        def scaled() -> Floats:
+            return _unit_length(self._base.cleared(self.on_rows(make()))) * np.float32(self.count**0.5)
+
+        return self.features.kept((self._base.key, key), scaled)
+
+    def _blocks(self, room: int) -> tuple[list[Floats], list[Floats]]:
         """Each member's features, then as many products, among them and with the context, as the rows afford."""
-        features, table, members = self.features, self.features.table, self.members
-        if not members:
-            return []
-        each = max(room // len(members), 2)
-        own = [
-            features.of(m) if table.nodes[m].kind in ("discrete", "categorical") else features.of(m)[:each]
-            for m in members
-        ]
-        room -= sum(map(len, own))
-        pairs = list(combinations(own, 2))
-        gains = features.of(*table.nodes_with("context")) if with_context else own[0][:0]
-        depth = 1 + (self.count > 300) + (self.count > 2000) + (self.count > 10_000)
+        of, table, members = self.features.of, self.features.table, self.members
+        each, own = max(room // max(sum(map(table.may_bend, members)), 1), 2), {}
+        for m in members:
+            most = None if table.nodes[m].kind != "continuous" else each if table.may_bend(m) else 1
+            own[m] = self._block(("own", m), partial(of, m))[:most]
+        room -= sum(map(len, own.values()))
+        mixing = [m for m in members if len(own[m]) and (len(members) <= MANY_MEMBERS or not table.nodes[m].lag)]
+        gains = of(*table.nodes_with("context")) if self._base.context else np.empty((0, table.rows), np.float32)
+        pairs, few = list(combinations(mixing, 2)), min(max(len(gains) // 2, 8), len(gains))
         # A varying gain matters most on a member's leading feature, and a product on the two leading ones.
-        products = [(block[:1], gains) for block in own] + [(a[:1], b[:1]) for a, b in pairs]
-        for order in range(1, depth + 1):
-            layer = [(a[k : k + 1], b[order - k : order - k + 1]) for a, b in pairs for k in range(order + 1)]
-            layer += [(block[order : order + 1], gains[: max(len(gains) // 2, 8)]) for block in own if order < 3]
-            if sum(len(a) * len(b) for a, b in (*products, *layer)) > room:
+        orders, size = 0, 0
+        for order in range(2 + (self.count > 300) + (self.count > 2000) + (self.count > 10_000)):
+            size += len(pairs) * (order + 1) + len(mixing) * (len(gains) if not order else few * (order < 3))
+            if size > room:
                 break
-            products += layer
-        if sum(len(a) * len(b) for a, b in products) > room:
-            products = [(block[:1], gains[: max(room, 0) // len(own)]) for block in own]
-        return own + [a * b for a, b in products if len(a) and len(b)]
+            orders += 1
+        products = []
+        for m in mixing if len(gains) else ():
+            leading = self._block(("gains", m), partial(np.multiply, of(m)[0], gains))
+            products.append(leading if orders else leading[: max(room, 0) // len(mixing)])
+            for order in range(1, min(orders, 3, len(own[m]))):
+                products.append(self._block(("gains", m, order), partial(np.multiply, of(m)[order], gains[:few])))
+        for a, b in pairs if orders else ():
+            products.append(self._block(("pair", a, b, orders), partial(_products, of(a), of(b), orders)))
+        return list(own.values()), products
 
 
-def _domain_levels(domain: Ints, count: int) -> Floats:
-    return indicators(domain, count).astype(np.float32) * np.float32(count**0.5)
+def _products(a: Floats, b: Floats, orders: int) -> Floats:
+    return np.array([a[i] * b[j] for i in range(len(a)) for j in range(len(b)) if i + j < orders])
+
+
+def _unit_length(features: Floats) -> Floats:
+    """Those that are only rounding become zero."""
+    squares = np.vecdot(features, features)
+    return features * ((squares > 1e-9 * features.shape[1]) / np.sqrt(squares + np.float32(1e-20)))[:, None]

@@ -9,13 +9,14 @@ import numpy as np
 
 from driftgraph.data.drift import within_domains
 from driftgraph.data.features import Features
-from driftgraph.mechanisms.kernel_regression import Regression
+from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
 from driftgraph.numerics.arrays import Floats, Ints, moving_mean, standardise
 from driftgraph.numerics.binning import centred_within, compact
 from driftgraph.numerics.ridge import Ridge
 
 FEWEST_ROWS = 20
 MOST_TRACES = 6  # of categories, and of parents' gains
+CLEAR_MISFIT = 0.02  # of what the regression leaves
 SKEWED = 1.5
 ECHOES = (0.5, 0.8, 0.95)  # the shares of a parent's effect that a variable's own memory may carry to the next step
 REGRESSION_ERROR = 0.02  # of the spread of what the parents explain. A smaller shift may be the fit's own
@@ -29,24 +30,28 @@ class Traces(NamedTuple):
 
 def traces(features: Features, variable: int, parents: Iterable[int], own_past: bool = False) -> Traces | None:
     """None with too few rows. A variable's own past would hide a step, so a long series holds it only if told to."""
+    key = ("traces", variable, members := frozenset(parents), own_past)
+    return features.kept(key, lambda: _traces(features, variable, sorted(members), own_past))
+
+
+def _traces(features: Features, variable: int, parents: list[int], own_past: bool) -> Traces | None:
     table, context = features.table, features.table.context
     assert context
-    parents = sorted(parents)
     held = [
         p for p in parents if own_past or context.is_short_panel or table.nodes[p].name != table.nodes[variable].name
     ]
-    rows = np.flatnonzero(table.complete([variable, *held]))
-    given = tuple(sorted({*held, *table.nodes_with("factor", "season")}))
-    regression = (
-        Regression(features, given, None if len(rows) == table.rows else rows) if len(rows) >= FEWEST_ROWS else None
+    regression = Regression(
+        features, {*held, *table.nodes_with("factor", "season")}, gaps_among(table, [variable, *held])
     )
-    if regression is None or regression.spare_rows < FEWEST_ROWS // 2:
+    rows = np.arange(table.rows) if regression.rows is None else regression.rows
+    if len(rows) < FEWEST_ROWS or regression.spare_rows < FEWEST_ROWS // 2:
         return None
     values = regression.on_rows(_measured(features, variable, bool(held)))
     if not len(values):
         return None
     levels = regression.residuals(values)
-    levels[0] = regression.without_shared_curves(values[0], levels[0])
+    if (curves := regression.index_curves) and curves.misfit(values[0], levels[0]) > CLEAR_MISFIT:
+        levels[0] = curves.removed(values[0], levels[0])
     if held and len(held) < len(parents):
         levels[0] = _without_echoes(values[0], values[0] - levels[0])
     floor = REGRESSION_ERROR * float(np.std(values[0] - levels[0]) / (np.std(levels[0]) + 1e-6))

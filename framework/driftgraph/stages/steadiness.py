@@ -10,7 +10,7 @@ from driftgraph.data import Context, Table
 from driftgraph.data.drift import within_domains
 from driftgraph.data.features import features_of
 from driftgraph.mechanisms.traces import Traces, over_time, traces
-from driftgraph.numerics.arrays import Floats, Ints, normal_scores, run_starts
+from driftgraph.numerics.arrays import Floats, Ints, run_starts
 from driftgraph.numerics.binning import centred_within, compact
 from driftgraph.numerics.segmentation import segment
 from driftgraph.numerics.spectra import log_sum
@@ -18,6 +18,7 @@ from driftgraph.numerics.spectra import log_sum
 ROWS_PER_STAMP = 4  # from which the stamps are also compared as groups
 LONG_UNIT = 100  # rows, from which a panel's unit is also tested as a series of its own
 MOST_LONG_UNITS = 32
+WILD = 6  # deviations. Ranks would not do: their mean moves with the parents where the noise's shape does
 
 Axis = Literal["time", "domain"]
 
@@ -68,7 +69,7 @@ def _over_time(found: Traces, context: Context, remembers: bool) -> Verdict:
     stamps, series = over_time(found, context.stamp, context.domain)
     domain, verdicts = context.domain[found.rows], [_of_series(series, found.floor)]
     if len(found.rows) >= ROWS_PER_STAMP * len(stamps):
-        scores = within_domains(np.array(list(map(normal_scores, found.values))), domain)
+        scores = within_domains(np.clip(found.values, -WILD, WILD), domain)
         # Memory makes neighbouring stamps alike, which the largest difference can bear, and the sum of all cannot.
         verdicts.append(_of_groups(scores, compact(context.stamp[found.rows]), found.floor, summed=not remembers))
     if 1 < len(context.domains) <= MOST_LONG_UNITS:
@@ -78,7 +79,7 @@ def _over_time(found: Traces, context: Context, remembers: bool) -> Verdict:
 
 
 def _across_domains(found: Traces, context: Context) -> Verdict:
-    unit, scores = compact(context.domain[found.rows]), np.array(list(map(normal_scores, found.values)))
+    unit, scores = compact(context.domain[found.rows]), np.clip(found.values, -WILD, WILD)
     if not context.has_time:
         return _of_groups(scores, unit, found.floor, summed=True)
     stamp = compact(context.stamp[found.rows])
@@ -130,7 +131,8 @@ def _of_groups(values: Floats, group: Ints, floor: float, summed: bool, memory: 
     if summed:
         freedom, excess = len(sizes) - 1, np.maximum(np.mean(values**4, axis=1) - 3, 0) * np.sum(1 / sizes)
         scale = 1 + excess / (2 * freedom)
-        p_values.append(chdtrc(freedom / scale, np.sum(sums**2 / (sizes * widening), axis=1) / scale))
+        variances = (squares + 30) / (sizes + 30)  # each group's own, as far as its rows show it
+        p_values.append(chdtrc(freedom / scale, np.sum(sums**2 / (sizes * variances * widening), axis=1) / scale))
     shares = np.maximum(np.sum(sums**2 / sizes, axis=1) - len(sizes) + 1, 0) / len(group)
     least = np.min(p_values, axis=0) * len(p_values)
     return _least([Verdict(float(p), float(share**0.5)) for p, share in zip(least, shares, strict=True)])

@@ -13,7 +13,7 @@ from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out
 
 FALSE_ALARMS = 1e-3
 FEWEST_CYCLES = 4  # slower waves are drift
-MOST_SEASONS = 5
+MOST_SEASONS = 8
 MOST_FREQUENCIES = 100
 HIGHEST_HARMONIC = 31  # that the strongest peak of a season may be
 USUAL_PERIODS = (7, 12, 24, 48, 52, 96, 144, 168, 288, 365)  # of weeks, years and days, in the usual steps
@@ -55,9 +55,13 @@ def find_seasons(series: Floats, clock: Floats, declared: Sequence[float] | None
         ]
         if not new and declared is None:
             break
+        # A season that swells and fades has further peaks just beside its own. They are held, but are no new season.
+        is_new = declared or all(
+            abs(1 / period - f) * length > FEWEST_CYCLES for f in found.frequencies if f * length > WINDOW
+        )
         found.frequencies.extend(new[: max(room - len(found.frequencies), 1)])
         for index, periods in enumerate(_periods(own, period, heights.size) for own in heights):
-            if periods:
+            if periods and is_new:
                 found.periods.setdefault(index, set()).update(periods)
         series = project_out(series, orthonormal(waves(clock, found.frequencies), 1e-4))
     return found

@@ -32,11 +32,13 @@ def working_level(table: Table) -> float:
 
 def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:
     """Each end of an edge tries its `most_sets` most promising sets of each size."""
+    study.tester.be_cautious()
     search = AdjacencySearch(study, exogenous=True, policy=neighbours_on_other_paths)
     search.search_subsets(1, most_sets=2)
     for size in SCREENS:
         _try_strongest(search, size)
-    search.search_all_subsets(most_sets=most_sets)
+    # A lagged cause gets no more sets here: it is tested again given its effect's parents.
+    search.search_all_subsets(most_sets=most_sets, edges=~np.isin(search.b, study.table.nodes_with("lag")))
     guard = Guard(study)
     skeleton = _credible(study, search.skeleton(), guard)
     study = replace(study, alpha=skeleton.alpha or study.alpha)

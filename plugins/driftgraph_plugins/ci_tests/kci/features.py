@@ -27,14 +27,15 @@ DETERMINED = 1e-9  # a feature with less than this share of its variance left sa
 class Side(NamedTuple):
     features: Floats  # (features, rows): residuals, weighted
     explained: float  # the share of the variance that the set took
+    fit: tuple[Floats, Floats] | None = None  # of one continuous node: its values, and what the regression left
 
 
-def tested_sides(regression: Regression, queries: Sequence[Query]) -> list[tuple[Side, Side]]:
-    """X and Y of each query. Each node is regressed once."""
+def tested_sides(regression: Regression, queries: Sequence[Query], with_curves: bool) -> list[tuple[Side, Side]]:
+    """X and Y of each query. Each node is regressed once, and `with_curves` on curves of weighted sums too."""
     table = regression.features.table
     nodes = sorted({node for query in queries for node in (*query.x, *query.y)})
     continuous = [node for node in nodes if table.nodes[node].kind == "continuous"]
-    of = dict(zip(continuous, _continuous(regression, continuous), strict=True)) if continuous else {}
+    of = dict(zip(continuous, _continuous(regression, continuous, with_curves), strict=True)) if continuous else {}
     of |= {node: _other(regression, node) for node in nodes if node not in of}
 
     def side(members: tuple[int, ...], opposite: tuple[int, ...]) -> Side:
@@ -45,7 +46,7 @@ def tested_sides(regression: Regression, queries: Sequence[Query]) -> list[tuple
         plain = own.features[:-1] if len(members) == 1 and members[0] in continuous else own.features
         leading = np.concatenate([regression.features.of(member)[:1] for member in regression.members[:MOST_GAINS]])
         gains = row_products(plain[:1], np.tanh(regression.on_rows(leading)) * GAIN_WEIGHT)
-        return Side(np.concatenate([plain, gains]), own.explained)
+        return own._replace(features=np.concatenate([plain, gains]))
 
     def both(x: tuple[int, ...], y: tuple[int, ...]) -> tuple[Side, Side]:
         sides = side(x, y), side(y, x)
@@ -70,7 +71,7 @@ def _domain_so_far(regression: Regression, side: Side) -> Floats:
     return _weighted(so_far, np.ones(len(so_far), dtype=np.float32))
 
 
-def _continuous(regression: Regression, nodes: list[int]) -> list[Side]:
+def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> list[Side]:
     """Four features of each node.
 
     Two are an odd and an even function of its noise: the node less its regression, on whichever scale gives that the
@@ -80,16 +81,17 @@ def _continuous(regression: Regression, nodes: list[int]) -> list[Side]:
     """
     features, count, rows = regression.features, len(nodes), regression.count
     expanded = len(regression.members) >= MANY_MEMBERS
-    own = [features.kept(("tested", node), partial(_own_features, features, node)) for node in nodes]
-    values = regression.on_rows(np.array([each[:2] for each in own] if expanded else own))
-    left = regression.residuals(values.reshape(-1, rows)).reshape(values.shape)
+    own = [regression.cleared(("tested", node), partial(_own_features, features, node)) for node in nodes]
+    values = np.array([each[:2] for each in own] if expanded else own)
+    left = regression.less_members(values.reshape(-1, rows)).reshape(values.shape)
     spreads = np.abs(left[:, :2]).sum(axis=2) / rows + np.float32(1e-12)
     raw = np.log(spreads[:, 1] / spreads[:, 0]) < [-features.scales(node).stretch - 0.02 for node in nodes]
     picked = np.arange(count), (raw & bool(regression.members)).astype(int)
-    noise = left[picked]
-    if expanded:
-        noise = np.array(list(map(regression.without_shared_curves, values[picked], noise)))
-    fit = values[picked] - noise
+    noise = plain = left[picked]
+    whole = regression.on_rows(np.array([features.scales(n).both[k] for n, k in zip(nodes, picked[1], strict=True)]))
+    if with_curves and regression.index_curves:
+        noise = np.array(list(map(regression.index_curves.removed, whole, noise)))
+    fit = whole - noise
     spread = np.abs(noise).mean(axis=1, keepdims=True) * np.float32(1.25) + np.float32(1e-12)  # a Gaussian's deviation
     noise = noise * ((spread > 1e-4) / spread)
     shapes = [np.tanh(np.float32(0.4) * noise), np.exp(np.float32(-0.3) * noise * noise)]
@@ -99,15 +101,22 @@ def _continuous(regression: Regression, nodes: list[int]) -> list[Side]:
     tested = regression.residuals(np.stack(shapes, axis=1).reshape(-1, rows)).reshape(count, -1, rows)
     if not expanded:
         tested = np.concatenate([tested, left[:, 2:]], axis=1)
-    return list(map(Side, _weighted(tested, (spread > 1e-4) * WEIGHTS), (1 - spread[:, 0] ** 2).tolist()))
+    return list(
+        map(
+            Side,
+            _weighted(tested, (spread > 1e-4) * WEIGHTS),
+            (1 - spread[:, 0] ** 2).tolist(),
+            zip(whole, plain, strict=True),
+        )
+    )
 
 
 def _other(regression: Regression, node: int) -> Side:
     """A discrete or categorical node, the seasons or the context."""
     table, (values, weights) = regression.features.table, _plain_features(regression.features, node)
-    values = regression.on_rows(values)
-    left = regression.residuals(values)
-    before, after = values.var(axis=1) + np.float32(1e-9), np.vecdot(left, left) / regression.count
+    left = regression.less_members(regression.cleared(("tested", node), lambda: values)).copy()
+    before = regression.features.kept(("variances", node), lambda: values.var(axis=1) + np.float32(1e-9))
+    after = np.vecdot(left, left) / regression.count
     if node == table.context_node and len(left) and any(table.nodes[member].lag for member in regression.members):
         # A lag soaks up most of a shift in level, in just the direction that would show it.
         left = _whitened(left / np.sqrt(before)[:, None])

@@ -12,17 +12,17 @@ from pydantic import Field
 
 from driftgraph.data import Table
 from driftgraph.data.features import Features, features_of
-from driftgraph.mechanisms.kernel_regression import Regression
+from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import weighted_chi_square_tail
 from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
-from driftgraph_plugins.ci_tests.kci.features import tested_sides
-from driftgraph_plugins.ci_tests.kci.products import added, norms_and_moments, row_product_sums
+from driftgraph_plugins.ci_tests.kci.features import Side, tested_sides
+from driftgraph_plugins.ci_tests.kci.products import Sums, added, norms_and_moments, row_product_sums
 
 FIRST_ROWS = 700
 GROWTH = 4
 ROWS_FOR_THREADS = 3000
-DECISIVE = 1e-9
+DECISIVE = 1e-7
 RESOLUTION = 0.025  # the correlation that such errors are allowed to reach
 FEWEST_SPARE_ROWS = 8
 FOLD_ROWS = 50_000
@@ -81,34 +81,20 @@ class KCI(CITest):
 
 def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query], table: Table) -> Floats:
     """(4, queries), with one regression for all the queries that share a conditioning set and complete rows."""
-    groups, gaps = defaultdict(list), set(np.flatnonzero(table.incomplete).tolist())
+    groups, has_gaps = defaultdict(list), bool(table.incomplete.any())
     for index, (x, y, given) in enumerate(queries):
-        groups[tuple(sorted(given)), frozenset(gaps.intersection((*x, *y, *given)))].append(index)
-    sums, (rows, spare, explained), in_a_fold = (
-        np.zeros((4, len(queries))),
-        np.zeros((3, len(queries))),
-        np.ones(len(queries)),
-    )
-    for (given, incomplete), members in groups.items():
-        parts, asked = [], [queries[index] for index in members]
+        groups[tuple(sorted(given)), gaps_among(table, (*x, *y, *given) if has_gaps else ())].append(index)
+    sums: list[list[Sums]] = [[] for _ in queries]
+    rows, spare, explained = np.zeros((3, len(queries)))
+    for (given, gaps), members in groups.items():
         for features in folds(table.context_node in given):
-            complete = np.flatnonzero(features.table.complete(incomplete)) if incomplete else None
-            rows[members] += (count := features.table.rows if complete is None else len(complete))
-            regression = Regression(features, given, complete) if count >= 2 * FEWEST_SPARE_ROWS else None
-            if regression and regression.spare_rows >= FEWEST_SPARE_ROWS:
+            regression = Regression(features, given, gaps)
+            rows[members] += regression.count
+            if regression.count >= 2 * FEWEST_SPARE_ROWS and regression.spare_rows >= FEWEST_SPARE_ROWS:
                 spare[members] += regression.spare_rows
-                sides = tested_sides(regression, asked)
-                parts.append(row_product_sums([(x.features, y.features) for x, y in sides]))
-                explained[members] += [count * max(x.explained, 0) * max(y.explained, 0) for x, y in sides]
-        if parts:
-            sums[:, members] = norms_and_moments(
-                parts[0] if len(parts) == 1 else list(map(added, zip(*parts, strict=True)))
-            )
-        if len(parts) > 1:  # an effect that is confined to one stretch need not pass the floor of the whole
-            each = np.array([norms_and_moments(part) for part in parts]).transpose(1, 0, 2)
-            in_a_fold[members] = np.nan_to_num(weighted_chi_square_tail(each[0] / 2, each[1:]), nan=1).min(
-                axis=0
-            ) * len(parts)
+                for index, (own, share) in zip(members, _sums(regression, [queries[k] for k in members]), strict=True):
+                    sums[index].append(own)
+                    explained[index] += regression.count * share
     # Regression uses up rows, and shrinks each product of residuals more than it shrinks their sum.
     inflation, explained = rows / np.maximum(spare, 1), explained / np.maximum(rows, 1)
     # Where the set explains both sides, what is left is partly the regression's own error. No number of rows averages
@@ -116,8 +102,42 @@ def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query],
     about_change = np.array([table.context_node in x + y for x, y, _ in queries])
     floor = np.maximum(rows / FOLD_ROWS - 1, 0) * np.minimum(10 * explained, 1)
     inflation *= 1 + floor + rows * RESOLUTION**2 * explained**3 * about_change
-    squared_norm, moments = sums[0], sums[1:] * inflation ** np.arange(1, 4)[:, None]
+    found = norms_and_moments(list(map(added, sums)))
+    squared_norm, moments = found[0], found[1:] * inflation ** np.arange(1, 4)[:, None]
+    p_values = weighted_chi_square_tail(squared_norm, moments)
+    for index in (k for k, own in enumerate(sums) if len(own) > 1 and not about_change[k]):
+        # An effect that is confined to one fold need not pass the floor of the whole, only twice the fold's null.
+        each = norms_and_moments(sums[index])
+        least = np.nan_to_num(weighted_chi_square_tail(each[0] / 2, each[1:]), nan=1).min()
+        p_values[index] = min(p_values[index], least * len(sums[index]))
     size = np.sqrt(np.maximum(squared_norm - moments[0], 0)) / np.maximum(rows, 1)
     effect = size / (1 + size**6) ** (1 / 6)  # several features together can pass 1; this keeps their order
-    p_values = np.minimum(weighted_chi_square_tail(squared_norm, moments), np.where(about_change, 1, in_a_fold))
     return np.array([p_values, squared_norm / np.maximum(rows, 1), effect, rows])
+
+
+def _sums(regression: Regression, queries: Sequence[Query]) -> list[tuple[Sums, float]]:
+    """For each query, with the product of the shares of its two sides that the set explains."""
+    sides = tested_sides(regression, queries, with_curves=False)
+    sums = row_product_sums([(x.features, y.features) for x, y in sides])
+    if regression.index_curves:
+        suspects = [k for k, pair in enumerate(sides) if _may_share_a_curve(regression, pair, sums[k])]
+        again = tested_sides(regression, [queries[k] for k in suspects], with_curves=True)
+        for index, own in zip(suspects, row_product_sums([(x.features, y.features) for x, y in again]), strict=True):
+            sums[index] = own
+    return [(own, max(x.explained, 0) * max(y.explained, 0)) for own, (x, y) in zip(sums, sides, strict=True)]
+
+
+def _may_share_a_curve(regression: Regression, sides: tuple[Side, Side], sums: Sums) -> bool:
+    """Curves of weighted sums are slow to fit, so that is done only for a dependence that they could explain."""
+    if len(sums.squares) > 1 or not sums.cross.size or not any(side.fit for side in sides):
+        return False
+    squared_norm, by_chance = float(np.vdot(sums.cross, sums.cross)), float(np.einsum("ijij", sums.squares[0]))
+    if squared_norm < 1.3 * by_chance or not (curves := regression.index_curves):
+        return False
+    # A first look finds at least a quarter of the misfit, whose correlation is the most that it can fake.
+    effect, reach = (squared_norm - by_chance) ** 0.5 / sums.rows, 4.0
+    for side in sides:
+        reach *= curves.misfit(*side.fit) ** 0.5 if side.fit else 0.5
+        if reach < effect:
+            return False
+    return True

@@ -44,6 +44,8 @@ def row_product_sums(pairs: Sequence[tuple[Floats, Floats]]) -> list[Sums]:
 
 def added(folds: Sequence[Sums]) -> Sums:
     """A fold in which a rare value never occurs lacks the last features."""
+    if len(folds) < 2:
+        return folds[0] if folds else Sums(np.empty((0, 0)), (np.empty(0),), 0)
 
     def total(arrays: Sequence[Floats]) -> Floats:
         result = np.zeros(np.max([array.shape for array in arrays], axis=0))
