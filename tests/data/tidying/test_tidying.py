@@ -118,6 +118,7 @@ def test_a_column_that_tells_replicates_apart_is_named(rng):
         (lambda x: 900 * np.abs(x), [-200]),
         (lambda x: x, [-999.9]),
         (lambda x: x, [9999]),
+        (lambda x: x * [1, 2000], [9999]),
         (lambda x: x, [-999, 9999]),
         (lambda x: x, [65535]),
         (lambda x: np.clip(3 + x, 1, 5).round(), [98, 99]),

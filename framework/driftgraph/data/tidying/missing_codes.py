@@ -23,21 +23,22 @@ def without_missing_codes(
 
     Unless it is made of nines, the others must be many, and it must be negative or be shared by several columns.
     """
-    found: dict[int, list[float]] = defaultdict(list)
-    for side, extremes, suspect in ((-1, low, low <= -9), (1, high, high >= 99)):
-        for index in np.flatnonzero(suspect).tolist():
-            if names[index] not in declared and np.count_nonzero(block[index] == extremes[index]) > 1:
-                found[index] += [side * code for code in _far_out(side * block[index], side)]
-    sharing = Counter(code for codes in found.values() for code in codes)
+    ends = [
+        (index, float(extremes[index]), side)
+        for side, extremes, suspect in ((-1, low, low <= -9), (1, high, high >= 99))
+        for index in np.flatnonzero(suspect).tolist()
+        if names[index] not in declared and np.count_nonzero(block[index] == extremes[index]) > 1
+    ]
+    found = [[side * code for code in _far_out(side * block[index], side)] for index, _, side in ends]
+    sharing = Counter(code for codes in found for code in codes)
+    found = [codes if any(c < 0 or sharing[c] > 1 or _is_nines(c) for c in codes) else [] for codes in found]
+    known = {code for codes in found for code in codes}
+    block = block.copy() if known else block  # it may be the user's own memory
     columns: dict[float, list[str]] = defaultdict(list)
-    for index, codes in found.items():
-        for side in (-1, 1):
-            own = [code for code in codes if code * side > 0]
-            if any(code < 0 or sharing[code] > 1 or _is_nines(code) for code in own):
-                block = block if columns else block.copy()  # it may be the user's own memory
-                block[index, np.isin(block[index], own)] = np.nan
-                for code in own:
-                    columns[code].append(names[index])
+    for (index, extreme, _), codes in zip(ends, found, strict=True):
+        for code in codes or known & {extreme}:  # a table has one code, also for its widest columns
+            block[index, block[index] == code] = np.nan
+            columns[code].append(names[index])
     warnings += [
         f"The value {code:.10g} in {listing(holders)} lies far from all others, and was taken as a missing cell. "
         "List it in `read.missing` to confirm that, or give the column's type in `types` to keep it."
