@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from driftgraph.compare.trials import plan_study
 from driftgraph.spec import Spec, parse
 from driftgraph.spec.comparison import Comparison, Dataset
+from driftgraph.spec.study import read_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,11 +29,13 @@ def test_the_python_examples_run_as_they_stand(page, tmp_path):
     assert ran.returncode == 0, ran.stderr
 
 
-@pytest.mark.parametrize("name", ["data.md", "comparing.md", "simulators.md", "files.md"])
+@pytest.mark.parametrize("name", ["data.md", "comparing.md", "simulators.md", "files.md", "studying.md"])
 def test_the_example_specs_are_valid(name):
     for document in map(tomllib.loads, blocks(ROOT / "docs" / name, "toml")):
         if set(document) == {"datasets"}:
             assert parse(Dataset, document["datasets"][0]).data
+        elif "tests" in document:
+            assert plan_study(read_study(document)).batches
         else:
             assert parse(Comparison if "variants" in document else Spec, document).model_fields_set == set(document)
 

@@ -60,7 +60,7 @@ def test_an_interrupted_comparison_leaves_no_process_and_goes_on(tmp_path, gated
     out = tmp_path / "out"
     script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{COMMAND}"
     with started("-c", script, "compare", tmp_path / "c.json", "--out", out, stderr=subprocess.PIPE) as command:
-        wait_until(lambda: waiting(tmp_path) and len(list(out.glob("store/*.json"))) == 2)
+        wait_until(lambda: waiting(tmp_path) and len(list(out.glob("store/*.json"))) == 4)  # two runs, with graphs
         with pytest.raises(OutputError, match="Another comparison is running"):
             run_comparison(SPEC, out)
         children = psutil.Process(command.pid).children(recursive=True)

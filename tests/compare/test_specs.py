@@ -10,10 +10,9 @@ from driftgraph.compare.measure import Bench, measure
 from driftgraph.compare.plan import make_plan
 from driftgraph.spec import Spec, parse, read_document
 from driftgraph.spec.comparison import read_comparison
-from driftgraph.spec.loading import is_comparison
 
 SPECS = Path(__file__).parents[2] / "specs"
-COMPARISONS = [path for path in sorted(SPECS.rglob("*.toml")) if is_comparison(read_document(path))]
+COMPARISONS = [path for path in sorted(SPECS.rglob("*.toml")) if "variants" in read_document(path)]
 PROMISED = {
     "table-one": {"direction_accuracy"},
     "forces": {"change_point_f1"},

@@ -20,6 +20,7 @@ from driftgraph.plugin import KINDS, registry
 from driftgraph.testing import check_plugin, scaffold
 
 MANUAL = Path(__file__).parents[2] / "docs" / "plugins.md"
+TUTORIAL = MANUAL.with_name("tutorial.md")
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def command(tmp_path, monkeypatch):
     return lambda *words: CliRunner().invoke(app, words, catch_exceptions=False)
 
 
-def test_the_tutorial_leads_to_a_report_with_the_new_plugin(tmp_path):
+def test_the_tutorial_leads_to_a_figure_and_a_table_with_the_new_plugins(tmp_path):
     """Its own blocks, outside the checkout. pip works offline, and installs into a folder that only they see."""
     site, work = tmp_path / "site", tmp_path / "work"
     site.mkdir()
@@ -44,21 +45,29 @@ def test_the_tutorial_leads_to_a_report_with_the_new_plugin(tmp_path):
     }
 
     def run(line):
-        done = subprocess.run(shlex.split(line), cwd=work, env=environment, capture_output=True, text=True)
+        words = [sys.executable, "-m"] * line.startswith("pip ") + shlex.split(line)
+        done = subprocess.run(words, cwd=work, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    printed, tutorial = "", MANUAL.read_text().split("\n## ")[1]
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", tutorial, re.DOTALL):
+    printed = ""
+    for name, language, block in re.findall(r"(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL):
         if language == "toml":
-            (work / "compare.toml").write_text(block)
+            (work / name).write_text(block)
         else:
             printed += "".join(map(run, block.splitlines()))
-    assert re.search(r"(\d\d) of \1 checks passed", printed)
-    runs = pd.read_csv(work / "comparison" / "runs.csv").query("variant == 'my-test'")
-    assert list(runs["status"]) == ["ok"] * 5
-    assert runs["skeleton_f1"].mean() > 0.7
-    assert "my-test" in (work / "comparison" / "report.html").read_text()
+    assert len(re.findall(r"(\d+) of \1 checks passed", printed)) == 3
+    rates = (
+        pd.read_csv(work / "study" / "summary.csv").set_index(["metric", "variant", "data.rows"])["mean"].sort_index()
+    )
+    assert rates["level", "my-test", 200] < 0.15 < 0.7 < rates["power", "my-test", 200]
+    assert rates["level", "fisher-z", 200] > 0.9
+    assert (work / "study" / "figures" / "level-and-power-my-world.pdf").read_bytes().startswith(b"%PDF")
+    runs = pd.read_csv(work / "comparison" / "runs.csv")
+    assert set(runs["status"]) == {"ok"}
+    false_edges = runs.query("dataset == 'my-world'").groupby("spec.test")["my-metric"].mean()
+    assert false_edges["my-test"] < 0.5 < false_edges["fisher-z"]
+    assert all(words in (work / "table.tex").read_text() for words in ("False edges", "my-world", "my-test"))
     assert "1 passed" in run(f"{shlex.quote(sys.executable)} -m pytest my-test -k symmetry")
 
 

@@ -1,4 +1,4 @@
-"""The plugins that `new-plugin` wrote in 0.1.0 still conform and run."""
+"""The plugins that `new-plugin` wrote in 0.1.0 still run, and pass the checks but for those of level and power."""
 
 import runpy
 from pathlib import Path

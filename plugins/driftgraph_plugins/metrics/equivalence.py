@@ -70,8 +70,8 @@ class AdjustmentOptions(Options):
 class AdjustmentDistance(Metric):
     """The share of the ordered pairs whose total effect would be wrong, if adjusted for as the found graph suggests.
 
-    Open edges are directed with no cycle and as few new colliders as can be. It needs a truth without hidden causes,
-    and the extra `adjustment`: gadjid, by Henckel, Würtzen and Weichwald.
+    Open edges are directed with no cycle and as few new colliders as can be. It needs a truth without hidden causes.
+    The library gadjid computes it.
     """
 
     name, title = "adjustment_distance", "Adjustment distance"

@@ -69,11 +69,11 @@ def metric_panels(outcome: ComparisonTables, metric: str) -> list[Panel]:
             panels.append(Panel(family, measure.title, caption, set(part["variant"]), draw))
     for family, own in rest.items():
         if len(own) <= MOST_DATASETS:
-            part, labels = rows[rows["dataset"].isin(own)], [_label(name) for name in own]
+            part, labels = rows[rows["dataset"].isin(own)], [_label(name.removeprefix(family) or name) for name in own]
             height = len(own) * max(0.13 * part["variant"].nunique() + 0.16, 0.45) + 0.1
-            width = 0.15 + 0.07 * max(len(line) for label in labels for line in label.splitlines())
+            width = 0.15 + 0.078 * max(len(line) for label in labels for line in label.splitlines())
             draw = partial(_dots, part, measure, dict(zip(own, labels, strict=True)))
-            panels.append(Panel(family, measure.title, "", set(part["variant"]), draw, height, width))
+            panels.append(Panel(family, measure.title, family, set(part["variant"]), draw, height, width))
     return panels if len(panels) <= MOST_PANELS else []
 
 
@@ -89,7 +89,7 @@ def quantile_panels(outcome: ComparisonTables) -> list[Panel]:
             name,
             set(rows["variant"]),
             partial(_quantiles, rows),
-            labels=0.65,
+            labels=0.75,
         )
         for name, rows in nulls.groupby("dataset", sort=False)
     ][:MOST_DATASETS]
@@ -196,11 +196,11 @@ def _quantiles(rows: pd.DataFrame, axes: Axes, looks: Looks) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.set_xlabel("uniform quantile", color=MUTED, fontsize=FONT)
-    axes.set_ylabel("p-value of a true null", color=MUTED, fontsize=FONT, labelpad=0)
+    axes.set_ylabel("p-value of a true null", color=MUTED, fontsize=FONT, labelpad=3)
 
 
 def _label(name: str) -> str:
-    return "\n".join(textwrap.wrap(shortened(name, 56), 22)) or " "
+    return "\n".join(textwrap.wrap(shortened(name.strip(), 56), 22, break_on_hyphens=False)) or " "
 
 
 def _reach(rows: pd.DataFrame) -> np.ndarray:
@@ -222,5 +222,5 @@ def _scale(axes: Axes, along: str, measure: Measure, rows: pd.DataFrame) -> None
         elif measure.scale in ("share", "event") or top == bottom:
             top = 1
         axes.set(**{f"{along}lim": (bottom - 0.03 * (top - bottom), top + 0.03 * (top - bottom))})
-        axis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5)))
+        axis.set_major_locator(MaxNLocator(6, steps=(1, 2, 5)))
     axis.grid(color=RULE, linewidth=0.6)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -9,13 +10,14 @@ from driftgraph.compare.tables import ComparisonTables
 from driftgraph.report.comparison.cells import Cell, baselines_of, cells_of, nouns
 from driftgraph.report.text.wording import harmless, joined
 
-MOST_ROWS, MOST_COLUMNS = 20, 5  # of numbers, which fit a page of an article
+MOST_ROWS, MOST_COLUMNS = 20, 4  # of numbers, which fit a page of an article
+LABELS = 32  # the characters beside them
 MARKS = {"better": r"$^{+}$", "worse": r"$^{-}$", "too high": r"$^{!}$", "level too high": r"$^{!}$", "": ""}
 ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': r"\texttt{\char34}"}
-    | {"-": "-{}", "`": r"\textasciigrave{}"}  # which would form ligatures
+    | {"`": r"\textasciigrave{}"}
 )
 
 Row = tuple[list[str], list[Cell | None]]  # its labels, and its numbers
@@ -39,14 +41,15 @@ def comparison_latex(outcome: ComparisonTables, metrics: Sequence[str]) -> str:
 
 def escaped(text: str) -> str:
     """Users' text as LaTeX that prints it, and does nothing else."""
-    return harmless(text).translate(ESCAPES)
+    return re.sub("-(?=-)", "-{}", harmless(text).translate(ESCAPES))  # or they would join into a dash
 
 
 def _tables(
     outcome: ComparisonTables, about: str, labels: list[str], titles: list[str], rows: list[Row]
 ) -> Iterator[str]:
-    for left in range(0, len(titles), MOST_COLUMNS):
-        columns = slice(left, left + MOST_COLUMNS)
+    width = -(-len(titles) // -(-len(titles) // MOST_COLUMNS)) if titles else 1  # the same in each part
+    for left in range(0, len(titles), width):
+        columns = slice(left, left + width)
         filled = [(names, cells[columns]) for names, cells in rows if any(cells[columns])]
         for top in range(0, len(filled), MOST_ROWS):
             yield _table(outcome, about, labels, titles[columns], filled[top : top + MOST_ROWS])
@@ -60,9 +63,8 @@ def _table(outcome: ComparisonTables, about: str, labels: list[str], titles: lis
         grouped = len(names) > 1  # the data set is then named once
         lines += [r"\midrule"] if last is None or (grouped and names[0] != last) else []
         first, last = "" if grouped and names[0] == last else names[0], names[0]
-        lines.append(
-            " & ".join([_wrapped(first, 24), *(_wrapped(n, 20) for n in names[1:]), *map(_number, cells)]) + r" \\"
-        )
+        heads = [_wrapped(name, LABELS // len(names)) for name in (first, *names[1:])]
+        lines.append(" & ".join([*heads, *map(_number, cells)]) + r" \\")
     return "\n".join(
         [
             r"\begin{table}[htbp]",
