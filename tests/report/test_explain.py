@@ -55,9 +55,9 @@ def test_an_explanation_has_the_recorded_evidence(names, phrases):
         (("flow", "pressure"), ["acts on pressure is 0.97", "by +2.5 (95% interval 2.25 to 2.75)", "noise even."]),
         (("flow", "pressure"), ["Total effect", "Over all paths"]),
         (("flow", "valve"), ["valve o-> flow", "flow does not cause valve", "is -1,230", "only if valve is the cause"]),
-        (("heat", "wear"), ["heat <-> wear", "Neither causes the other", "neither acts on the other 0.93"]),
+        (("heat", "wear"), ["heat <-> wear", "neither causes the other", "neither acts on the other 0.93"]),
         (("heat", "noise"), ["heat o-o noise", "rises in places", "can't tell the effect of heat on noise"]),
-        (("heat",), ["Shares a hidden cause with wear.", "heat varies 2 times as much at Nice"]),
+        (("heat",), ["Likely shares a hidden cause with wear.", "heat varies 2 times as much at Nice"]),
         (("pressure", "site"), ["The slope of pressure on flow is 0.5 lower at Metz (95% interval 0.45 to 0.55)."]),
     ],
 )

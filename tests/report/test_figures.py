@@ -73,7 +73,7 @@ def test_confidence_signs_and_changes_show_even_in_black_and_white():
     assert [texts[key] for key in ("0-3", "0-4", "1-2", "1-5")] == [["97%", "+"], ["62%", "\N{MINUS SIGN}"], ["±"], []]
     assert [groups[key][-3].fill == "#fff" for key in ("0-3", "0-4")] == [False, True]  # only an arrow's head is solid
     assert groups["1"][0].border > groups["0"][0].border
-    assert {"a hidden cause of both", "direction unknown"} < set(texts[""])
+    assert {"likely a hidden cause of both", "direction unknown"} < set(texts[""])
     edges = [samples.marked("a", "b", "-->", 0.99), samples.marked("b", "c", "-->", 0.8), samples.edge("c", "d")]
     drawing = graph_drawing.graph_drawing(samples.result("abcd", edges).findings)
     links = {group.key: group.shapes for group in drawing.groups}

@@ -24,7 +24,7 @@ def test_changes_lead_as_sentences_with_each_variable_in_turn():
         "The mechanisms of pressure and heat change with site.",
     ]
     text = " ".join(str(samples.plant()).split())
-    assert "1 directed, 3 uncertain and 1 due to a hidden cause." in text
+    assert "1 directed, 3 uncertain and 1 likely from a hidden cause." in text
     assert "flow -> pressure 0.97 +2.5 2.25 to 2.75" in text
     assert "(o-> is a cause, or a hidden cause of both)" in text
     assert "mine: score and note" in text
@@ -122,7 +122,7 @@ def test_numbers_have_three_digits_and_no_probability_rounds_to_certainty():
         "2e+12",
     ]
     assert interval(1.3871, 1.3942) == "1.387 to 1.394"
-    assert [chance(value) for value in (0.999, 0.5, 0.001)] == [">0.99", "0.50", "<0.01"]
+    assert [chance(value) for value in (0.999, 0.798, 0.001)] == [">0.99", "0.79", "<0.01"]
 
 
 @given(st.lists(st.text("ab", max_size=30), unique=True))

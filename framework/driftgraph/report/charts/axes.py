@@ -141,7 +141,7 @@ def _draw_series(axes: Axes, series: Series, origin: float) -> None:
     if series.kind == "line":
         axes.plot(x, series.y, linewidth=0.8 if series.faint else 1.5, alpha=0.6 if series.faint else 1, **look)
     elif series.kind == "dots":
-        axes.plot(x, series.y, "o", markersize=3 if series.faint else 5, **look)
+        axes.plot(x, series.y, "o", markersize=4 if series.faint else 6, mec="white", mew=0.6, **look)
     elif series.kind == "band":
         axes.fill_between(x, series.y, series.upper, alpha=0.18, linewidth=0, **look)
     elif series.kind == "whiskers":

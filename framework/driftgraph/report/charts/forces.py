@@ -96,6 +96,7 @@ def course_chart(findings: Findings, name: str, course: Course) -> Chart:
     axis, times, marks = time_axis(findings, course.context, ends)
     spans = list(zip(marks[::2], marks[1::2], strict=True))
     series = [replace(each, colour=colour) for each in (Series("line", times, values), _band(times, low, high))]
+    title += ", all units" if findings.context and findings.context.kind == "panel" else ""
     return Chart(title, axis, scale, series, spans=spans, usual=course.usual)
 
 

@@ -21,7 +21,9 @@ from driftgraph.report.text.wording import (
     context_name,
     edge_name,
     labels,
+    percent,
     plugin_name,
+    rounded_down,
     shortened,
     strongest_first,
 )
@@ -49,13 +51,13 @@ def graph_drawing(findings: Findings, spell: Callable[[str], str] = str, with_le
     shown = sorted([*names, *lone[:MOST_LONE_VARIABLES]], key=number.__getitem__)
     box = {name: index for index, name in enumerate(shown)}
 
-    font, gap, longest = (14, 74, 28) if len(shown) <= 15 else (13, 52, 22) if len(shown) <= 40 else (12, 30, 16)
+    font, gap, longest = (14, 74, 28) if len(shown) <= 15 else (13, 58, 22) if len(shown) <= 40 else (12, 44, 16)
     texts = list(map(spell, labels(shown, longest)))
     sizes = np.array([(max(text_width(text, font) + 0.9 * font, 2.2 * font), 1.8 * font) for text in texts])
     links = _links(findings, edges)
     between = [key for key in links if key[0] != key[1]]
     ends = [(box[source], box[target]) for source, target, _ in between]
-    centres = place(_backend(findings), sizes, ends, gap, width=560)
+    centres = place(_backend(findings), sizes, ends, gap, width=560 if len(shown) <= 15 else 900)
     extent = (centres + sizes / 2).max(axis=0)
     width = max(extent[0] + 2 * MARGIN, 480 if with_legend else 320)
     centres += (width - extent[0]) / 2, 2 * MARGIN
@@ -70,10 +72,14 @@ def graph_drawing(findings: Findings, spell: Callable[[str], str] = str, with_le
             curve = curves[source, target, style]
         thickness = font / 14 * (1 + 2.2 * min(members[0].strength or 0, 1))
         confidence = max(filter(None, map(calibrated, members)), default=None)
-        sure = [f"{min(confidence, 0.99):.0%}"] if confidence and annotated and _has_percentage(members[0]) else []
-        lags = ",".join(str(lag) for lag in sorted(edge.lag for edge in members) if lag)
-        label = " ".join([f"t-{lags}", *sure] if lags else sure)
-        shapes = link(curve, style, thickness, confidence, label, _sign(members, annotated), font - 3)
+        sure = (
+            [percent(min(rounded_down(confidence), 0.99))]
+            if confidence and annotated and _has_percentage(members[0])
+            else []
+        )
+        lags = ", ".join(str(lag) for lag in sorted(edge.lag for edge in members) if lag)
+        lines = [*sure, f"t-{lags}"] if lags else sure
+        shapes = link(curve, style, thickness, confidence, lines, _sign(members, annotated), font - 3)
         groups.append(Group(shapes, key_of(number[source], number[target]), "; ".join(map(edge_name, members))))
     for name, text, (x, y), size in zip(shown, texts, centres, sizes, strict=True):
         shapes = [_node(x, y, size, name in findings.changing), Text(x, y, text, font)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def link(
     style: Style,
     thickness: float,
     confidence: float | None = None,
-    label: str = "",
+    lines: Sequence[str] = (),
     sign: str = "",
     font: float = 10,
 ) -> list[Shape]:
@@ -51,9 +52,9 @@ def link(
     opacity = round(float(np.interp(confidence, (0.5, 0.8, 0.95), (0.4, 0.6, 1))), 2) if solid and confidence else 1
     texts: list[Shape] = []
     length = np.hypot(*np.diff(curve, axis=0).T).sum()
-    if label:
-        place = _beside(curve, 0.5, 1, text_width(label, font) / 2 + 3, 0.75 * font)
-        texts.append(Text(*place, label, font, colour=PALETTE[0] if style.lagged else MUTED, halo=True))
+    x, y = _beside(curve, 0.5, 1, max((text_width(line, font) for line in lines), default=0) / 2 + 3, 0.75 * font)
+    for row, line in enumerate(lines):  # upwards
+        texts.append(Text(x, y - row * (font + 1), line, font, colour=PALETTE[0] if style.lagged else MUTED, halo=True))
     if sign:
         texts.append(Text(*_beside(curve, max(1 - 20 / length, 0.5), -1, 9, 9), sign, font + 3, colour=INK, halo=True))
     ends: list[Shape] = []

@@ -74,7 +74,7 @@ def when_chart(findings: Findings, width: float = WIDE) -> Chart | None:
         "When each mechanism differs from usual",
         axis,
         Axis(names=row_names),
-        [dots] if jumps else [],
+        [dots] * bool(jumps) + [Series("line", (), (), (), INK, "the busiest time")] * bool(period),
         width=width,
         height=max((24 if tall else 13) * min(len(names), MOST_NAMED_ROWS), 64),
         spans=[(place[period.start], place[period.end])] if period else [],

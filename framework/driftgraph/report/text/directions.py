@@ -11,7 +11,7 @@ EdgesAt = Mapping[str, Sequence[Edge]]  # the edges at each variable
 
 MEANINGS = {
     "o->": "{target} does not cause {source}. Either {source} causes {target}, or something unmeasured causes both.",
-    "<->": "Neither causes the other: something unmeasured causes both.",
+    "<->": "It is likeliest that neither causes the other, and that something unmeasured causes both.",
     "o-o": "Either may cause the other, or something unmeasured may cause both.",
     "---": "The two are linked, but which causes which is open.",
 }

@@ -109,7 +109,7 @@ class Explainer:
                 for edge in edges
                 if edge.directed and edge.source == name
             ],
-            "Shares a hidden cause with": [
+            "Likely shares a hidden cause with": [
                 source_name(edge) if edge.target == name else edge.target for edge in edges if edge.marks == "<->"
             ],
             "Uncertain edges:": [edge_name(edge, self.signs) for edge in edges if edge.marks not in ("-->", "<->")],

@@ -93,7 +93,7 @@ def time_text(time: Label | None) -> str:
 
 def period_sentence(findings: Findings, period: Period) -> str:
     moved, changing = len(period.variables), len(findings.changing)
-    who = f"{moved:,} of the {changing:,} changing mechanisms"
+    who = f"{'all' if moved == changing else f'{moved:,} of the'} {changing:,} changing mechanisms"
     who = f"the mechanisms of {joined(period.variables)}" if moved <= 3 else who
     return f"The busiest time was {during(findings, period.start, period.end)}, when {who} moved."
 
@@ -181,8 +181,8 @@ def effect_sentence(edge: Edge) -> str | None:
     if edge.directed:
         return f"With the other causes held, one unit more of {source} {moved}.{curved}"
     bounds = _bounds(edge.effect_low, edge.effect_high)
-    meaning = "That is no effect" if edge.marks == "<->" else f"That is an effect only if {source} is the cause"
-    return f"The slope of {edge.target} on {source} is {amount(edge.effect)}{bounds}. {meaning}.{curved}"
+    caveat = f"That is an effect only if {source} is the cause"
+    return f"The slope of {edge.target} on {source} is {amount(edge.effect)}{bounds}. {caveat}.{curved}"
 
 
 def factor_name(findings: Findings, index: int) -> str:

@@ -115,7 +115,7 @@ def _graph(edges: list[Edge], variables: int) -> str:
     counts = {
         "directed": marks["-->"],
         "uncertain": marks["o->"] + marks["o-o"] + marks["---"],
-        "due to a hidden cause": marks["<->"],
+        "likely from a hidden cause": marks["<->"],
     }
     kinds = joined(
         f"{'all' if count == len(edges) > 1 else format(count, ',')} {kind}" for kind, count in counts.items() if count

@@ -17,7 +17,7 @@ TYPESET = {"-->": "→", "o->": "○→", "<->": "↔", "o-o": "○–○", "---
 KINDS = {  # of edge, from the surest to the least sure
     "-->": "cause and effect",
     "o->": "a cause, or a hidden cause of both",
-    "<->": "a hidden cause of both",
+    "<->": "likely a hidden cause of both",
     "o-o": "either way, or a hidden cause",
     "---": "direction unknown",
 }
@@ -88,10 +88,14 @@ def interval(low: float | None, high: float | None) -> str:
 
 
 def chance(probability: float | None) -> str:
-    """Rounding must not make it a certainty."""
     if probability is None:
         return ""
-    return ">0.99" if probability >= 0.995 else "<0.01" if probability < 0.005 else fixed(probability)
+    return ">0.99" if probability >= 0.995 else "<0.01" if probability < 0.01 else fixed(rounded_down(probability))
+
+
+def rounded_down(probability: float) -> float:
+    """So that it never looks certain, nor as if it reached a threshold that it missed."""
+    return int(100 * probability + 1e-9) / 100
 
 
 def calibrated(edge: Edge) -> float | None:

@@ -99,7 +99,12 @@ function keepingTheMiddle(act, [x, y] = [canvas.scrollLeft + canvas.clientWidth 
   act();
   canvas.scrollTo(shares[0] * canvas.scrollWidth - canvas.clientWidth / 2, shares[1] * canvas.scrollHeight - canvas.clientHeight / 2);
 }
-const applyZoom = () => keepingTheMiddle(() => canvas.style.setProperty("--zoom", zoom.value));
+function applyZoom() {
+  keepingTheMiddle(() => {
+    canvas.style.setProperty("--zoom", zoom.value);
+    canvas.classList.toggle("zoomed", zoom.value > 1);
+  });
+}
 zoom.addEventListener("input", applyZoom);
 keepingTheMiddle(() => {}, [canvas.scrollWidth / 2, canvas.scrollHeight / 2]);
 
