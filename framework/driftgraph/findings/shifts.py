@@ -89,6 +89,7 @@ class EffectCurve(Frozen):
     source: str
     target: str
     lag: int = 0
+    category: Label | None = None  # of a target with two categories: the one whose share the values are
     at: list[Label]  # the source's values
     values: list[float]
     low: list[float]

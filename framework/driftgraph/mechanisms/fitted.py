@@ -7,13 +7,13 @@ f is straight unless bends or interactions earn their place. The level is free i
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from driftgraph.mechanisms.basis import Basis, candidates
-from driftgraph.mechanisms.groups import Groups, take_out
+from driftgraph.mechanisms.groups import Groups, freedom_of, take_out
 from driftgraph.mechanisms.inputs import Inputs, Term
 from driftgraph.mechanisms.own_past import corrected_for_levels
 from driftgraph.mechanisms.uncertainty import Covariances, covariances
@@ -21,6 +21,7 @@ from driftgraph.numerics.arrays import Bools, Floats
 from driftgraph.numerics.ridge import cholesky
 
 SPARE_ROWS = 5  # beyond the coefficients
+FEW_ROWS_EACH = 100  # for each coefficient
 PENALTY = 1e-9  # only so that features may repeat each other
 SHORTEST_STEP = 0.2  # in standard deviations, over which a slope is taken
 
@@ -93,19 +94,24 @@ class Mechanism:
 
 
 def fit(
-    inputs: Inputs, values: Floats, target: Floats, held: list[Groups], clusters: Sequence[Groups]
+    inputs: Inputs, values: Floats, target: Floats, ways: Iterator[list[Groups]], clusters: Sequence[Groups]
 ) -> Mechanism | None:
     """Regress a (rows,) target on (inputs, rows) values. None where there are too few rows.
 
+    Of the ever finer `ways` to hold the context, it takes the first that leaves no drift.
     The intervals hold whether rows depend on each other within any one of `clusters`, or not at all.
     """
-    rows, count = len(target), len(values)
-    if (freedom := rows - count - sum(groups.freedom for groups in held) + len(held) - 1) < SPARE_ROWS:
-        return None
-    standardised, mean = inputs.standardised(values), float(target.mean())
-    straight = take_out(held, np.concatenate([standardised, target[None] - mean]))
-    gram = straight @ straight.T
-    slopes = np.linalg.solve(gram[:-1, :-1] + PENALTY * rows * np.eye(count), gram[:-1, -1])
+    rows, count, mean, held = len(target), len(values), float(target.mean()), next(ways)
+    standardised = inputs.standardised(values)
+    straight = np.concatenate([standardised, target[None] - mean])
+    while True:
+        if (freedom := rows - count - freedom_of(held)) < SPARE_ROWS:
+            return None
+        gram = take_out(held, straight) @ straight.T
+        slopes = np.linalg.solve(gram[:-1, :-1] + PENALTY * rows * np.eye(count), gram[:-1, -1])
+        if not (finer := next(ways, None)) or not _drifts(straight[-1] - slopes @ straight[:-1], freedom, held, finer):
+            break
+        held, straight = finer, np.concatenate([standardised, target[None] - mean])
     basis, blocks = candidates(inputs.sample, inputs.ordered, inputs.interacting, slopes, freedom)
     design, response, means = straight[:-1], straight[-1], np.zeros(count)
     if blocks:
@@ -126,9 +132,20 @@ def fit(
         weights, bread = corrected_for_levels(inputs, held[0], gram, weights, squares, freedom)
     residual = response - weights @ design
     noise = max(float(residual @ residual) / freedom, 1e-18 * float(response @ response) / rows, 1e-300) ** 0.5
+    if rows < FEW_ROWS_EACH * len(design):  # a fit comes too close to the rows that pull it most (MacKinnon and White)
+        residual /= np.maximum(1 - (bread @ design * design).sum(axis=0), 0.25)
     design *= residual
     found = covariances(bread, gram, design, noise, freedom, clusters)
     return Mechanism(inputs, basis, weights, found, noise, mean, means, gram.diagonal()[:count] > 10 * PENALTY * rows)
+
+
+def _drifts(residual: Floats, freedom: int, held: list[Groups], finer: list[Groups]) -> bool:
+    """Whether the finer groups explain more of the residual than chance would."""
+    added, left = freedom_of(finer) - freedom_of(held), take_out(finer, residual[None].copy())[0]
+    if not 0 < added < freedom / 2:
+        return False
+    variance = float(left @ left) / (freedom - added)
+    return float(residual @ residual - left @ left) > variance * (added + 3 * (2 * added) ** 0.5)
 
 
 def _earning(gram: Floats, products: Floats, total: float, blocks: list[tuple[int, int]], freedom: int) -> Bools:

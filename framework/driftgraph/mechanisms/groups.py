@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -72,6 +72,11 @@ def take_out(held: list[Groups], values: Floats) -> Floats:
     return values
 
 
+def freedom_of(held: list[Groups]) -> int:
+    """How many coefficients holding them takes. They share the constant."""
+    return sum(groups.freedom - 1 for groups in held) + 1
+
+
 def window_count(rows: float) -> int:
     return int(min(max(round(0.4 * rows**0.5), 1), MOST_WINDOWS))
 
@@ -85,19 +90,27 @@ def windows(stamps: int, count: int, breaks: Iterable[int] = ()) -> Ints:
     return starts.cumsum() - 1
 
 
-def context_groups(context: Context, rows: Ints | slice, breaks: Iterable[int] = ()) -> list[Groups]:
-    """What holds the context in these rows: domains, and windows of time. The first's rows are consecutive."""
+def context_groups(context: Context, rows: Ints, breaks: Sequence[int] = ()) -> Iterator[list[Groups]]:
+    """Ever finer ways to hold the context in these rows: domains, and windows of time.
+
+    In each, the rows of the first grouping's groups are consecutive.
+    """
     domain, stamp, stamps = context.domain[rows], context.stamp[rows], len(context.stamps)
     if not context.has_time:
-        return [Groups(domain)]
-    position, each = stamp / stamps, window_count(len(stamp) / len(context.domains))
-    if len(stamp) >= ROWS_FOR_A_LEVEL * stamps:
-        shared = [Groups(stamp)]
+        yield [Groups(domain)]
+        return
+    position, units = stamp / stamps, len(context.domains)
+    each_time = [Groups(stamp)] if len(stamp) >= ROWS_FOR_A_LEVEL * stamps else []
+    count = window_count(len(stamp) / units)
+    if units == 1 and each_time:
+        yield each_time
+    elif units > 1 and count < FEWEST_WINDOWS_IN_A_UNIT:
+        yield [
+            Groups(domain),
+            *(each_time or [Groups(windows(stamps, window_count(len(stamp)), breaks)[stamp], position)]),
+        ]
     else:
-        shared = [Groups(windows(stamps, window_count(len(stamp)), breaks)[stamp], position)]
-    if not context.has_domains:
-        return shared
-    if each < FEWEST_WINDOWS_IN_A_UNIT:
-        return [Groups(domain), *shared]
-    own = Groups(domain * stamps + windows(stamps, each, breaks)[stamp], position)
-    return [own, *shared] if len(context.domains) >= ROWS_FOR_A_LEVEL else [own]
+        while True:
+            yield [Groups(domain * stamps + windows(stamps, count, breaks)[stamp], position), *each_time]
+            if (count := 2 * count) * units * ROWS_FOR_A_LEVEL > len(stamp):
+                return

@@ -80,12 +80,16 @@ def fit_module(table: Table, variable: int, observed: Observed, breaks: Sequence
         return []
     rows, widths, values, targets = observed.where(ordinary_rows(np.concatenate([observed.values, observed.targets])))
     context, inputs = table.context, Inputs.of(table, variable, widths, values)
-    if context is None or breaks is None:
-        held = [Groups(np.zeros(len(rows), dtype=int))]
-    else:
-        held = context_groups(context, rows, breaks)
-    clusters = clusterings(context, rows)
-    return [found for target in targets if (found := fit(inputs, values, target, held, clusters))]
+    clusters, mechanisms = clusterings(context, rows), []
+    for target in targets:
+        if context is None or breaks is None:
+            ways = iter([[Groups(np.zeros(len(rows), dtype=int))]])
+        else:
+            ways = context_groups(context, rows, breaks)
+        if (mechanism := fit(inputs, values, target, ways, clusters)) is None:
+            return []
+        mechanisms.append(mechanism)
+    return mechanisms
 
 
 def values_of(table: Table, term: Term) -> Floats:

@@ -14,6 +14,7 @@ from driftgraph.numerics.arrays import Floats
 
 LONGEST_ECHO = 48  # steps
 STEPS = 6
+MOST_WIDENING = 5
 
 
 def corrected_for_levels(
@@ -25,6 +26,7 @@ def corrected_for_levels(
     overlap = _overlap(groups, length + 2 * lags.max())
     ahead = np.arange(length)
     weights, bread = plain, np.linalg.inv(gram)
+    narrowest = bread.diagonal()[places]
     for _ in range(STEPS):  # Newton's
         if (slopes := weights[places] / scales).sum() >= 1:
             break
@@ -36,10 +38,11 @@ def corrected_for_levels(
         second = overlap[lags[:, None, None] + lags[:, None] + ahead] @ np.convolve(echo, echo)[:length]
         jacobian[np.ix_(places, places)] -= variance * second / np.outer(scales, scales)
         inverse = np.linalg.inv(jacobian)
-        if (inverse.diagonal()[places] <= 0).any():  # past the last solution, as with a random walk
+        # Near a random walk the equations may have no solution. This stops where they come closest.
+        if not (0 < (widening := inverse.diagonal()[places] / narrowest).min() <= widening.max() < MOST_WIDENING):
             break
         bread, step = inverse, inverse @ (variance * per_variance - gram @ moved)
-        weights = weights + step
+        weights = weights + step * min((1 - slopes.sum()) / max((step[places] / scales).sum(), 1e-9), 1)
         if np.abs(step[places] / scales).max() < 0.02:  # the next would be of the order of its square
             break
     return weights, bread

@@ -12,6 +12,7 @@ from driftgraph.mechanisms.groups import Groups
 from driftgraph.numerics.arrays import Floats, Ints
 
 FEWEST_CLUSTERS = 8
+FEWEST_STRETCHES = 12
 
 
 def t_quantile(freedom: Floats | float, share: float = 0.975) -> Floats:
@@ -65,7 +66,7 @@ def clusterings(context: Context | None, rows: Ints | slice) -> list[Groups]:
     if context is None:
         return []
     stamps = len(context.stamps)
-    stretches = min(max(round(0.7 * stamps**0.5), 2 * FEWEST_CLUSTERS), stamps)
+    stretches = min(max(round(0.5 * stamps**0.5), FEWEST_STRETCHES), stamps)
     keys = [context.stamp[rows] * stretches // stamps] * context.has_time + [context.domain[rows]] * context.has_domains
     return [groups for groups in map(Groups, keys) if len(groups) >= FEWEST_CLUSTERS]
 

@@ -13,12 +13,11 @@ from driftgraph.mechanisms.groups import ROWS_FOR_A_LEVEL, Groups, window_count,
 from driftgraph.mechanisms.inputs import column_labels, evenly
 from driftgraph.mechanisms.modules import term_of
 from driftgraph.numerics.arrays import Floats, Ints
-from driftgraph.stages.changes.aspects import Remainder
 from driftgraph.stages.changes.comparison import Comparison, Difference
-from driftgraph.stages.changes.units import own_shifts
+from driftgraph.stages.changes.remainder import Remainder
+from driftgraph.stages.changes.units import own_shifts, split_levels
 
 MOST_DOMAINS_IN_A_COURSE = 200
-SWEEPS = 5
 
 
 class Placed(NamedTuple):
@@ -41,17 +40,17 @@ class Account:
         self._context, self._mechanisms = table.context, found.mechanisms(variable)
         if not self._mechanisms:
             return
-        observed, places = found.observed(variable), self._mechanisms[0].inputs.places
+        observed, places_of = found.observed(variable), self._mechanisms[0].inputs.places
         gains = [node for node in found.sources[variable] if observed.widths[term_of(table, node)] == 1]
         self._name, self._given = table.nodes[variable].name, table.names(found.sources[variable])
         self._gains, self._categories = table.names(gains), column_labels(table, variable)
         self._domain, self._stamp = self._context.domain[observed.rows], self._context.stamp[observed.rows]
         self._breaks = found.breaks(variable)
         self._level = level / len(self._mechanisms) / (3 if self._context.kind == "panel" else 1)
+        groups = Groups(self._domain) if not self._context.has_time else self._windows()[0]
+        places = [places_of[term_of(table, node)].start for node in gains]
         for column, (mechanism, target) in enumerate(zip(self._mechanisms, observed.targets, strict=True)):
-            remainder = Remainder.of(
-                mechanism, observed.values, target, [places[term_of(table, node)].start for node in gains]
-            )
+            remainder = Remainder(mechanism, observed.values, target, places, groups)
             if self._context.kind == "panel":
                 self._in_panel(column, remainder)
             elif self._context.has_time:
@@ -119,10 +118,7 @@ class Account:
             self._placed.append(Placed(difference, column, int(self._domain[first]), stamps))
         units, times = Groups(self._domain), Groups(self._stamp)
         times = times if times.sizes.mean() >= ROWS_FOR_A_LEVEL else self._windows()[0]
-        shared: Floats = np.zeros(len(residual))
-        for _ in range(SWEEPS):
-            apart = units.fitted(residual - shared)
-            shared = times.fitted(residual - apart)
+        apart, shared = split_levels(residual, units, times)
         self._over_time(column, remainder, residual - apart + apart.mean())
         self._between_domains(column, remainder, residual - shared)
 

@@ -11,10 +11,12 @@ from driftgraph.findings.shifts import Aspect
 from driftgraph.mechanisms.groups import Groups
 from driftgraph.mechanisms.uncertainty import t_quantile
 from driftgraph.numerics.arrays import Floats
-from driftgraph.stages.changes.aspects import Aspects, Estimates, Remainder
+from driftgraph.stages.changes.aspects import Aspects, Estimates
+from driftgraph.stages.changes.remainder import Remainder
+from driftgraph.stages.changes.shapes import Shapes, bends, noise_forms
 from driftgraph.stages.changes.usual import Departures, departures
 
-PIVOT_ERROR = 0.25  # relative, of a gain carried on to where its parent is zero
+PIVOT_ERROR = 0.25  # relative, of a gain carried on to where the curves meet
 
 
 class Difference(NamedTuple):
@@ -55,21 +57,23 @@ class Comparison:
         self._mechanism, self._remainder, self._groups, self._jumps = remainder.mechanism, remainder, groups, jumps
         self._aspects = aspects = Aspects(remainder, residual, groups, in_time)
         stretches = len(groups) if jumps is None else len(groups) * (len(groups) + 1) / 2
-        self._level = level / (stretches * (3 + len(aspects.gains)))
-        self._noise = aspects.variance**0.5
+        self._level = level / (stretches * (4 + len(aspects.gains)))
+        self._noise = aspects.usual_variance**0.5
         self.differences: list[Difference] = []
         self.tracks: list[Track] = []
         self._usual_gains, self._tilts = np.zeros(len(aspects.gains)), np.zeros((len(aspects.gains), len(groups)))
         for gain in range(len(aspects.gains)):
             self._compare_gain(gain)
         self._compare_level()
-        reshaped = self._compare_shape()
+        reshaped = self._compare_shape(bends(aspects), ("gain",))
         if remainder.has_spread:
             self._compare_spread(reshaped)
+        if remainder.has_noise_shape and not self.differences:
+            self._compare_shape(noise_forms(aspects), ())
 
-    def _clear(self, found: Departures) -> Iterator[tuple[int, int, Floats, float]]:
+    def _clear(self, found: Departures, tested: Departures | None = None) -> Iterator[tuple[int, int, Floats, float]]:
         """The first and last group, (low, size, high) and p-value of each departure that chance does not explain."""
-        p_values = found.p_values
+        p_values = (tested or found).p_values
         if len(clear := np.flatnonzero(p_values < self._level)):
             bands = _band(Estimates(found.sizes[clear], found.errors[clear] ** 2, found.freedom[clear])).T
             yield from zip(
@@ -105,8 +109,10 @@ class Comparison:
         rows = np.append(0, groups.sizes.cumsum())
         means = (sums[:, found.last + 1] - sums[:, found.first]) / (rows[found.last + 1] - rows[found.first])
         away = means.T - np.diff(sums) @ members / max(groups.sizes @ members, 1)
-        found = found.widened(mechanism.covariances.variances(away)[:, 0])
-        for first, last, band, p_value in self._clear(found):
+        # Its own past is unlike the usual only if it did change, so that error widens the interval but not the test.
+        others = ~np.isin(mechanism.basis.owners, list(mechanism.inputs.own_lags))
+        whole, tested = (found.widened(mechanism.covariances.variances(part)[:, 0]) for part in (away, away * others))
+        for first, last, band, p_value in self._clear(whole, tested):
             if not self._is_a_tilt(first, last, band):
                 self._add(first, last, "level", None, band, abs(band[1]) / self._noise, p_value)
         self.tracks.insert(0, Track("level", None, mechanism.mean + usual, mechanism.mean + _band(estimates)))
@@ -119,26 +125,33 @@ class Comparison:
             return False
         ends = np.array([remainder.terms.min(axis=1), remainder.terms.max(axis=1), remainder.at_zero])
         reach = (ends - self._aspects.mean_terms[:, span] @ weights) * tilts
-        at_zero, slack = reach[2].sum(), 2 * (band[2] - band[1])
-        if abs(band[1] + at_zero) <= slack + PIVOT_ERROR * abs(at_zero):
-            return True
-        return bool(reach[:2].min(axis=0).sum() <= -band[1] <= reach[:2].max(axis=0).sum())
+        lowest, highest, at_zero = reach[:2].min(axis=0).sum(), reach[:2].max(axis=0).sum(), reach[2].sum()
+        slack = 2 * (band[2] - band[1]) + PIVOT_ERROR * abs(band[1])
+        return bool(abs(band[1] + at_zero) <= slack or lowest - slack <= -band[1] <= highest + slack)
 
-    def _compare_shape(self) -> set[int]:
-        sizes, errors, p_values = self._aspects.shapes()
-        found = np.flatnonzero((p_values < self._level) & ~self._tilts.any(axis=0))
-        for group in found.tolist():
-            band = np.maximum(sizes[group] + errors[group] * np.array([-1.96, 0, 1.96]), 0)
-            self._add(group, group, "shape", None, band, sizes[group] / self._noise, float(p_values[group]))
-        return set(found.tolist())
+    def _compare_shape(self, shapes: Shapes | None, excuses: tuple[Aspect, ...]) -> set[int]:
+        """A change of one of the `excuses` also bends a group's shape a little. Returns the groups that changed."""
+        if shapes is None:
+            return set()
+        excused = np.zeros(len(self._groups))
+        for each in (each for each in self.differences if each.aspect in excuses):
+            excused[each.first : each.last + 1] += each.strength
+        clear = np.flatnonzero((shapes.p_values < self._level) & (shapes.sizes / self._noise > excused[shapes.groups]))
+        groups = shapes.groups[clear]
+        begins = np.diff(groups, prepend=-2) > (self._jumps is not None)  # neighbouring windows are one change
+        for run in np.split(clear, np.flatnonzero(begins))[1:]:
+            size, error = shapes.sizes[run].mean(), shapes.errors[run].mean() / len(run) ** 0.5
+            first, last = shapes.groups[run[[0, -1]]].tolist()
+            band = np.maximum(size + error * np.array([-1.96, 0, 1.96]), 0)
+            self._add(first, last, "shape", None, band, size / self._noise, float(shapes.p_values[run].min()))
+        return set(groups.tolist())
 
     def _compare_spread(self, reshaped: set[int]) -> None:
-        estimates, scale = self._aspects.spread, self._aspects.deviation_per_size
-        usual, _, found = departures(estimates, self._groups.sizes, self._jumps)
+        usual, _, found = departures(estimates := self._aspects.spread(), self._groups.sizes, self._jumps)
         for first, last, band, p_value in self._clear(found):
             if band[1] < 0 or not reshaped.issuperset(range(first, last + 1)):
                 self._add(first, last, "spread", None, np.exp(band), 2**0.5 * abs(band[1]), p_value)
-        self.tracks.insert(1, Track("spread", None, scale * np.exp(usual), scale * np.exp(_band(estimates))))
+        self.tracks.insert(1, Track("spread", None, np.exp(usual), np.exp(_band(estimates))))
 
 
 def _band(estimates: Estimates) -> Floats:

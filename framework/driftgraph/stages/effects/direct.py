@@ -25,11 +25,11 @@ def with_effects(study: Study, discovery: Discovery) -> Discovery:
     found, table = Discovered(study, discovery), study.table
     edges, curves = dict(discovery.edge_findings), []
     for source, target in found.edges:
-        if table.nodes[target].kind == "categorical" or not (mechanisms := found.mechanisms(target)):
+        if len(labels := table.nodes[target].labels) > 2 or not (mechanisms := found.mechanisms(target)):
             continue
         mechanism, node = mechanisms[0], table.nodes[source]
         at, contrasts = _curve(table, mechanism, source)
-        if node.kind != "categorical":
+        if not node.labels and not labels:
             effect = _effect(mechanism, mechanism.inputs.places[term_of(table, source)].start, contrasts)
             if not effect:
                 continue
@@ -37,7 +37,11 @@ def with_effects(study: Study, discovery: Discovery) -> Discovery:
         values, reach = mechanism.estimate(contrasts)
         low, values, high = (mechanism.mean + np.array([values - reach, values, values + reach])).tolist()
         names = {"source": node.name, "target": table.nodes[target].name}
-        curves.append(EffectCurve(**names, lag=node.lag, at=at, values=values, low=low, high=high))
+        curves.append(
+            EffectCurve(
+                **names, lag=node.lag, category=labels[-1] if labels else None, at=at, values=values, low=low, high=high
+            )
+        )
     return replace(discovery, edge_findings=edges).with_findings(effect_curves=curves)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,20 @@ class Yardstick:
         if self._regimes:
             means += self._regimes.means(means)[-1] - self._regimes.fitted(means)
         return _over_time(means, times or self._times)
+
+    def centred(self, series: Floats) -> Floats:
+        """About the mean of its own stretch or group, as the incident's rows are, with the lost freedom made good."""
+        stretches = self._stretches
+        return (series - stretches.fitted(series)) * stretches.each_row(
+            np.sqrt(stretches.sizes / np.maximum(stretches.sizes - 1, 1))
+        )
+
+    @cached_property
+    def _stretches(self) -> Groups:
+        if self._times is None:
+            return self._groups
+        count = max(len(self._groups) // max(self._times, 2), 1)
+        return Groups(self._groups.codes * count // len(self._groups))
 
     def _between_groups(self, series: Floats, means: Floats) -> Chance:
         groups, rows = self._groups, len(series)

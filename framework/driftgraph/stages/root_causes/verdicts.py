@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from math import inf, log
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from driftgraph.stages.root_causes.rows import Split
 
 EXTRAPOLATION_ERROR = 0.25  # of whatever a mechanism predicts beyond the parents' usual range
 FEWEST_FOR_A_GAIN = 8  # rows
+OUTER_QUANTILES = np.array([0.01, 0.08, 0.3, 0.7, 0.92, 0.99])
 LARGEST_Z = 1e6
 CLEAR = 1e-3
 
@@ -136,11 +138,8 @@ class _Comparison:
         self._least = (1e-7 * max(float(np.abs(inside.targets[column]).max()), abs(mechanism.mean), 1e-100)) ** 2
         beyond = _beyond(mechanism, inside.values, self._fit)
         plain = mechanism.covariances.matrices[0]
-        self._row_errors = EXTRAPOLATION_ERROR**2 * beyond**2 + np.einsum("ir,ir->r", plain @ features, features)
-        self._mean_error = float(
-            (EXTRAPOLATION_ERROR * beyond.mean()) ** 2
-            + mechanism.covariances.variances(features.mean(axis=1))[:2].max()
-        )
+        self._row_errors = beyond**2 + np.einsum("ir,ir->r", plain @ features, features)
+        self._mean_error = float(beyond.mean() ** 2 + mechanism.covariances.variances(features.mean(axis=1))[:2].max())
         noise = np.sort(self._usual[evenly(len(self._usual))])
         self.fitted = Fitted(
             mechanism,
@@ -158,7 +157,7 @@ class _Comparison:
             yield self._peak()
         if (rows := len(self._inside)) < 2 or not self._has_spread:
             return
-        usual, inside = self._usual - self._usual.mean(), self._inside - self._inside.mean()
+        usual, inside = self._yardstick.centred(self._usual), self._inside - self._inside.mean()
         error = float(self._row_errors.mean())
         spread = self._yardstick(np.abs(usual))
         if spread.baseline > 0:
@@ -174,7 +173,7 @@ class _Comparison:
             and (scale := self._usual_fit.std()) > 1e-9 * self._mechanism.noise + self._least**0.5
         ):
             signal = (self._fit - self._fit.mean()) / max(scale, self._fit.std())
-            gain = self._yardstick(usual * (self._usual_fit - self._usual_fit.mean()) / scale)
+            gain = self._yardstick(usual * self._yardstick.centred(self._usual_fit) / scale)
             louder = max(float(inside @ inside) / rows / (float(usual.var()) + self._least) - 1, 0)
             moved = float(inside @ signal) / rows - gain.baseline
             yield _evidence(moved, gain, error + self._least + louder * gain.variance, "gain", None)
@@ -192,7 +191,7 @@ class _Comparison:
 
     def _growth(self) -> float:
         """How much larger the usual rows' noise would be at the incident's predicted values."""
-        signal, sizes = self._usual_fit - self._usual_fit.mean(), np.abs(self._usual - self._usual.mean())
+        signal, sizes = self._usual_fit - self._usual_fit.mean(), np.abs(self._yardstick.centred(self._usual))
         covariance, squares = float(signal @ sizes), float(signal @ signal)
         if covariance**2 <= 9 * squares * float(sizes.var()):
             return 1.0
@@ -207,13 +206,27 @@ def _evidence(moved: float, chance: Chance, error: float, aspect: Aspect, size: 
 
 
 def _beyond(mechanism: Mechanism, values: Floats, predicted: Floats) -> Floats:
-    """The size of the part of each prediction that comes from parents outside their usual range."""
+    """How far each prediction may err because a parent is outside its usual range, where curves run on straight.
+
+    That is a share of what the excess adds, and all that the curve's last bend would add if it went on.
+    """
     inputs, squares = mechanism.inputs, np.zeros(len(predicted))
     ordered = np.sort(inputs.sample, axis=1)
-    low, high = ordered[:, [(skip := ordered.shape[1] // 100), -1 - skip]].T * inputs.scales + inputs.centres
-    for place in inputs.ordered:
-        if (values[place] < low[place]).any() or (values[place] > high[place]).any():
-            within = values.copy()
-            within[place] = values[place].clip(low[place], high[place])
-            squares += (predicted - mechanism.predict(within)) ** 2
+    marks = ordered[:, (OUTER_QUANTILES * ordered.shape[1]).astype(int)].T * inputs.scales + inputs.centres
+    outside = ((values < marks[0, :, None]) | (values > marks[-1, :, None])).any(axis=1)
+    by_parent = defaultdict(list)  # a parent and its past move together
+    for (node, _), span in inputs.places.items():
+        if span.start in inputs.ordered and span.start not in inputs.own_lags and outside[span.start]:
+            by_parent[node].append(span.start)
+    for places in by_parent.values():
+        within = values.copy()
+        within[places] = values[places].clip(marks[0, places, None], marks[-1, places, None])
+        squares += (EXTRAPOLATION_ERROR * (predicted - mechanism.predict(within))) ** 2
+        if not mechanism.basis.is_linear:
+            place, along = places[0], inputs.centres[:, None].repeat(len(marks), axis=1)
+            along[place] = points = marks[:, place]
+            slopes = np.diff(mechanism.predict(along)) / np.maximum(np.diff(points), 0.1 * inputs.scales[place])
+            bends = np.diff(slopes) / np.maximum(points[2:] - points[:-2], 0.2 * inputs.scales[place])
+            excess = values[place] - within[place]
+            squares += (np.where(excess < 0, bends[0], bends[-1]) * excess**2) ** 2
     return np.sqrt(squares)
