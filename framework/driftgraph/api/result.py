@@ -90,7 +90,7 @@ class Result(Views):
         return self._discovered
 
     def do(self, variable: str, parents: Mapping[str, Any] | None = None) -> Distribution:
-        """The variable's distribution when its parents are set to these values, or why the data cannot tell."""
+        """The variable's distribution when some or all of its parents are set, or why the data cannot tell."""
         from driftgraph.findings.estimates import intervene
         from driftgraph.report.charts.estimates import readable
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from driftgraph.errors import SpecError
 from driftgraph.findings.estimates import CantTell, Distribution, Normal
-from driftgraph.report.text.wording import harmless
+from driftgraph.report.text.wording import harmless, joined
 
 
 def parent_values(estimate: Mapping[str, Any], settings: list[str]) -> dict[str, Any]:
@@ -30,14 +30,18 @@ def parent_values(estimate: Mapping[str, Any], settings: list[str]) -> dict[str,
 def distribution_text(variable: str, values: Mapping[str, Any], answer: Distribution) -> str:
     if isinstance(answer, CantTell):
         return harmless(f"Can't tell. {answer.reason}")
-    settings = ", ".join(
-        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}" for name, value in values.items()
-    )
-    subject = f"{variable}, with {settings} set," if values else variable
-    if isinstance(answer, Normal):
-        return harmless(
-            f"{subject} is normal, with mean {answer.mean:.4g} and standard deviation {answer.standard_deviation:.4g}."
+    used = {} if isinstance(answer, Normal) else answer.bins
+    lines = [f"{variable}, with these set:" if values else f"{variable}:"]
+    for name, value in values.items():
+        shown = f"{value:g}" if isinstance(value, float) else str(value)
+        lines.append(
+            f"  {name} = {shown}" + (f" (taken as {used[name]})" if str(used.get(name, shown)) != shown else "")
         )
-    lines = [f"{subject} from {answer.rows:,} rows:"]
-    lines += [f"  {share:6.1%}  {label}" for label, share in zip(answer.axis.labels, answer.probabilities, strict=True)]
+    if answer.averaged_over:
+        lines.append(f"Averaged over {joined(answer.averaged_over)}.")
+    if isinstance(answer, Normal):
+        lines.append(f"Normal, with mean {answer.mean:.4g} and standard deviation {answer.standard_deviation:.4g}.")
+    else:
+        lines.append(f"From {answer.rows:,} rows:")
+        lines += [f"  {p:6.1%}  {label}" for label, p in zip(answer.axis.labels, answer.probabilities, strict=True)]
     return "\n".join(map(harmless, lines))

@@ -125,7 +125,7 @@ def fit(
         del curved
     gram = design @ design.T
     gram.flat[:: len(gram) + 1] += PENALTY * rows
-    bread = np.linalg.inv(gram)
+    bread: Floats = np.linalg.inv(gram)
     weights = bread @ (design @ response)
     if inputs.own_lags and len(held[0]) > 1 and not np.isin(basis.bent, list(inputs.own_lags)).any():
         squares = float(response @ response - weights @ gram @ weights)

@@ -20,6 +20,15 @@ from driftgraph.stages.changes.units import own_shifts, split_levels
 MOST_DOMAINS_IN_A_COURSE = 200
 
 
+class Move(NamedTuple):
+    """The stamps between which a mechanism moved."""
+
+    start: int
+    end: int
+    variable: str
+    weight: float  # 1 for its largest move
+
+
 class Placed(NamedTuple):
     difference: Difference
     column: int  # of the variable
@@ -35,7 +44,7 @@ class Account:
         table = found.table
         assert table.context
         self.courses: list[Course] = []
-        self.moves: set[tuple[int, int]] = set()  # the stamps between which a change began or ended
+        self.moves: list[Move] = []
         self._placed: list[Placed] = []
         self._context, self._mechanisms = table.context, found.mechanisms(variable)
         if not self._mechanisms:
@@ -103,8 +112,10 @@ class Account:
         for each in compared.differences:
             borders = {window for window in (each.first, each.last + 1) if 0 < window < len(groups)}
             self._placed.append(Placed(each, column, None, (first[each.first], last[each.last]), bool(borders - jumps)))
-            self.moves |= {(first[k], first[k]) for k in borders & jumps}
-            self.moves |= {((first[k - 1] + first[k]) // 2, (first[k] + last[k]) // 2) for k in borders - jumps}
+        for k, weight in compared.moves.items():
+            rough = (first[k - 1] + first[k]) // 2, (first[k] + last[k]) // 2
+            start, end = (first[k], first[k]) if k in jumps else rough
+            self.moves.append(Move(start, end, self._name, weight))
         at = self._context.times(np.array([first, last]).T.ravel())
         self._add_courses(column, compared, np.arange(len(groups)).repeat(2), at)
 

@@ -61,6 +61,7 @@ class Comparison:
         self._noise = aspects.usual_variance**0.5
         self.differences: list[Difference] = []
         self.tracks: list[Track] = []
+        self.moves: dict[int, float] = {}  # by window: the step into it, as a share of that aspect's largest
         self._usual_gains, self._tilts = np.zeros(len(aspects.gains)), np.zeros((len(aspects.gains), len(groups)))
         for gain in range(len(aspects.gains)):
             self._compare_gain(gain)
@@ -75,6 +76,8 @@ class Comparison:
         """The first and last group, (low, size, high) and p-value of each departure that chance does not explain."""
         p_values = (tested or found).p_values
         if len(clear := np.flatnonzero(p_values < self._level)):
+            largest = max(found.steps.values(), default=0) or 1
+            self.moves |= {k: max(step / largest, self.moves.get(k, 0)) for k, step in found.steps.items()}
             bands = _band(Estimates(found.sizes[clear], found.errors[clear] ** 2, found.freedom[clear])).T
             yield from zip(
                 found.first[clear].tolist(), found.last[clear].tolist(), bands, p_values[clear].tolist(), strict=True

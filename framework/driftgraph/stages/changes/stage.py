@@ -9,7 +9,7 @@ from driftgraph.findings.shifts import Period
 from driftgraph.mechanisms.discovered import Discovered
 from driftgraph.mechanisms.groups import window_count
 from driftgraph.plugin import Discovery, Study
-from driftgraph.stages.changes.account import Account
+from driftgraph.stages.changes.account import Account, Move
 
 FALSE_CHANGES = 0.05  # the chance of any, in the whole table
 MOST_CHANGES = 100  # listed for one variable
@@ -20,26 +20,30 @@ def with_changes(study: Study, discovery: Discovery) -> Discovery:
     found, table, context = Discovered(study, discovery), study.table, study.table.context
     if context is None or not found.changing:
         return discovery
-    changes, left_out, courses, moves = [], {}, {}, {}
+    changes, left_out, courses, moves = [], {}, {}, []
     for variable in sorted(found.changing):
         name, account = table.nodes[variable].name, Account(found, variable, FALSE_CHANGES / len(found.changing))
         changes += account.strongest(MOST_CHANGES)
         if account.count > MOST_CHANGES:
             left_out[name] = account.count - MOST_CHANGES
-        courses[name], moves[name] = account.courses, account.moves
+        courses[name] = account.courses
+        moves += account.moves
     changes.sort(key=lambda change: -change.strength)
     busiest = _busiest_period(moves, context, table.rows)
     return discovery.with_findings(changes=changes, changes_left_out=left_out, courses=courses, busiest_period=busiest)
 
 
-def _busiest_period(moves: dict[str, set[tuple[int, int]]], context: Context, rows: int) -> Period | None:
-    """Of the stretches that are one window long, the one in which most variables begin or end a change."""
-    ordered = sorted(((start + end) / 2, start, end, name) for name, own in moves.items() for start, end in own)
-    middles = np.array([middle for middle, *_ in ordered])
+def _busiest_period(moves: list[Move], context: Context, rows: int) -> Period | None:
+    """Of the stretches that are one window long, the one in which most variables move, each by its largest move."""
+
+    def weight(stretch: list[Move]) -> float:
+        return sum({move.variable: move.weight for move in sorted(stretch, key=lambda move: move.weight)}.values())
+
+    moves = sorted(moves, key=lambda move: move.start + move.end)
+    middles = np.array([(move.start + move.end) / 2 for move in moves])
     ends = np.searchsorted(middles, middles + len(context.stamps) / window_count(rows))
-    stretches = (ordered[first:end] for first, end in enumerate(ends.tolist()))
-    best = max(stretches, key=lambda stretch: len({name for *_, name in stretch}), default=[])
-    if len(names := sorted({name for *_, name in best})) < 2:
+    best = max((moves[first:end] for first, end in enumerate(ends.tolist())), key=weight, default=[])
+    if len(names := sorted({move.variable for move in best})) < 2:
         return None
-    start, end = context.times(np.array([min(move[1] for move in best), max(move[2] for move in best)]))
+    start, end = context.times(np.array([min(move.start for move in best), max(move.end for move in best)]))
     return Period(start=start, end=end, variables=names)

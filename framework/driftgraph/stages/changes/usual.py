@@ -14,7 +14,7 @@ from driftgraph.stages.changes.aspects import Estimates
 
 MOST_CANDIDATES = 64
 ALIKE = 2.5  # standard errors
-HEAD_START = 0.5  # of two regimes of about the same length, the earlier is the usual one
+HEAD_START = 3  # the weight of the first regime's rows: one speaks of a change as what came after
 
 
 class Departures(NamedTuple):
@@ -25,6 +25,7 @@ class Departures(NamedTuple):
     sizes: Floats
     errors: Floats
     freedom: Floats
+    steps: dict[int, float]  # over time: the first window of each later regime, and how far it is from the one before
 
     @property
     def p_values(self) -> Floats:
@@ -57,15 +58,20 @@ def departures(estimates: Estimates, rows: Ints, jumps: Collection[int] | None) 
     `jumps` is None for domains. For windows of time it lists those that begin at a change point.
     """
     first = np.arange(len(rows)) if jumps is None else np.array(_regimes(estimates, jumps))
-    weights = rows * (1.0 if jumps is None else 1 + HEAD_START * (1 - rows.cumsum() / rows.sum()))
+    weights = np.add.reduceat(rows, first).astype(float)
+    weights[0] *= 1 if jumps is None else HEAD_START
     regimes = _joined(estimates, rows, first)
-    usual = usual_groups(regimes, np.add.reduceat(weights, first))
+    usual = usual_groups(regimes, weights)
     members = usual.repeat(np.append(first[1:], len(rows)) - first)
     if not usual.any():
-        return 0.0, members, Departures(first[:0], first[:0], *np.empty((3, 0)))
+        none = np.empty(0)
+        return 0.0, members, Departures(first[:0], first[:0], none, none, none, {})
     precisions = 1 / regimes.variances[usual]
     value, variance = float(regimes.values[usual] @ precisions / precisions.sum()), 1 / precisions.sum()
-    if jumps is not None:  # the steps of one smooth rise are one change
+    steps = {}
+    if jumps is not None:
+        steps = dict(zip(first[1:].tolist(), np.abs(np.diff(regimes.values)).tolist(), strict=True))
+        # The steps of one smooth rise are one change.
         sides = np.sign(regimes.values - value) * ~usual
         first = first[[k == 0 or sides[k] != sides[k - 1] or start in jumps for k, start in enumerate(first.tolist())]]
         regimes = _joined(estimates, rows, first)
@@ -75,7 +81,7 @@ def departures(estimates: Estimates, rows: Ints, jumps: Collection[int] | None) 
         np.sqrt(regimes.variances[apart] + variance),
         regimes.freedom[apart],
     )
-    return value, members, Departures(first[apart], last[apart], sizes, errors, freedom)
+    return value, members, Departures(first[apart], last[apart], sizes, errors, freedom, steps)
 
 
 def _joined(estimates: Estimates, rows: Ints, first: Ints) -> Estimates:

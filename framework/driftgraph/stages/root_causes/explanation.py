@@ -172,7 +172,7 @@ class Explanation:
     def _surprise(self, variable: int, parents: frozenset[int]) -> float:
         """In nats: as chance, or else as a change."""
         verdict = self._verdicts(variable, parents)
-        return min(-log(verdict.p_value + 1e-300), self._as_a_change(verdict))
+        return verdict.vagueness + min(-log(verdict.p_value + 1e-300), self._as_a_change(verdict))
 
     def _as_a_change(self, verdict: Verdict) -> float:
         """In nats. Changes are rare and of any size, the smaller the likelier."""

@@ -14,12 +14,13 @@ from driftgraph.mechanisms.inputs import column_labels
 from driftgraph.mechanisms.uncertainty import t_quantile
 from driftgraph.plugin import Discovery, Study
 from driftgraph.stages.effects.total import variable_named
-from driftgraph.stages.root_causes.explanation import Explanation
+from driftgraph.stages.root_causes.explanation import SUSPECT, Explanation
 from driftgraph.stages.root_causes.rows import Split, split_rows
 from driftgraph.stages.root_causes.shares import Worlds
 from driftgraph.stages.root_causes.verdicts import EXTRAPOLATION_ERROR, Verdicts
 
 FALSE_BLAME = 0.05  # the chance of any, in calm data
+FAINT = 0.3  # a p-value
 
 
 def outcome_named(table: Table, name: str, split: Split) -> int:
@@ -85,7 +86,11 @@ def _divide(
     reach = float(t_quantile(level.freedom)) * level.variance**0.5
     described = {"usual": mechanism.mean + level.baseline, "shift": shift, "low": shift - reach, "high": shift + reach}
     worlds = Worlds(verdicts, explanation, outcome, seed)
-    if not (changed := [v for v in sorted(worlds.ancestors) if causes[v]["changed"]]):
+    p_values = {v: explanation.verdict(v).p_value for v in sorted(worlds.ancestors)}
+    shifted = abs(shift) > reach
+    changed = [v for v, p_value in p_values.items() if causes[v]["changed"] or (shifted and p_value < SUSPECT)]
+    # A clear shift may be the sum of changes of which none is clear.
+    if not (changed := changed or [v for v, p_value in p_values.items() if shifted and p_value < FAINT]):
         return described
     parts, errors = worlds.contributions(changed), worlds.errors(changed)
     # The shift also holds the noise of the mechanisms that did not change. Only what exceeds that is unexplained.

@@ -60,6 +60,7 @@ class Verdict(NamedTuple):
     column: int
     fits: list[Fitted]
     only_level: bool = False  # nothing else about it changed
+    vagueness: float = 0.0  # the log of its level's standard error: a mechanism that allows anything explains nothing
 
     @property
     def z(self) -> float:
@@ -97,17 +98,24 @@ class Verdicts:
             )
         else:
             yardstick = Yardstick(context.domain[usual.rows], len(inside.rows), None)
-        fits, found = [], []
+        fits, found, errors = [], [], []
         for column, mechanism in enumerate(mechanisms):
             comparison = _Comparison(self, mechanism, usual, inside, column, yardstick)
             fits.append(comparison.fitted)
+            errors.append(comparison.level_error)
             found += [(evidence, column) for evidence in comparison.evidence()]
         # The size of the whole incident says more than that of its worst time.
         lasting = [each for each in found if each[0].stamp is None and each[0].p_value < CLEAR]
         best, column = max(lasting or found, key=lambda each: each[0].z)
         only_level = all(evidence.aspect == "level" for evidence, _ in lasting) and best.stamp is None
         p_value = min(min(evidence.p_value for evidence, _ in found) * len(found), 1.0)
-        return Verdict(best._replace(z=max(each.z for each, _ in found), p_value=p_value), column, fits, only_level)
+        return Verdict(
+            best._replace(z=max(each.z for each, _ in found), p_value=p_value),
+            column,
+            fits,
+            only_level,
+            log(max(errors)),
+        )
 
 
 class _Comparison:
@@ -140,6 +148,7 @@ class _Comparison:
         plain = mechanism.covariances.matrices[0]
         self._row_errors = beyond**2 + np.einsum("ir,ir->r", plain @ features, features)
         self._mean_error = float(beyond.mean() ** 2 + mechanism.covariances.variances(features.mean(axis=1))[:2].max())
+        self.level_error = (level.variance + self._mean_error + self._least) ** 0.5
         noise = np.sort(self._usual[evenly(len(self._usual))])
         self.fitted = Fitted(
             mechanism,
@@ -213,7 +222,7 @@ def _beyond(mechanism: Mechanism, values: Floats, predicted: Floats) -> Floats:
     inputs, squares = mechanism.inputs, np.zeros(len(predicted))
     ordered = np.sort(inputs.sample, axis=1)
     marks = ordered[:, (OUTER_QUANTILES * ordered.shape[1]).astype(int)].T * inputs.scales + inputs.centres
-    outside = ((values < marks[0, :, None]) | (values > marks[-1, :, None])).any(axis=1)
+    outside = (values.min(axis=1) < marks[0]) | (values.max(axis=1) > marks[-1])
     by_parent = defaultdict(list)  # a parent and its past move together
     for (node, _), span in inputs.places.items():
         if span.start in inputs.ordered and span.start not in inputs.own_lags and outside[span.start]:
