@@ -15,8 +15,11 @@ import pytest
 import driftgraph
 from compare_helpers import COSTS, have_ended, installed, small, started, wait_until
 from driftgraph.api.comparing import run_comparison
+from driftgraph.compare.measure import Bench
+from driftgraph.compare.trials import ask, plan_study
 from driftgraph.engine.executor import Executor, pools
 from driftgraph.errors import DriftgraphError, OutputError
+from driftgraph.spec.study import read_study
 
 # From the third seed on, a run notes its process and waits for as long as the gate is there.
 GATED = """
@@ -98,6 +101,11 @@ def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gat
         (tmp_path / "gate").unlink()
         pd.testing.assert_frame_equal(comparison.result(90).runs.drop(columns=COSTS), expected)
         wait_until(lambda: have_ended(busy))  # nothing of ours stays on the cluster
+        study = {"tests": "fisher-z", "trials": 5, "datasets": [{"data": {"simulate": "query"}}]}
+        remote = driftgraph.study_tests(study, cluster=address).runs["p_value"]
+        assert list(remote) == pytest.approx(
+            [t["p_value"] for t in ask(Bench({}), plan_study(read_study(study)).batches[0][3])["trials"]]
+        )
         monkeypatch.setattr("driftgraph.engine.executor.executor.SECONDS_TO_SEND", 0)
         table = {"simulate": "random", "variables": 24, "rows": 6000}
         here, there = (

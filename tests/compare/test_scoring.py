@@ -106,6 +106,16 @@ def test_a_key_follows_the_simulator_s_code_and_its_file_but_no_metric(tmp_path)
     assert keys[0] != keys[1]
 
 
+def test_an_edited_metric_is_measured_again(tmp_path):
+    source = "from driftgraph_plugins.metrics.edges import ArrowF1\nclass Ours(ArrowF1): name = 'ours'"
+    with installed(tmp_path, source, "Ours"):
+        before = make_plan(read_comparison(small(metrics="ours")))
+        (tmp_path / "lab_ours.py").write_text(source + "  # edited")
+        after = make_plan(read_comparison(small(metrics="ours")))
+    assert [after.metrics[key].name for key in after.metrics.keys() - before.metrics.keys()] == ["ours"]
+    assert after.outline.runs == before.outline.runs
+
+
 @pytest.mark.parametrize(
     ("members", "message"),
     [({"name": "seconds"}, "has that column"), ({"scale": "shar"}, "Did you mean 'share'"), ({"titel": ""}, "'title'")],

@@ -92,4 +92,6 @@ def simulate(
     write_files(out, world_files(simulation, world), overwrite)
     context = f", with the context {world.context!r}" if world.context else ""
     typer.echo(f"{len(world.frame):,} rows of {world.frame.shape[1] - bool(world.context)} variables{context}.")
+    if world.hidden:
+        typer.echo(f"Its truth has unmeasured nodes. In a comparison, set hidden = {sorted(world.hidden)}.")
     typer.echo(f"Saved in {out}: {', '.join(WORLD_FILES)}")

@@ -35,9 +35,13 @@ class Sample:
     prefixes: str = ""  # one for each role: they decide the order of the nodes
 
     def __str__(self) -> str:
-        gaps = " with missing cells" if self.frame().isna().any(axis=None) else ""
+        gaps = " with missing cells" if self.has_gaps else ""
         context = f" and a {self.context} context" if self.context else ""
         return f"{' and '.join(dict.fromkeys(self.kinds.values()))} columns{gaps}{context}"
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(np.isnan(self.columns[role]).any() for role in self.kinds)
 
     def name(self, role: str) -> str:
         if role == "t":

@@ -76,7 +76,7 @@ def toggled(subject: Subject) -> None:
 
 def equivalence(subject: Subject) -> None:
     """Turning a covered arrow leads from a DAG to an equivalent one. With gaps, the two would see different rows."""
-    for sample in (sample for sample in networks(subject) if sample.frame().notna().all(axis=None)):
+    for sample in (sample for sample in networks(subject) if not sample.has_gaps):
         score = subject.bound(sample.table())
         for shared in ("", "b"):
             ways = [_gain(sample, score, child, parent + shared, shared) for parent, child in ("ac", "ca")]
