@@ -68,13 +68,17 @@ def test_no_query_is_computed_twice_in_a_run(offer, algorithm):
     assert set(Counting.asked.values()) == {1}
 
 
-@pytest.mark.parametrize("algorithm", ["pc", "cdnod", "vcsgs"])
+@pytest.mark.parametrize("algorithm", ["pc", "fci", "vcsgs"])
 def test_nan_is_never_evidence(offer, algorithm):
     untestable = offer(answering(lambda query: Answer(nan)))
-    found = driftgraph.discover(FRAME, test=untestable, algorithm=algorithm, orientation=["colliders"]).to_dict()
+    found = driftgraph.discover(FRAME, test=untestable, algorithm=algorithm).to_dict()
     assert [(edge["directed"], edge["p_value"]) for edge in found["edges"]] == [(False, None)] * 15
     assert any("No test could be run" in warning for warning in found["warnings"])
     assert all(estimate["status"] == "unknown" for estimate in found["estimates"].values())
+
+
+def test_the_default_search_draws_no_edge_that_it_could_not_test(offer):
+    assert driftgraph.discover(FRAME, test=offer(answering(lambda query: Answer(nan)))).edges.empty
 
 
 def test_sets_go_pair_by_pair_to_a_test_without_them():

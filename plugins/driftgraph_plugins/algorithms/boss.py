@@ -30,6 +30,8 @@ from driftgraph.search.meek import meek_closure
 from driftgraph.search.orders import best_parents
 from driftgraph.stages import with_changes, with_forces, with_time_structure
 
+MISFIT = 0.1  # the share of an edge's gain by which a model that is not quite right may favour either direction
+
 
 class BOSSOptions(Options):
     edge_cost: float | None = Field(
@@ -100,7 +102,8 @@ def _with_preferred_arrows(study: Study, score: Score, pattern: Pattern, parents
             rival = _nearest_with(pattern.graph, (target, source), dag)
             changed = {v: parents[v] ^ {a + b - v for a, b in rival if v in (a, b)} for arrow in rival for v in arrow}
             margin = sum(score.local(v, parents[v]) - score.local(v, others) for v, others in changed.items())
-            if margin > log(study.table.rows):
+            gain = score.local(target, parents[target]) - score.local(target, parents[target] - {source})
+            if margin > log(study.table.rows) + MISFIT * max(gain, 0):
                 why = f"The score {score.name!r} is {margin:.1f} nats lower for an equivalent graph with the reverse."
                 yield Proposal(source, target, 1.0, "score", margin, (why,))
             else:

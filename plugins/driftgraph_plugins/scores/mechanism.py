@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.errors import DataError, listing
 from driftgraph.mechanisms.likelihood import MechanismModel
-from driftgraph.plugin import Capabilities, Score
+from driftgraph.plugin import Score
 
 
 class Mechanism(Score):
-    """Curves, gains and spreads that may change with the context, and noise of any shape. For continuous columns."""
+    """Curves, gains and spreads that may change with the context, and noise of any shape. For any columns."""
 
     name = "mechanism"
-    capabilities = Capabilities(columns=("continuous",))
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
@@ -30,11 +28,6 @@ class Mechanism(Score):
         ordered = replace(table, nodes=tuple(table.nodes[node] for node in order), values=table.values[order])
         self._changing = MechanismModel(ordered)
         self._steady = MechanismModel(replace(ordered, context=None)) if table.context else self._changing
-        if tied := [v for v in table.variables if not self._changing.has_density(self._places[v])]:
-            raise DataError(
-                f"The score 'mechanism' compares densities, and {listing(table.names(tied))} has too few distinct "
-                "values for one. Choose the score 'bic', or the algorithm 'cdnod'."
-            )
 
     def local(self, node: int, parents: frozenset[int]) -> float:
         """The model ignores a needless parent at no cost, so each pays as in BIC. It always allows for the seasons."""

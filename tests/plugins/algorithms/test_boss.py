@@ -118,6 +118,16 @@ def test_a_score_directs_an_edge_only_where_it_can_tell():
     assert (pairs(straight), arrows(straight)) == ({"xy"}, set())
 
 
+def test_the_mechanism_score_takes_mixed_columns_and_guesses_no_direction():
+    rng = np.random.default_rng(0)
+    x, z, *noise = rng.normal(size=(4, 3000))
+    kind = np.array(["low", "mid", "top"])[np.digitize(z + noise[0] / 2, [-0.5, 0.5])]
+    frame = pd.DataFrame({"x": x, "y": np.digitize(x + noise[1], [-1, 0, 1]), "z": z, "k": kind})
+    result = driftgraph.discover(frame, algorithm="boss", score="mechanism")
+    assert pairs(result) == {"xy", "kz"}
+    assert arrows(result) <= {("x", "y"), ("z", "k")}
+
+
 def test_missing_cells_in_a_mediator_make_no_edge_past_it():
     frame = linear("abcde", [("a", "c"), ("b", "c"), ("c", "d"), ("d", "e")], seed=1)
     whole = pairs(driftgraph.discover(frame, algorithm="boss"))

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import driftgraph
 from driftgraph.api.queries import study_of
 from driftgraph.numerics.missing import likeliest_covariance
 from driftgraph.plugin import Score
@@ -61,8 +60,3 @@ def test_the_covariance_is_right_where_cells_are_missing_because_of_another_colu
     values = np.random.default_rng(0).multivariate_normal(np.zeros(3), truth, 20_000).T
     values[1, values[0] > 0] = values[2, values[0] > 0.8] = np.nan
     assert likeliest_covariance(values, lambda v: v - v.mean(axis=1)[:, None]) == pytest.approx(truth, abs=0.04)
-
-
-def test_mechanism_names_a_column_that_has_no_density():
-    with pytest.raises(driftgraph.DataError, match="'a' has too few distinct"):
-        bound("mechanism", NUMBERS.assign(a=NUMBERS["a"].clip(lower=0)))

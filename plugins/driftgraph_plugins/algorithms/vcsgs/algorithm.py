@@ -23,7 +23,7 @@ MOST_VARIABLES_LINEAR = 18
 MOST_VARIABLES = 12  # with any other test, since each answer takes a pass over the rows
 MOST_VARIABLES_NEIGHBOURS = 500
 FEW_ROWS = 500
-SECONDS_A_PIECE = 0.06  # of a test's batch, for every 5,000 rows
+SECONDS_A_PIECE = 0.1  # of a test's batch, for every 5,000 rows
 MANY_ROWS = 5000  # from here on, the level and the margin shrink
 
 

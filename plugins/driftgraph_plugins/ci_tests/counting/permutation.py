@@ -45,24 +45,44 @@ def permutation_test(
     as_tables = cells.max() == strata.max() and (
         ROWS_A_CELL_TO_DRAW_TABLES * crosstab.strata * crosstab.levels[0] * crosstab.levels[1] <= len(x)
     )
-    null, null_epsilons, wanted = np.empty(0), list[float](), min(FIRST_DRAWS, most_draws)
-    while True:
-        draws = wanted - len(null)
-        for tables in _drawn(coded, draws, rng) if as_tables else _shuffled(crosstab, cells, draws, rng):
-            null = np.append(null, statistic(tables))
-            if wanted <= FIRST_DRAWS:
+    null_epsilons = list[float]()
+
+    def draw(count: int) -> Floats:
+        statistics = []
+        for tables in _drawn(coded, count, rng) if as_tables else _shuffled(crosstab, cells, count, rng):
+            statistics.append(statistic(tables))
+            if len(null_epsilons) < FIRST_DRAWS:
                 null_epsilons.extend(tables.epsilon())
+        return np.concatenate(statistics)
+
+    def rests_on_many_rows() -> bool:
+        return bool((epsilon - np.mean(null_epsilons)) * len(x) >= CLEAR_ROWS)
+
+    p_value = monte_carlo_p_value(observed, draw, FIRST_DRAWS, most_draws, freedom, rests_on_many_rows)
+    return p_value, float(observed), float(debiased(epsilon, np.asarray(np.mean(null_epsilons))))
+
+
+def monte_carlo_p_value(
+    observed: float,
+    draw: Callable[[int], Floats],
+    first_draws: int,
+    most_draws: int,
+    freedom: float,
+    trusts_tail: Callable[[], bool] = lambda: True,
+) -> float:
+    """Draws from the null until the answer is clear. Beyond the draws, it goes by a tail that is fitted to them."""
+    null, wanted = np.empty(0), min(first_draws, most_draws)
+    while True:
+        null = np.append(null, draw(wanted - len(null)))
         exceedances = int(np.count_nonzero(null >= observed - 1e-9 * (1 + abs(observed))))
-        p_value, null_epsilon = (exceedances + 1) / (wanted + 1), np.mean(null_epsilons)
-        if exceedances < FEW_EXCEEDANCES and (epsilon - null_epsilon) * len(x) >= CLEAR_ROWS:
+        p_value = (exceedances + 1) / (wanted + 1)
+        if exceedances < FEW_EXCEEDANCES and trusts_tail():
             tail = _fitted_tail(observed, null, freedom)
             if tail < CLEAR_TAIL or wanted == most_draws:
-                p_value = min(p_value, tail)
-                break
+                return min(p_value, tail)
         if exceedances >= ENOUGH_EXCEEDANCES or wanted == most_draws:
-            break
+            return p_value
         wanted = min(2 * wanted + 1, most_draws)
-    return p_value, float(observed), float(debiased(epsilon, np.asarray(null_epsilon)))
 
 
 def _fitted_tail(observed: float, null: Floats, freedom: float) -> float:

@@ -83,26 +83,27 @@ class Sums:
         held, rows, (count, size) = self._held, self._table.rows, nodes.shape
         query, row = np.divmod(np.flatnonzero(lacking), rows)
         lost, extra = np.bincount(query, minlength=count), len(held.basis)
-        cells = np.vstack(
-            [self._residuals.ravel().take((nodes.T * rows).take(query, axis=1) + row), held.basis[:, row]]
-        )
-        # Each domain's mean moves when it loses rows. A shift of those rows makes their squares take that along.
-        starts = run_starts(query * len(self._sizes) + held.domain[row])
-        gone, had = np.diff(starts, append=len(row)), self._sizes[held.domain[row[starts]]]
-        shift = ((had / np.maximum(had - gone, 1)) ** 0.5 - 1) / gone
-        cells += (np.add.reduceat(cells, starts, axis=1) * shift).repeat(gone, axis=1)
-        padded = np.zeros((size + extra, count, lost.max()))
-        padded[:, np.arange(lost.max()) < lost[:, None]] = cells
-        removed = padded.transpose(1, 0, 2) @ padded.transpose(1, 2, 0)
-        used = held.used - np.bincount(query[starts], gone == had, count)
+        places = np.full((count, lost.max() + 1), rows)  # padded with a row of zeros
+        places[is_lost := np.arange(places.shape[1]) < lost[:, None]] = row
+        columns = np.hstack([nodes, np.tile(len(self._table.nodes) + np.arange(extra), (count, 1))])
+        cells = self._columns.take(columns[:, :, None] * (rows + 1) + places[:, None, :])
+        # A domain's mean moves when it loses rows. Their sum in the spare place, or a shift of each, accounts for that.
+        used = np.full(count, float(held.used))
+        if len(self._sizes) == 1:
+            cells[..., -1] = cells @ np.ones(places.shape[1]) / np.sqrt(np.maximum(rows - lost, 1))[:, None]
+        else:
+            starts = run_starts(query * len(self._sizes) + held.domain[row])
+            gone, had = np.diff(starts, append=len(row)), self._sizes[held.domain[row[starts]]]
+            shift, by_row = ((had / np.maximum(had - gone, 1)) ** 0.5 - 1) / gone, cells.transpose(0, 2, 1)
+            by_row[is_lost] += (np.add.reduceat(by_row[is_lost], starts) * shift[:, None]).repeat(gone, axis=0)
+            used -= np.bincount(query[starts], gone == had, count)
+        removed = np.vecdot(cells[:, :, None], cells[:, None]) if size + extra < 8 else cells @ cells.mT
         own = removed[:, :size, :size]
         if extra:
             inverse = np.linalg.inv((1 + DETERMINED) * np.eye(extra) - removed[:, size:, size:])
             own = own + removed[:, :size, size:] @ inverse @ removed[:, size:, :size]
             used -= np.rint(DETERMINED * np.trace(inverse, axis1=1, axis2=2))
-        return Moments(
-            _picked(self._whole, nodes).covariances - own.T / rows, rows - lost.astype(float), used.astype(float)
-        )
+        return Moments(_picked(self._whole, nodes).covariances - own.T / rows, rows - lost.astype(float), used)
 
     @cached_property
     def _held(self) -> Held:
@@ -117,6 +118,10 @@ class Sums:
         values = standardise(self._table.values)
         values[np.isnan(values)] = 0
         return self._held.beyond(values)
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.pad(np.vstack([self._residuals, self._held.basis]), [(0, 0), (0, 1)])
 
     @cached_property
     def _whole(self) -> Moments:
