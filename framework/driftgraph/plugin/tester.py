@@ -150,9 +150,11 @@ class Tester:
         values = np.array(answers, dtype=float)
         if values.shape != (4, count):
             raise PluginError(f"The test {self.test.name!r} did not give one answer for each of {count} queries.")
-        if (wrong := (values[0] < 0) | (values[0] > 1)).any():
+        least = np.fmin.reduce(values, axis=1, initial=0)  # which passes over NaN
+        if least[0] < 0 or np.fmax.reduce(values[0], initial=0) > 1:
+            wrong = (values[0] < 0) | (values[0] > 1)
             raise PluginError(f"The test {self.test.name!r} gave the p-value {values[0, wrong][0]}, outside [0, 1].")
-        if (values[2] < 0).any() or not (values[3] >= 0).all():
+        if least[2] < 0 or not values[3].min(initial=0) >= 0:
             raise PluginError(f"The test {self.test.name!r} gave a negative effect size, or no count of rows.")
         untestable = int(np.count_nonzero(np.isnan(values[0])))
         self.computed += count

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from driftgraph.numerics.arrays import Bools, Floats, Ints
+from driftgraph.data.features import Features, features_of
+from driftgraph.mechanisms.kernel_regression import Regression
+from driftgraph.numerics.arrays import Bools, Floats, Ints, normal_scores
 from driftgraph.plugin import Answer, Capabilities, CITest, Options, Query
 from driftgraph_plugins.ci_tests.counting.columns import columns_of
 from driftgraph_plugins.ci_tests.counting.permutation import monte_carlo_p_value
+from driftgraph_plugins.ci_tests.gcm import kernel_residuals
 
 FEWEST_ROWS = 20
 MOST_NEIGHBOURS = 100
@@ -27,6 +30,9 @@ class CMIOptions(Options):
         None, ge=1, description=f"The estimator's k. Default: a tenth of the rows, at most {MOST_NEIGHBOURS}."
     )
     shuffle_neighbours: int = Field(5, ge=2, description="A row takes its X from this many rows nearest in Z.")
+    residuals: bool = Field(
+        True, description="Take continuous X and Y less their regressions on Z. False gives the published test."
+    )
     permutations: int = Field(
         511, ge=FIRST_DRAWS, le=10**5, description="The most permutations. Fewer are drawn once the answer is clear."
     )
@@ -67,6 +73,10 @@ class CMIKnn(CITest):
         # A Gaussian pair with this much information has this correlation.
         return Answer(p_value, observed, (-np.expm1(-2 * max(observed - np.mean(null), 0))) ** 0.5, count)
 
+    @cached_property
+    def _features(self) -> Features:
+        return features_of(self.table)
+
     def _points(self, query: Query, rows: Bools, rng: np.random.Generator) -> Points | None:
         """The values, not the names, order the rows and say which side moves. None if a side is constant."""
         count, groups = int(rows.sum()), []
@@ -75,6 +85,14 @@ class CMIKnn(CITest):
             groups.append(columns_of(self.table, nodes, rows, binned=ordered))
         if not all(any(np.ptp(column) for column in (*side.discrete, *side.continuous)) for side in groups[:2]):
             return None
+        if self.options.residuals and query.given:
+            gaps = frozenset(node for nodes in query for node in nodes if self.table.incomplete[node])
+            regression = Regression(self._features, query.given, gaps)
+            for side, nodes in zip(groups[:2], query, strict=False):
+                if regression.spare_rows >= FEWEST_ROWS and all(
+                    self.table.nodes[v].kind == "continuous" for v in nodes
+                ):
+                    side.continuous[:] = (_left(regression, self._features.scales(node).both) for node in nodes)
         keys = [sum((np.sin(1 + 3 * scores) for scores in side.continuous), np.zeros(count)) for side in groups]
         order = np.argsort((keys[0] + keys[1] + 2 * keys[2]).round(9), kind="stable")
         ties = rng.random((3, count))
@@ -83,8 +101,16 @@ class CMIKnn(CITest):
             ranks = [np.argsort(np.lexsort([tie, scores[order]])) for scores in groups[side].continuous]
             return _columns([*ranks, *(codes[order] * count for codes in groups[side].discrete)], count)
 
-        sides = sorted((0, 1), key=lambda side: (len(groups[side].discrete), keys[side][order].round(9).tolist()))
+        sides = sorted(
+            (0, 1), key=lambda side: (len(groups[side].discrete), keys[side][order].round(9).tolist(), min(query[side]))
+        )
         return Points(*(coordinates(side, tie) for side, tie in zip((*sides, 2), ties, strict=True)))
+
+
+def _left(regression: Regression, scales: Floats) -> Floats:
+    """What Z leaves of a column. The null stays the same, and swapping rows that are not quite near harms less."""
+    both = [kernel_residuals(regression, values) for values in regression.on_rows(scales)]
+    return normal_scores(min(both, key=lambda left: np.abs(left).sum()).astype(float))
 
 
 def by_trees(points: Points, k: int) -> Estimator:

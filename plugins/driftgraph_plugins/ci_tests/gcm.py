@@ -62,7 +62,7 @@ class GCM(CITest):
         # Queries that share their set come one after another.
         key = tuple(sorted(query.given)), frozenset(node for node in nodes if self.table.incomplete[node])
         if key not in self._last:
-            self._last = {key: self._regressor(key[0], rows)}
+            self._last = {key: self._regressor(*key, rows)}
         if (regressor := self._last[key]).spare_rows < FEWEST_SPARE_ROWS:
             return Answer.untestable(count)
         x, y = (np.vstack([self._left(node, key, regressor, rows) for node in side]) for side in query[:2])
@@ -89,10 +89,10 @@ class GCM(CITest):
 
         return self._features.kept((self.name, self.options.regressor, self.seed, node, *key), make)
 
-    def _regressor(self, given: tuple[int, ...], rows: Ints) -> Regressor:
+    def _regressor(self, given: tuple[int, ...], gaps: frozenset[int], rows: Ints) -> Regressor:
         if given and self.options.regressor == "kernel":
-            regression = Regression(self._features, given, None if len(rows) == self.table.rows else rows)
-            return Regressor(partial(_by_kernel, regression), regression.spare_rows)
+            regression = Regression(self._features, given, gaps)
+            return Regressor(partial(kernel_residuals, regression), regression.spare_rows)
         design = standardise(np.vstack([np.empty((0, self.table.rows)), *map(self.table.numeric, given)])[:, rows])
         if given and self.options.regressor != "linear":
             return Regressor(partial(_by_learner, self.options.regressor, self.seed % 2**32, design.T), len(rows))
@@ -100,9 +100,10 @@ class GCM(CITest):
         return Regressor(partial(project_out, basis=basis), len(rows) - len(basis))
 
 
-def _by_kernel(regression: Regression, column: Floats) -> Floats:
+def kernel_residuals(regression: Regression, column: Floats) -> Floats:
     column = column.astype(np.float32)
-    return regression.without_shared_curves(column, regression.residuals(column[None])[0])
+    left = regression.residuals(column[None])[0]
+    return regression.index_curves.removed(column, left) if regression.index_curves else left
 
 
 def _by_learner(name: str, seed: int, design: Floats, column: Floats) -> Floats:

@@ -182,3 +182,16 @@ def test_a_curve_of_z_that_both_follow_is_no_trend():
         return test.p_value("X", "Y", ["A", "B"])
 
     assert sum(p_value(seed) < 0.05 for seed in range(50)) <= 7
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_sparse_tables_in_a_batch_equal_those_counted_one_at_a_time(missing):
+    from driftgraph.api.queries import study_of
+    from driftgraph.plugin import Answers, Queries
+
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers([2, 3, 4, 5, 6, 7, 8], size=(150, 7))).mask(rng.random((150, 7)) < missing)
+    test = study_of(frame, {"algorithm": "pc", "test": "g-square"}).tester.test
+    picks = np.array([rng.permutation(7)[:5] for _ in range(30)])
+    queries = Queries(picks[:, 0], picks[:, 1], np.sort(picks[:, 2:]))
+    assert np.array(test.test_batch(queries)) == pytest.approx(np.array(Answers.of(map(test.test, queries))))

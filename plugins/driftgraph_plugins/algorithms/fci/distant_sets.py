@@ -15,15 +15,17 @@ from driftgraph.search.subsets import by_promise, ranked_subsets
 
 def try_distant_sets(search: AdjacencySearch, skeleton: Skeleton, most_size: int | None, most_sets: int) -> list[Pair]:
     """Delete the edges that such a set separates. Returns those that are left with sets untried."""
-    required = search.study.knowledge.required
-    pools = {}
-    for edge in np.flatnonzero(search.alive).tolist():
-        a, b = int(search.a[edge]), int(search.b[edge])
-        if (a, b) in skeleton.graph.lines and (a, b) not in required and (b, a) not in required:
-            # D-SEP of either end separates a pair. So both must reach past the neighbours, and one is enough to search.
-            both = [(_possible_d_sep(skeleton, *ends), ends[0]) for ends in ((a, b), (b, a))]
-            if all(pool - skeleton.graph.undirected[end] for pool, end in both):
-                pools[edge] = [pool for pool, _ in both if len(pool) == min(len(each) for each, _ in both)]
+    required, around, pools = search.study.knowledge.required, skeleton.graph.undirected, {}
+    for edge, (a, b) in enumerate(zip(search.a.tolist(), search.b.tolist(), strict=True)):
+        if (a, b) not in skeleton.graph.lines or (a, b) in required or (b, a) in required:
+            continue
+        # D-SEP of either end separates a pair. So both must reach past the neighbours, and one is enough to search.
+        if (
+            min(len(around[a]), len(around[b])) > 1
+            and (from_a := _possible_d_sep(skeleton, a, b)) - around[a]
+            and (from_b := _possible_d_sep(skeleton, b, a)) - around[b]
+        ):
+            pools[edge] = [pool for pool in (from_a, from_b) if len(pool) == min(len(from_a), len(from_b))]
     if not pools:
         return []
     search.study.progress.start(f"Testing {len(pools):,} edges given more distant variables")

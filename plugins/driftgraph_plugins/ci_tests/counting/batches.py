@@ -11,11 +11,12 @@ from driftgraph.data import Table
 from driftgraph.numerics.arrays import Ints
 from driftgraph.numerics.binning import joint_codes
 from driftgraph_plugins.ci_tests.counting.columns import columns_of
+from driftgraph_plugins.ci_tests.counting.tables import Counts
 
 MOST_CELLS_BY_BITS = 128  # past this, one pass over the rows is cheaper than one over the bits for each cell
 MOST_LEVELS_BY_BITS = 16
 WORDS_AT_ONCE = 2**16  # stays in the processor's cache
-CELLS_AT_ONCE = 2**16
+CELLS_AT_ONCE = ROWS_AT_ONCE = 2**16
 
 
 class CodedColumns:
@@ -58,6 +59,29 @@ class CodedColumns:
                 for places in _in_parts(group, CELLS_AT_ONCE // cells):
                     counts = (self._by_bits if small else self._by_rows)(queries[places], shape)
                     yield places, counts.reshape(len(places), -1, *shape[-2:])
+
+    def sparse_tables(self, queries: Ints) -> Iterator[tuple[Ints, Counts]]:
+        """Like `tables`, for any number of cells: sorting each query's rows gives the occupied ones.
+
+        A query is left out if it has no complete row, if X and Y alone have more cells than rows, or if its cells
+        are too many to number.
+        """
+        levels, rows = self.levels[queries], self.codes.shape[1]
+        for places in _in_parts(np.flatnonzero(np.log2(levels).sum(axis=1) < 40), ROWS_AT_ONCE // rows):
+            height, width = levels[places, -2:].max(axis=0).tolist()
+            if height * width > rows:
+                continue
+            keys, complete = np.zeros((len(places), rows), dtype=np.int64), np.ones((len(places), rows), dtype=bool)
+            for columns, count in zip(
+                queries[places].T, (*levels[places, :-2].T[..., None], height, width), strict=True
+            ):
+                keys *= count
+                keys += (codes := self.codes[columns])
+                if self._incomplete[columns].any():
+                    complete &= codes >= 0
+            if (some := complete.any(axis=1)).any():
+                keys[~complete] = -1
+                yield places[some], Counts.of_sorted(np.sort(keys[some], axis=1), height, width)
 
     def _by_bits(self, queries: Ints, shape: list[int]) -> Ints:
         counts, words = [], self._bitmaps.shape[1]

@@ -66,6 +66,9 @@ class ClassicalTest(BinnedTest):
         if (plain := np.flatnonzero(~np.isin(nodes, self.table.exogenous).any(axis=1))).size:
             for places, tables in self._columns.tables(nodes[plain]):
                 answers[:, plain[places]], left[plain[places]] = self._answers(Counts.of_array(tables)), False
+            plain = plain[left[plain]]
+            for places, counts in self._columns.sparse_tables(nodes[plain]):
+                answers[:, plain[places]], left[plain[places]] = self._answers(counts), False
         if not queries.given.size:
             left |= np.isnan(answers[0])
         answers[:, left] = super().test_batch(queries[left])

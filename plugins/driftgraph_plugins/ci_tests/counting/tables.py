@@ -39,6 +39,18 @@ class Counts:
         margins = stratum.repeat(height), stratum.repeat(width), np.arange(count).repeat(strata)
         return cls(tables.ravel()[cells], row, column, *margins, (height, width))
 
+    @classmethod
+    def of_sorted(cls, keys: Ints, height: int, width: int) -> Counts:
+        """From (tables, rows) ascending numbers of the rows' cells, by stratum, X and Y. A row left out has -1."""
+        starts = np.flatnonzero(np.diff(keys, axis=1, prepend=-2))
+        observed, kept = np.diff(starts, append=keys.size), keys.ravel()[starts] >= 0
+        table, (rest, y) = starts[kept] // keys.shape[1], np.divmod(keys.ravel()[starts[kept]], width)
+        new_table = np.diff(table, prepend=-1) > 0
+        new_row, new_stratum = (new_table | (np.diff(own, prepend=-1) != 0) for own in (rest, rest // height))
+        stratum = np.cumsum(new_stratum) - 1
+        margins = stratum[new_row], np.arange(stratum[-1] + 1).repeat(width), table[new_stratum]
+        return cls(observed[kept], np.cumsum(new_row) - 1, stratum * width + y, *margins, (height, width))
+
     @cached_property
     def row_totals(self) -> Floats:
         return np.rint(_sums(self.row, self.observed, len(self.row_stratum)))

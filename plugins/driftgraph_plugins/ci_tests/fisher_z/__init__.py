@@ -98,7 +98,7 @@ def _fisher(size: Floats, rows: Floats, used: Floats) -> Answers:
 
     size, spare = np.minimum(size, LARGEST), rows - used - 3
     z = np.arctanh(size) * np.sqrt(np.where(spare > 0, spare, np.nan))
-    return Answers(erfc(z * 0.5**0.5), z, size, np.broadcast_to(rows, z.shape))
+    return Answers(erfc(z * 0.5**0.5), z, size, np.full(len(z), rows))
 
 
 def _wilks(canonical: Floats, width: Floats, rows: Floats, used: Floats) -> Answers:
