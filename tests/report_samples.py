@@ -178,7 +178,12 @@ def incident():
         root_causes=causes,
         driving_forces={"db": force(change_points=["2020-09-01"])},
         changes=[change("db", "level", -40.0, 0.5, start="2020-09-01", end="2020-12-01")],
-        courses={"db": [banded([50] * 8 + [10] * 4, aspect="level", context=DATES)]},
+        courses={
+            "db": [
+                banded([50] * 8 + [10] * 4, aspect="level", context=DATES),
+                banded([2.0, 2.1] * 6, aspect="spread", context=DATES),
+            ]
+        },
         hidden_factors=[
             {"loadings": {"cache": 0.8, "db": -0.6, "latency": 0.02}, "explained": 0.4, "context": DATES}
             | {"course": [0.0] * 11 + [2.0]}

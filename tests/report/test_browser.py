@@ -138,6 +138,19 @@ def test_the_page_shows_how_sure_each_edge_is_and_what_a_plugin_added(opened):
     assert page.locator("li").all_inner_texts()[:7] == leading
 
 
+def test_an_incident_shows_its_causes_and_what_did_not_change(opened):
+    page = opened(samples.incident())
+    assert page.locator("#cause-table tbody td:nth-child(2)").all_inner_texts() == [
+        "82%\n70% to 90%",
+        "18%\n10% to 30%",
+        "0%",
+    ]
+    for chart in ("Shares of the shift in latency", "Level of db", "Course of the hidden factor"):
+        assert page.get_by_role("img", name=chart).is_visible()
+    assert "Spread of db: 2 to 2.1" in page.locator("p.brief").inner_text()
+    assert page.get_by_role("cell", name="daily and weekly").count() == 2
+
+
 def test_a_large_graph_zooms_pans_and_follows_a_search(opened):
     page = opened(tree(40))
     canvas, graph = page.locator(".canvas"), page.locator(".canvas svg")

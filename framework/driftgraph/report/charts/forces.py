@@ -41,7 +41,7 @@ def force_chart(findings: Findings, name: str, width: float = NARROW) -> Chart:
     axis, times, jumps = time_axis(findings, force.context, force.change_points)
     rules = list(zip(jumps, map(time_text, force.change_points), strict=True))
     if force.domains:
-        named = [change.domain for change in strongest_changes(findings) if change.variable == name]
+        named = [change.domain for change in strongest_changes(findings, name)]
         return Chart(title, axis, scale, list(_panel(force, times, band, named)), rules, width)
     series = [replace(each, x=times) for each in _components(force)]
     return Chart(title, axis, scale, series + ([_band(times, band.low, band.high, BAND)] if band else []), rules, width)
@@ -54,10 +54,14 @@ def eigenvalue_chart(force: DrivingForce) -> Chart:
 
 def ranked_courses(findings: Findings, name: str) -> list[Course]:
     """Those in which a change was found come first, the strongest before the others."""
-    changed = [_subject(each) for each in strongest_changes(findings) if each.variable == name]
+    changed = [_subject(each) for each in strongest_changes(findings, name)]
     rank = {key: place for place, key in enumerate(dict.fromkeys(changed))}
     courses = (course for course in findings.courses.get(name, ()) if course.context)
     return sorted(courses, key=lambda course: rank.get(_subject(course), len(rank)))
+
+
+def changes_in(findings: Findings, name: str, course: Course) -> list[Change]:
+    return [change for change in strongest_changes(findings, name) if _subject(change) == _subject(course)]
 
 
 def course_name(name: str, course: Course) -> str:
@@ -70,9 +74,7 @@ def course_name(name: str, course: Course) -> str:
 
 def course_chart(findings: Findings, name: str, course: Course) -> Chart:
     """In the data's units, with its 95% band. Where a change was found is orange."""
-    changes = [
-        each for each in strongest_changes(findings) if each.variable == name and _subject(each) == _subject(course)
-    ]
+    changes = changes_in(findings, name, course)
     shared = [change for change in changes if change.domain is None]
     in_time, scale = over_time(findings, course.context), Axis(from_zero=course.aspect == "spread")
     steady = not (shared if in_time else changes)  # grey, or its noise would pass for a finding

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from driftgraph.findings import Findings
-from driftgraph.findings.shifts import EffectCurve
+from driftgraph.findings.shifts import Course, EffectCurve
 from driftgraph.report.charts import causes, forces, graph, sweep
 from driftgraph.report.charts.chart import NARROW, WIDE, Chart, time_axis
 from driftgraph.report.charts.drawing import Drawing, Group, to_svg
@@ -42,6 +42,8 @@ from driftgraph.report.text.wording import (
 
 if TYPE_CHECKING:
     from driftgraph.report.charts.easel import Easel
+
+Captioned = tuple[str, Markup]
 
 # How many get charts.
 MOST_MECHANISMS, MOST_COURSES, MOST_CURVES, MOST_FACTORS, MOST_ESTIMATES = 4, 3, 2, 2, 12
@@ -155,9 +157,7 @@ def _shared(findings: Findings, svg: _Charts, most_courses: int, most_edges: int
         "headlines": list(headlines(findings, TYPESET)),
         "method": list(method(findings)),
         "shares": svg([causes.root_cause_chart(findings)] if findings.root_causes else []),
-        "mechanisms": {
-            name: svg(_mechanism_charts(findings, name, most_courses)) for name in mechanisms[:MOST_MECHANISMS]
-        },
+        "mechanisms": {name: _mechanism(findings, svg, name, most_courses) for name in mechanisms[:MOST_MECHANISMS]},
         "more_mechanisms": len(mechanisms[MOST_MECHANISMS:]),
         "edges": rows,
         "filled": {column for row in rows for column, value in row.items() if value not in (None, "")},
@@ -169,27 +169,34 @@ def _mechanisms(findings: Findings) -> list[str]:
     return most_changing_first(findings, {**findings.driving_forces, **with_courses})
 
 
-def _mechanism_charts(findings: Findings, name: str, most_courses: int) -> Iterator[Chart]:
-    if name in findings.driving_forces:
-        yield forces.force_chart(findings, name)
-    for course in forces.ranked_courses(findings, name)[:most_courses]:
-        yield forces.course_chart(findings, name, course)
+def _mechanism(findings: Findings, svg: _Charts, name: str, most_courses: int) -> tuple[Markup, list[Captioned]]:
+    """Charts of its force and of what changed. What stayed steady over time gets only a sparkline."""
+    charts, steady = [forces.force_chart(findings, name)] if name in findings.driving_forces else [], []
+    for rank, course in enumerate(forces.ranked_courses(findings, name)[:most_courses]):
+        if rank and forces.over_time(findings, course.context) and not forces.changes_in(findings, name, course):
+            steady.append(_course_sparkline(findings, name, course))
+        else:
+            charts.append(forces.course_chart(findings, name, course))
+    return svg(charts), steady
 
 
-def _sparklines(findings: Findings, names: list[str]) -> Iterator[tuple[str, list[tuple[str, Markup]]]]:
-    """Each mechanism's force and courses, with their captions. Domains have no order to draw a line in."""
+def _sparklines(findings: Findings, names: list[str]) -> Iterator[tuple[str, list[Captioned]]]:
+    """Each mechanism's force and courses. Domains have no order to draw a line in."""
     for name in names if findings.context and findings.context.kind != "domain" else ():
         force, lines = findings.driving_forces.get(name), []
         if force and not force.domains:
             lines.append(("force", sparkline(f"The driving force of {name}", force.components[0])))
         for course in forces.ranked_courses(findings, name)[:MOST_COURSES]:
             if forces.over_time(findings, course.context):
-                aspect = f"slope on {shortened(course.parent, 14)}" if course.parent else course.aspect
-                times = time_axis(findings, course.context)[1].tolist()
-                line = sparkline(forces.course_name(name, course), course.values, (course.low, course.high), times)
-                lines.append((f"{aspect}: {interval(min(course.values), max(course.values))}", line))
+                lines.append(_course_sparkline(findings, name, course))
         if lines:
             yield name, lines
+
+
+def _course_sparkline(findings: Findings, name: str, course: Course) -> Captioned:
+    title, times = forces.course_name(name, course), time_axis(findings, course.context)[1].tolist()
+    line = sparkline(title, course.values, (course.low, course.high), times)
+    return f"{title}: {interval(min(course.values), max(course.values))}", line
 
 
 def _curve_sparkline(findings: Findings, curve: EffectCurve) -> Markup | str:

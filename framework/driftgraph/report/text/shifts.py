@@ -17,8 +17,9 @@ LEAST_BUILD_UP = 0.2  # of a change's size, for what it settles at to be worth a
 WAYS = {"time": "over time", "domain": "between units"}
 
 
-def strongest_changes(findings: Findings) -> list[Change]:
-    return sorted(findings.changes, key=lambda change: -change.strength)
+def strongest_changes(findings: Findings, variable: str | None = None) -> list[Change]:
+    changes = (change for change in findings.changes if variable is None or change.variable == variable)
+    return sorted(changes, key=lambda change: -change.strength)
 
 
 def leading_changes(findings: Findings, most: int) -> list[Change]:
