@@ -64,13 +64,16 @@ def test_a_user_s_own_table_can_ignore_a_column_and_gets_no_interval_from_identi
     frame = Simulation(**LINEAR).draw().frame.assign(note="text")
     dataset = {"data": frame, "truth": [["V1", "V2"]], "ignore": ["note"], "knowledge": {"tiers": [["note"], ["V3"]]}}
     variants = [{"test": "fisher-z"}, {"name": "blind", "test": "fisher-z", "columns": ["V3", "V4"]}]
-    result = driftgraph.run_comparison(small(datasets=[dataset], variants=variants, seeds=7))
+    result = driftgraph.run_comparison(
+        small(datasets=[dataset], variants=variants, seeds=7), metrics=["seconds", "lagged_f1"]
+    )
     assert set(result.runs["status"]) == {"ok"}
     summary = result.summary.set_index("metric")
     assert summary.loc["tests", "difference"].iloc[1] < 0
     assert summary.drop(COSTS, errors="ignore").filter(regex="low|high").isna().all(axis=None)
     assert summary.loc["seconds", "low"].notna().all()
     assert "no interval" in str(result)
+    assert "'lagged_f1' applies to none of these runs" in str(result)
 
 
 def test_a_truth_may_have_lags_and_hidden_nodes(tmp_path):

@@ -79,7 +79,9 @@ class ComparisonResult(ComparisonTables):
         chosen, known = [metrics] if isinstance(metrics, str) else list(metrics), self.summary["metric"].unique()
         for name in (name for name in chosen if name not in known):
             raise SpecError(f"No run has a value for the metric {name!r}. {suggestion(name, known)}")
-        return comparison_latex(self, chosen or headline_of(self, self.summary))
+        if not (chosen := chosen or headline_of(self, self.summary[self.summary["runs"] > 0])):
+            raise DataError("There is nothing for a table: no run has a value for a headline metric.")
+        return comparison_latex(self, chosen)
 
     def export(self, format: str) -> str:
         """The text of a file. The one format is latex."""

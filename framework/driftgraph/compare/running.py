@@ -47,8 +47,13 @@ def run_plan(plan: Plan, store: Store, progress: Progress) -> ComparisonTables:
     rows = [(run.dataset, run.variant, run.seed, _by_name(outcomes[run.key], plan)) for run in plan.runs]
     faults = {run.key: row[3]["message"] for run, row in zip(plan.runs, rows, strict=True) if row[3]["faulty"]}
     said = [f"{len(faults):,} of the runs could not be scored in full. {fault}" for fault in [*faults.values()][:1]]
+    runs = tidy(rows, plan.outline.measures)
+    if (runs["status"] == "ok").any() and not faults:
+        blank = (choice.name for choice in comparison.metrics if runs[choice.name].isna().all())
+        said += [
+            f"The metric {name!r} applies to none of these runs, or needs a truth that they lack." for name in blank
+        ]
     outline = plan.outline.model_copy(update={"warnings": [*plan.outline.warnings, *said]})
-    runs = tidy(rows, outline.measures)
     return ComparisonTables(outline, runs, summarise(runs, outline), reused)
 
 

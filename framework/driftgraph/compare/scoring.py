@@ -16,14 +16,13 @@ from driftgraph.findings import Findings
 from driftgraph.plugin import Metric, Truth, blamed_on, registry
 from driftgraph.spec import parse
 from driftgraph.spec.choice import MetricChoice
-from driftgraph.spec.comparison import Comparison
+from driftgraph.spec.comparison import COST_NAMES, Comparison
 
+SECONDS, PEAK, PROCESS = COST_NAMES
 COSTS = {
-    "seconds": Measure("Seconds", "cost", False, "Wall time from the table in memory to the findings, on one thread."),
-    "peak_mib": Measure("Peak memory of the run, MiB", "amount", False, "The most memory that the run added."),
-    "process_mib": Measure(
-        "Peak memory of its process, MiB", "amount", False, "The most that its process held, with libraries and table."
-    ),
+    SECONDS: Measure("Seconds", "cost", False, "Wall time from the table in memory to the findings, on one thread."),
+    PEAK: Measure("Peak memory of the run, MiB", "amount", False, "The most memory that the run added."),
+    PROCESS: Measure("Peak memory of its process, MiB", "amount", False, "The most that its process held, in all."),
 }
 OTHER_COLUMNS = ("dataset", "variant", "seed", "status", "message", *COSTS)
 BOUNDS = {"share": (0, 1), "event": (0, 1), "amount": (0, inf), "cost": (0, inf), "number": (-inf, inf)}

@@ -31,6 +31,7 @@ from driftgraph.spec.schema import json_schema
 Located = TypeVar("Located", bound=Frozen)
 
 MOST_RUNS = 100_000
+COST_NAMES = ("seconds", "peak_mib", "process_mib")
 NOT_FOR_VARIANTS = ("data", "stability")
 
 
@@ -51,6 +52,12 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     if twice := [value for value in values[:1000] if values.count(value) > 1]:
         raise ValueError(f"{twice[0]!r} is there twice.")
     return values
+
+
+def _plugins_only(metrics: Any) -> Any:
+    """Time and memory are always measured, so asking for them is no fault."""
+    metrics = one_or_many(metrics)
+    return [each for each in metrics if each not in COST_NAMES] if isinstance(metrics, list | tuple) else metrics
 
 
 Grid = Annotated[
@@ -112,7 +119,7 @@ class Comparison(Resources):
         description="How many seeds, from 0, or a list of them. Each seeds both the simulation and the run.",
     )
     baseline: str | None = Field(None, description="The variant against which others are paired. Default: the first.")
-    metrics: Annotated[tuple[MetricChoice, ...], BeforeValidator(one_or_many)] = Field(
+    metrics: Annotated[tuple[MetricChoice, ...], BeforeValidator(_plugins_only)] = Field(
         (), description="Metrics to measure beside the usual ones, and to show before them."
     )
     headline: Annotated[Names, Field(min_length=1)] | None = Field(
