@@ -121,7 +121,7 @@ def test_an_edited_metric_is_measured_again(tmp_path):
 
 @pytest.mark.parametrize(
     ("members", "message"),
-    [({"name": "seconds"}, "has that column"), ({"scale": "shar"}, "Did you mean 'share'"), ({"titel": ""}, "'title'")],
+    [({"name": "status"}, "has that column"), ({"scale": "shar"}, "Did you mean 'share'"), ({"titel": ""}, "'title'")],
 )
 def test_a_wrongly_declared_metric_is_refused_before_any_run(members, message):
     with pytest.raises(driftgraph.PluginError, match=message), registered(edge_count, kind="metric", **members):

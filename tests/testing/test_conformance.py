@@ -39,13 +39,15 @@ from driftgraph_plugins.scores.bic import BIC
 from driftgraph_plugins.simulators.stationary import Linear
 
 BUILT_INS = [entry.plugin for entry in registry().entries() if entry.package == "driftgraph"]
+# One is required, and the other saves two thirds of the time.
+OPTIONS = {"bif": {"file": Path(__file__).parents[2] / "specs/networks/garden.bif"}, "cmi-knn": {"permutations": 31}}
 
 test_one_line = conformance_test("window", only="determinism")
 
 
 @pytest.mark.parametrize("plugin", BUILT_INS, ids=lambda plugin: f"{plugin.kind} {plugin.name}")
 def test_every_built_in_passes(plugin):
-    options = {"file": Path(__file__).parents[2] / "specs/networks/garden.bif"} if plugin.name == "bif" else {}
+    options = OPTIONS.get(plugin.name)
     assert [str(outcome) for outcome in check_plugin(plugin, options=options) if not outcome.passed] == []
 
 

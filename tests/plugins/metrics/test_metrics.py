@@ -61,7 +61,7 @@ def test_shd_counts_the_pairs_that_differ(ours, true):
 def test_hidden_nodes_pass_arrows_on_and_confound_their_effects():
     true = truth("Ag", "gh", "hB", "uC", "uv", "vD")
     assert (true.arrows, true.confounded) == ({("A", "B")}, {frozenset("CD")})
-    names = ("shd", "skeleton_f1", "arrow_precision", "shd_cpdag", "adjustment_distance", "error_i")
+    names = ("shd", "skeleton_f1", "arrow_precision", "shd_cpdag", "error_i")
     assert scores_of(found("A-->B", "C<->D"), true, *names) == {"shd": 0, "skeleton_f1": 1, "arrow_precision": 1}
     assert scores_of(found("A-->B", "C-->D"), true, *names) == {"shd": 1, "skeleton_f1": 1, "arrow_precision": 0.5}
 
@@ -110,6 +110,7 @@ def test_the_adjustment_distance_counts_wrong_effects():
     # A needless edge spoils no effect. With B's arrow to C turned, those of A and B on C, and of C on B, are wrong.
     distances = [scores_of(graph, chain, "adjustment_distance")["adjustment_distance"] for graph in graphs]
     assert distances == pytest.approx([0, 3 / 6, 1])
+    assert scores_of(found(), truth("hA", "hB"), "adjustment_distance") == {}
 
 
 def test_a_lagged_edge_counts_at_its_own_lag_only():
