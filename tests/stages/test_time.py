@@ -105,3 +105,63 @@ def test_one_repeated_stamp_does_not_cost_the_lags():
     frame = table(remembering(np.random.default_rng(0).normal(size=(2, 800)), 0.8))
     repeated = frame.assign(t=np.where(TIME == 400, 399, TIME))
     assert graph(driftgraph.discover(repeated, context="t")) == graph(driftgraph.discover(frame, context="t"))
+
+
+def seasons_of(values, **fields):
+    frame = table(values, t=pd.date_range("2021-01-04", periods=values.shape[1], freq="h"))
+    return study_of(frame, {"context": "t", **fields}).table.cycles
+
+
+def test_a_season_of_any_shape_is_reported_without_its_harmonics():
+    hour, noise = np.arange(1500), np.random.default_rng(0).normal(size=(3, 1500))
+    shapes = [5.0 * (hour % 30 == 4), 3.0 * ((hour % 24 > 7) & (hour % 24 < 18) & (hour // 24 % 7 < 5)), 0 * hour]
+    assert seasons_of(noise + shapes) == {"A": (30,), "B": (24, 168)}
+
+
+def test_declared_seasons_are_held_even_if_they_repeat_only_twice():
+    values = np.random.default_rng(0).normal(size=(2, 800)) + 4 * np.sin(2 * np.pi * TIME / 365.25)
+    assert driftgraph.discover(table(values), context="t").changing == ["A", "B"]
+    declared = driftgraph.discover(table(values), context="t", seasons=[365.25])
+    assert (declared.changing, declared.findings.seasons) == ([], {"A": [365.25], "B": [365.25]})
+    assert seasons_of(values + 3 * (TIME % 24 < 6), seasons=[]) == {}
+    with pytest.raises(driftgraph.SpecError, match="longer than the table"):
+        driftgraph.discover(table(values), context="t", seasons=900)
+
+
+def delayed(rows):
+    a, noise = np.random.default_rng(0).normal(size=(2, rows + 1))
+    a = remembering(a, 0.8)
+    return np.array([a[1:], a[:-1] + noise[1:]])
+
+
+@pytest.mark.parametrize("days", [pd.date_range, pd.bdate_range])
+def test_a_lag_is_a_step_of_the_calendar_whatever_was_skipped(days):
+    frame = table(delayed(2000), t=days("2015-01-01", periods=2000)).sample(frac=0.45, random_state=0)
+    result = driftgraph.discover(frame, context="t")
+    assert {edge for edge in lagged(result) if edge[0] != edge[1]} == {("A", "B", 1)}
+    assert not pairs(result)
+
+
+def test_monday_follows_friday_where_weekends_are_never_recorded():
+    days = pd.bdate_range("2024-01-01", periods=100).delete(52)
+    context = study_of(table(delayed(99), t=days), {"context": "t", "lags": 0}).table.context
+    assert np.flatnonzero(context.previous(1) < 0).tolist() == [0, 52]
+
+
+def test_a_column_that_is_filled_every_third_month_remembers_three_months_back():
+    frame = table(np.random.default_rng(0).normal(size=(2, 600)), t=pd.date_range("1970", periods=600, freq="MS"))
+    frame["B"] = pd.Series(remembering(np.random.default_rng(1).normal(size=200), 0.9), index=range(0, 600, 3))
+    result = driftgraph.discover(frame, context="t")
+    assert (lagged(result), pairs(result), result.findings.seasons) == ({("B", "B", 3)}, set(), {})
+
+
+def test_knowledge_can_name_a_lag_and_is_warned_of_where_the_data_deny_it():
+    frame = table(delayed(800))
+    knowledge = {"required": [["B[t-4]", "A"]], "forbidden": [["A[t-1]", "B"]]}
+    result = driftgraph.discover(frame, context="t", knowledge=knowledge)
+    assert ("B", "A", 4) in lagged(result)
+    assert ("A", "B", 1) not in lagged(result)
+    assert ["B[t-4] -> A" in warning for warning in result.warnings] == [True]
+    for wrong, words in ((["A", "B[t-1]"], "only a cause"), (["A[t-900]", "B"], "no row has a value")):
+        with pytest.raises(driftgraph.SpecError, match=words):
+            driftgraph.discover(frame, context="t", knowledge={"required": [wrong]})

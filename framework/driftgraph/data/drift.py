@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from driftgraph.data.context import Context
-from driftgraph.numerics.arrays import Floats, indicators, orthonormal, row_products, run_starts
+from driftgraph.numerics.arrays import Floats, indicators, row_products, run_starts
 from driftgraph.numerics.bases import cosines, drift_size, in_order, steps
 
 ROWS_PER_BREAK = 40
@@ -50,9 +50,3 @@ def within_domains(features: Floats, domain: np.ndarray) -> Floats:
     sizes = np.diff(starts, append=len(domain))
     means = np.add.reduceat(features, starts, axis=1) / sizes.astype(features.dtype)
     return features - np.repeat(means, sizes, axis=1)
-
-
-def context_basis(context: Context) -> Floats:
-    """An orthonormal, centred basis of the domains and the drift."""
-    features = np.vstack([indicators(context.domain, len(context.domains)), drift_features(context)])
-    return orthonormal(features - features.mean(axis=1, keepdims=True), 1e-6)

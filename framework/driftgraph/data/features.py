@@ -18,6 +18,7 @@ from driftgraph.numerics.entropy import entropy_deficit
 
 BUDGET_BYTES = 256 * 2**20
 MOST_DOMAIN_CELLS = 2 * 10**7  # domains x rows, past which no feature is made for each domain
+LIGHT_TAILS = 2.1  # a kurtosis
 HEAVY_TAILS = 8.0  # the kurtosis past which a few raw values would steer a regression
 
 _IN_USE: WeakValueDictionary[Table, Features] = WeakValueDictionary()
@@ -99,11 +100,13 @@ class Features:
             features = table.by_frequency(node)
         else:
             scores, raw = self.scales(node).both
-            scales = [raw, scores]
-            if np.mean((raw * raw) ** 2) > HEAVY_TAILS:
+            scales, kurtosis = [raw, scores], np.mean((raw * raw) ** 2) / present.mean()
+            if kurtosis > HEAVY_TAILS:
                 logged = self.logged(node)
                 scales = [scores, raw] if logged is None else [logged[0], scores, raw]
-            curves = kernel_features(scores, int(np.clip(round(1.35 * np.log(table.rows) - 3.5), 2, 10)))
+            # On the normal scores of a bounded or two-humped variable, a smooth curve would bend sharply.
+            along = raw if kurtosis < LIGHT_TAILS else scores
+            curves = kernel_features(along, int(np.clip(round(1.35 * np.log(table.rows) - 3.5), 2, 10)))
             features = np.vstack([scales[0], curves[:2], *scales[1:], curves[2:]], dtype=float)
         if present.all():
             return in_order(features).astype(np.float32)

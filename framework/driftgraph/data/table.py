@@ -211,7 +211,10 @@ class Table:
     def folds(self, count: int, consecutive: bool) -> list[Table]:
         """All the rows, in parts of equal size: stretches of the context, or each spread over the whole of it."""
         place = np.arange(self.rows)
-        fold = place * count // self.rows if consecutive else (place * GOLDEN_RATIO % 1 * count).astype(int)
+        fold = ((spread := place * GOLDEN_RATIO % 1) * count).astype(int)
+        if consecutive and self.context:
+            # Rows that share a place are sorted by their values, so a cut among them would select by value.
+            fold[np.lexsort([spread, self.context.cell])] = place * count // self.rows
         parts = []
         for rows in (np.flatnonzero(fold == each) for each in range(count)):
             part = self.take(rows)

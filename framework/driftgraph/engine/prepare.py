@@ -27,6 +27,7 @@ from driftgraph.plugin import (
 )
 from driftgraph.plugin.contracts.algorithm import USUAL
 from driftgraph.plugin.tester import Dispatch, in_this_thread
+from driftgraph.search import acted_on
 from driftgraph.spec import Choice, Spec
 from driftgraph.spec.choice import AlgorithmChoice, CITestChoice, OrientationChoice, ScoreChoice
 from driftgraph.stages import with_time_structure
@@ -60,6 +61,7 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
         independent=spec.lags == 0 or test.oracle,
         uses_lags=takes_series and "time" in test.contexts,
     )
+    acted_on(table, spec)  # a misspelt intervention is refused before any search
     with blamed_on(algorithm):
         algorithm.check(table, test)
         for choice in (spec.algorithm, spec.test, spec.score, *(spec.orientation or ())):

@@ -67,8 +67,11 @@ def _traces(features: Features, variable: int, parents: list[int], own_past: boo
             sizes > 1, centred_within(levels[:1], group) * np.sqrt(sizes / np.maximum(sizes - 1, 1)), levels[:1]
         )
     noise = (noise / (np.abs(noise).mean() + 1e-12)).astype(np.float32)
-    others = [np.log(np.abs(noise) + np.float32(0.7))] * (table.nodes[variable].kind == "continuous")
-    others += [np.tanh(noise / 2) * np.tanh(regression.on_rows(features.of(p)[:1])) for p in held[:MOST_TRACES]]
+    is_continuous = table.nodes[variable].kind == "continuous"
+    others = [np.log(np.abs(noise) + np.float32(0.7))] * is_continuous
+    # Squashed, a rare flag's noise would lose its mean of zero.
+    bounded = np.tanh(noise / 2) if is_continuous else noise
+    others += [bounded * np.tanh(regression.on_rows(features.of(p)[:1])) for p in held[:MOST_TRACES]]
     found = np.vstack([levels, regression.residuals(np.vstack([noise[:0], *others]))])
     return Traces(rows, standardise(found), floor)
 

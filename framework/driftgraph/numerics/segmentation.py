@@ -15,7 +15,7 @@ SHORTEST_SEGMENT = 8
 MOST_BINS = 2048  # longer series are averaged in bins, and each step is then placed exactly
 MOST_STEPS = 20
 PATIENCE = 2  # steps that do not pay, after which the search ends
-TO_DATE = 1.5  # the nats by which each step must pay, for its time to be reported
+TO_DATE = 2.0  # the nats by which each step must pay, for its time to be reported
 TAIL = 0.01  # the share of the values that is clipped at each end, so that a few cannot pass for a step
 
 
@@ -77,14 +77,18 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
         # A step whose place is unsure is evidence of change from each place at which it might be.
         nats = gains * np.minimum(costs[active], 1e3)
         leeway[active] += log_sum(nats) - nats.max(axis=1)
-        for row, weight, place in zip(active, weights, gains.argmax(axis=1), strict=True):
+        for row, place in zip(active, gains.argmax(axis=1), strict=True):
             chosen[row].append(int(place))
             spent[row] += costs[row, place]
             costs[row, np.abs(places - places[place]) < SHORTEST_SEGMENT] = np.inf
-            design = stairs[:, chosen[row]].astype(float)
-            weighted = design.T * weight
-            left[row] = original[row] - design @ np.linalg.solve(weighted @ design, weighted @ original[row])
-        now = family.evidence(left[active])
+        # The heights are fitted again under the new spectrum, or the next step would take the credit for that.
+        for _ in range(2):
+            for row, weight in zip(active, weights, strict=True):
+                design = stairs[:, chosen[row]].astype(float)
+                weighted = design.T * weight
+                left[row] = original[row] - design @ np.linalg.solve(weighted @ design, weighted @ original[row])
+            now = family.evidence(left[active])
+            weights = now.spectrum.min(axis=1, keepdims=True) / now.spectrum
         values, sizes = (
             np.logaddexp(now.steady, now.drifting) - spent[active] + leeway[active],
             np.array([len(chosen[r]) for r in active]),

@@ -5,12 +5,15 @@ A far shift keeps each series' memory, seasons, clusters and rare values, and br
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import weighted_chi_square_tail
 
 FURTHER_WEIGHT = 0.5  # of each feature after the first
+LONGEST_RHYTHM = 60  # places
 
 
 def shift_p_value(a: Floats, b: Floats, nearest: int) -> float:
@@ -40,7 +43,24 @@ def shift_p_value(a: Floats, b: Floats, nearest: int) -> float:
     both = np.outer(weights[: len(a)], weights[: len(b)]).astype(float)
     moments = np.array([[1, np.sum(both**power)] for power in (1, 2, 3)])
     row_tails = weighted_chi_square_tail(np.array([by_rows[0, 0], np.vdot(both, by_rows)]), moments)
-    return min(2 * float(np.maximum(_tails(observed, null), row_tails).min()), 1.0)
+    return min(2 * float(np.maximum(_tails(observed / _rhythm(a[0], b[0], size), null), row_tails).min()), 1.0)
+
+
+def _rhythm(a: Floats, b: Floats, size: int) -> float:
+    """How much more two series can go together by chance in step than out of it, as where both move once an hour."""
+    from scipy.fft import irfft, rfft
+
+    spectra = rfft(np.array([a * a, b * b]), size)
+    variances = irfft(spectra[0] * spectra[1].conj(), size)[1 : min(size // 3, 60 * LONGEST_RHYTHM)]
+    in_step = _multiples(len(variances))
+    counts = np.maximum(in_step.sum(axis=1), 1)
+    least = in_step @ variances / counts - 3 * variances.std() / np.sqrt(counts)
+    return max(float(least.max() / (variances.mean() + 1e-12)), 1.0)
+
+
+@lru_cache(maxsize=8)
+def _multiples(count: int) -> Floats:
+    return (np.arange(1, count + 1) % np.arange(2, LONGEST_RHYTHM + 1)[:, None] == 0).astype(np.float32)
 
 
 def _with_neighbours(squares: Floats) -> Floats:

@@ -64,7 +64,8 @@ class AdjacencySearch:
             last = min(comb(int(counts[sides].max()), size), most_sets or np.inf)
             if start >= last:
                 break
-            step = min(3 * start, MOST_QUERIES_A_ROUND // len(sides))
+            cheap = self.study.tester.test.piece_size // 16  # so many tests cost less than a further round
+            step = min(max(3 * start, cheap // len(sides)), MOST_QUERIES_A_ROUND // len(sides))
             stop = int(min(last, start + step + 1))
             subsets, start = ranked_subsets(size, start, stop), stop
             side, subset = (subsets[:, -1] < counts[sides, None]).nonzero()

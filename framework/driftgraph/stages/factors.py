@@ -33,9 +33,8 @@ def with_hidden_factors(table: Table, test: Capabilities | None = None) -> Table
         return table
     weights, covariance = factor_posterior(loadings := factor_loadings(_correlation(series), count))
     # Holding the factors' mean, a sum of the variables, would itself link them. A draw from their posterior does not.
-    draws = weights @ series + np.linalg.cholesky(covariance) @ np.random.default_rng(0).normal(
-        size=(count, table.rows)
-    )
+    rng = np.random.default_rng(series.shape)  # not a small seed, with which a simulated table may have been drawn
+    draws = weights @ series + np.linalg.cholesky(covariance) @ rng.normal(size=(count, table.rows))
     names = ["(hidden factor)"] if count == 1 else [f"(hidden factor {number + 1})" for number in range(count)]
     following = int(np.sum(np.linalg.norm(loadings, axis=1) > PERVASIVE))
     what = "a hidden factor: a common cause" if count == 1 else f"{count} hidden factors: common causes"

@@ -10,7 +10,7 @@ from driftgraph.data import Context, Table
 from driftgraph.data.drift import within_domains
 from driftgraph.data.features import features_of
 from driftgraph.mechanisms.traces import Traces, over_time, traces
-from driftgraph.numerics.arrays import Floats, Ints, run_starts
+from driftgraph.numerics.arrays import Floats, Ints, run_starts, sums_before
 from driftgraph.numerics.binning import centred_within, compact
 from driftgraph.numerics.segmentation import segment
 from driftgraph.numerics.spectra import log_sum
@@ -62,6 +62,9 @@ def change_test(table: Table, variable: int, parents: frozenset[int]) -> ChangeT
         else found
     ):
         verdicts["domain"] = _across_domains(fresh, context)
+        if remembers and context.is_short_panel:
+            lasting = _lasting(found, features.of(variable)[:1, found.rows], context)
+            verdicts["domain"] = _least([verdicts["domain"], lasting])
     return ChangeTest(verdicts, len(found.rows))
 
 
@@ -90,6 +93,18 @@ def _across_domains(found: Traces, context: Context) -> Verdict:
     inside = within_domains(scores, unit)
     between = np.sum((inside - within_domains(inside, quarter)) ** 2, axis=1) / max(quarter.max() - unit.max(), 1)
     return _of_groups(scores, unit, found.floor, True, np.maximum(between / (scores.var(axis=1) + 1e-12), 1))
+
+
+def _lasting(found: Traces, values: Floats, context: Context) -> Verdict:
+    """A variable's last value soaks up most of its unit's level. Its earlier values still foretell what is left."""
+    from scipy.special import ndtr
+
+    unit, stamp = context.domain[found.rows], compact(context.stamp[found.rows])
+    level = centred_within(np.clip(found.values[:1], -WILD, WILD), stamp)[0]
+    products = level[1:] * sums_before(centred_within(values, stamp), unit)[0][0, :-1] * (unit[1:] == unit[:-1])
+    by_unit = np.bincount(unit[1:], products)
+    score = by_unit.sum() / (np.linalg.norm(by_unit) + 1e-12)
+    return Verdict(float(ndtr(-score)), float(np.clip(score / len(level) ** 0.5, 0, 1)))
 
 
 def _least(verdicts: list[Verdict]) -> Verdict:

@@ -8,8 +8,12 @@ from scipy import stats
 
 import driftgraph
 from core_samples import chain, world
+from driftgraph.data import build_table
+from driftgraph.data.features import features_of
+from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
 from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
 from driftgraph.numerics.ridge import Ridge
+from driftgraph_plugins.ci_tests.kci import low_rank
 from driftgraph_plugins.ci_tests.kci.products import norms_and_moments, row_product_sums
 
 seeds = st.integers(0, 10_000)
@@ -94,7 +98,7 @@ def test_kci_sees_xor_in_a_set():
 def test_columns_that_are_never_seen_together_are_untestable():
     frame = chain().assign(A=lambda f: f.A.where(f.time % 2 == 0), B=lambda f: f.B.where(f.time % 2 == 1))
     assert not driftgraph.ci_test(frame, ignore="time").answer("A", "B").testable
-    assert any("'A - B'" in warning for warning in driftgraph.discover(frame, ignore="time").warnings)
+    assert any("'A - B'" in w for w in driftgraph.discover(frame, ignore="time", algorithm="pc").warnings)
 
 
 def test_the_dense_test_refuses_a_table_that_would_not_fit():
@@ -121,3 +125,68 @@ def test_kci_holds_its_level_given_many_variables_that_nearly_determine_both_sid
         frame = pd.DataFrame(np.hstack([causes, effects]), columns=list("abcdefxy")).assign(t=np.arange(700))
         p_values.append(driftgraph.ci_test(frame, context="t").p_value("x", "y", list("abcdeft")))
     assert np.sum(np.array(p_values) < 0.05) <= 3
+
+
+@pytest.mark.parametrize("curve", [lambda s: np.sin(1.5 * s) + s, lambda s: np.exp(-s * s)], ids=["rising", "even"])
+def test_kci_holds_its_level_where_both_sides_follow_one_curve_of_six_variables(curve):
+    p_values = []
+    for values in np.random.default_rng(0).normal(size=(12, 3000, 9)):
+        shared = 2 * curve(values[:, :6].sum(axis=1) / 6**0.5)
+        x, y, w = (shared + 0.5 * values[:, 6:] @ mix for mix in ([1, 0, 0], [0, 1, 0], [0.3, 0, 1]))
+        test = driftgraph.ci_test(pd.DataFrame(values[:, :6], columns=list("abcdef")).assign(x=x, y=y, w=w))
+        p_values.append([test.p_value("x", other, list("abcdef")) for other in "yw"])
+    null, alternative = np.array(p_values).T
+    assert np.sum(null < 0.05) <= 2
+    assert alternative.max() < 1e-4
+
+
+@given(seeds, st.booleans())
+def test_the_regression_on_a_cleared_base_equals_least_squares_on_all_its_features(seed, gaps):
+    frame = chain(seed, rows=300)
+    frame.loc[np.arange(300) % 9 < gaps, "A"] = np.nan
+    table = build_table(frame, ["time"])
+    features, rows = features_of(table), table.complete([0])
+    regression = Regression(features, [0, table.context_node], gaps_among(table, [0]))
+    own, products = regression._blocks(30 - regression._base.size // 2)
+    design = np.vstack([np.ones(300), features.drift()])[:, rows]
+    design, response = np.vstack([design, *own, *products]), features.of(1)[:1, rows]
+    plain = response[0] - np.linalg.lstsq(design.T, response[0])[0] @ design
+    assert regression.residuals(response)[0] == pytest.approx(plain, abs=0.02)
+
+
+def test_folds_give_the_verdicts_of_the_whole_table(monkeypatch):
+    frame = chain(rows=1300).assign(K=lambda f: np.array(list("xyz"))[np.digitize(f.D + f.time % 2, [0.5, 2])])
+    queries = [("A", "D", ["B", "time"]), ("A", "D", ["B"]), ("K", "A", ["time"]), ("K", "A", [])]
+    whole = [driftgraph.ci_test(frame, context="time", lags=0).answer(*query) for query in queries]
+    monkeypatch.setattr(low_rank, "FOLD_ROWS", 500)
+    monkeypatch.setattr(low_rank, "DECISIVE", 0)
+    folded = [driftgraph.ci_test(frame, context="time", lags=0).answer(*query) for query in queries]
+    assert [answer.rows for answer in folded] == [1300] * 4
+    assert [answer.effect for answer in folded] == pytest.approx([answer.effect for answer in whole], abs=0.08)
+
+
+def against_time(causes, effects):
+    frames = (pd.DataFrame({"x": x, "y": y, "t": range(len(x))}) for x, y in zip(causes, effects, strict=True))
+    return [driftgraph.ci_test(frame, context="t", lags=0).p_value("y", "t", "x") for frame in frames]
+
+
+def test_a_curve_of_a_two_humped_cause_is_no_change():
+    own, noise = 0.3 * np.random.default_rng(0).normal(size=(2, 4, 6000))
+    causes = 4 * np.sin(np.arange(6000) / 670) + own
+    assert min(against_time(causes, causes + 0.3 * np.sin(causes) + noise)) > 0.01
+
+
+def test_an_error_of_the_fit_is_no_change_where_a_trend_all_but_determines_the_cause(monkeypatch):
+    own, noise = np.random.default_rng(0).normal(size=(2, 4, 20_000))
+    causes = np.linspace(-4, 4, 20_000) + 0.1 * own
+    widened = against_time(causes, np.abs(causes) + 0.5 * noise)
+    monkeypatch.setattr(low_rank, "RESOLUTION", 0)
+    assert np.mean(against_time(causes, np.abs(causes) + 0.5 * noise)) < np.mean(widened)
+
+
+def test_kci_sees_differences_between_hundreds_of_domains_and_invents_none():
+    noise, site = np.random.default_rng(0).normal(size=(21, 1500)), np.arange(1500) // 5
+    frame = pd.DataFrame(noise.T).add_prefix("v").assign(site=site, v0=noise[0] + 0.6 * noise[20, site])
+    test = driftgraph.ci_test(frame, context="site")
+    assert test.p_value("v0", "site") < 1e-6
+    assert sum(test.p_value(f"v{k}", "site") < 0.05 for k in range(1, 21)) <= 3

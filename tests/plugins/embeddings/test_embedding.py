@@ -87,3 +87,16 @@ def test_a_force_speaks_in_the_users_dates_and_domains():
     force = driftgraph.discover(frame, context="time").findings.driving_forces["B"]
     level = dict(zip(force.context, np.sign(force.components[0]), strict=True))
     assert level["west"] == level["north"] == -level["south"] == -level["east"]
+
+
+def test_a_force_follows_the_mechanism_and_not_where_its_parent_lies():
+    def stands_out(seed, **options):
+        rng, site = np.random.default_rng(seed), np.arange(1600) % 8
+        a = 3 * rng.normal(size=8)[site] + rng.normal(size=1600)
+        frame = pd.DataFrame({"A": a, "B": a + 0.5 * rng.normal(size=1600) + (site == 5), "site": site})
+        embedding = study_of(frame, {"context": "site", "embedding": {"name": "kernel", **options}}).embedding
+        leading = principal_components(gram_factor(embedding.module([1], [0]), "linear"))[1][0]
+        return np.abs(leading - np.median(leading)).argmax() == 5
+
+    assert sum(map(stands_out, range(8))) >= 7
+    assert sum(stands_out(seed, linear_term=False) for seed in range(8)) <= 3

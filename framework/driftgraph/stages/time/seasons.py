@@ -55,14 +55,16 @@ def find_seasons(series: Floats, clock: Floats, declared: Sequence[float] | None
         ]
         if not new and declared is None:
             break
-        # A season that swells and fades has further peaks just beside its own. They are held, but are no new season.
-        is_new = declared or all(
-            abs(1 / period - f) * length > FEWEST_CYCLES for f in found.frequencies if f * length > WINDOW
-        )
         found.frequencies.extend(new[: max(room - len(found.frequencies), 1)])
         for index, periods in enumerate(_periods(own, period, heights.size) for own in heights):
-            if periods and is_new:
-                found.periods.setdefault(index, set()).update(periods)
+            earlier = found.periods.get(index, set())
+            # A season that swells and fades has further peaks just beside its own. They are held, but are none.
+            is_beside = length / period > WINDOW and any(
+                abs(1 / period - max(round(p / period), 1) / p) * length <= FEWEST_CYCLES for p in earlier
+            )
+            if periods and (declared or not is_beside):
+                # Nor is a harmonic that the series shares with another's season.
+                found.periods[index] = periods | {p for p in earlier if p in USUAL_PERIODS or max(periods) % p}
         series = project_out(series, orthonormal(waves(clock, found.frequencies), 1e-4))
     return found
 
@@ -93,7 +95,7 @@ def _harmonic_heights(series: Floats, clock: Floats, slots: Ints, power: Floats,
     """(series, harmonics). Many harmonics would raise the background, so that is taken without them."""
     harmonics = np.arange(1, min(int(period / 2 + 1e-9), MOST_FREQUENCIES, len(clock) // 8) + 1) / period
     basis = orthonormal(waves(clock, harmonics.tolist()), 1e-4)
-    noise = _power(project_out(series.astype(np.float32), basis), slots) / (1 - len(basis) / len(clock)) ** 1.5
+    noise = _power(project_out(series.astype(np.float32), basis), slots) / max(1 - period / len(clock), 0.1) ** 1.5
     return _at_harmonics(_heights(series, slots, power, noise), period)[:, : len(harmonics)]
 
 

@@ -39,14 +39,14 @@ def restore_edges(study: Study, pattern: Pattern, guard: Guard) -> Skeleton | No
         sets = [set().union(*(separators[pair][part] for part in parts)) for pair in suspects]
         suspects = {
             pair: max(witness, suspects[pair] or witness, key=lambda each: each.p_value)
-            for pair, witness in _tested(study, list(suspects), sets).items()
-            if witness.p_value <= _strict(study)
+            for pair, witness in tested_given(study, list(suspects), sets).items()
+            if witness.p_value <= strict_level(study)
         }
     suspects |= _behind_near_copies(study, pattern, around)
     restored = {
         pair: witness
         for pair, witness in suspects.items()
-        if witness and guard.p_value(*pair, witness.given) <= _strict(study)
+        if witness and guard.p_value(*pair, witness.given) <= strict_level(study)
     }
     if not restored:
         return None
@@ -73,10 +73,12 @@ def _behind_near_copies(study: Study, pattern: Pattern, around: list[set[int]]) 
                 for v, copy in ((a, b), (b, a))
                 if copies[copy].intersection(witness.given) and not copies[copy] & graph.neighbours[v]
             ]
-    first = _tested(study, hidden, [around[v] - {copy} for v, copy in hidden])
-    hidden = [pair for pair in hidden if first[pair].p_value <= _strict(study)]
-    second = _tested(study, hidden, [around[v] | graph.neighbours[v] for v, _ in hidden])
-    clear = sorted((pair for pair in hidden if second[pair].p_value <= _strict(study)), key=lambda p: second[p].effect)
+    first = tested_given(study, hidden, [around[v] - {copy} for v, copy in hidden])
+    hidden = [pair for pair in hidden if first[pair].p_value <= strict_level(study)]
+    second = tested_given(study, hidden, [around[v] | graph.neighbours[v] for v, _ in hidden])
+    clear = sorted(
+        (pair for pair in hidden if second[pair].p_value <= strict_level(study)), key=lambda p: second[p].effect
+    )
     return {unordered(v, copy): second[v, copy] for v, copy in dict(clear).items()}
 
 
@@ -90,7 +92,7 @@ def prune_edges(study: Study, pattern: Pattern, everywhere: bool) -> Skeleton | 
     causes = {(a, b): around[a] - {b} if (b, a) in graph.arrows else around[b] - {a} for a, b in pairs}
     pairs = [pair for pair in pairs if everywhere or sum(node in study.table.variables for node in causes[pair]) > 1]
     sets = [causes[pair] for pair in pairs]
-    separated = {pair: found for pair, found in _tested(study, pairs, sets).items() if found.p_value > study.alpha}
+    separated = {pair: found for pair, found in tested_given(study, pairs, sets).items() if found.p_value > study.alpha}
     if not separated:
         return None
     fewer = MixedGraph(graph.size, skeleton.graph.arrows, skeleton.graph.lines.difference(separated))
@@ -108,11 +110,11 @@ def recheck_lags(study: Study, pattern: Pattern) -> Pattern:
         if cause in graph.parents[v] or not graph.undirected[v] & graph.children[cause]
     ]
     around = _boundaries(study, pattern)
-    tested = _tested(study, pairs, [around[v] - {cause} for v, cause in pairs])
+    tested = tested_given(study, pairs, [around[v] - {cause} for v, cause in pairs])
     overturned = {
         (v, cause): witness
         for (v, cause), witness in tested.items()
-        if (witness.p_value > study.alpha if cause in graph.parents[v] else witness.p_value <= _strict(study))
+        if (witness.p_value > study.alpha if cause in graph.parents[v] else witness.p_value <= strict_level(study))
     }
     verdicts = {(cause, v): cause not in graph.parents[v] for v, cause in overturned}
     return with_exogenous_arrows(study, pattern, verdicts, overturned)
@@ -131,7 +133,7 @@ def with_exogenous_arrows(
     return Pattern(skeleton, replace(graph, arrows=frozenset(arrows)), reasons, pattern.doubts)
 
 
-def _strict(study: Study) -> float:
+def strict_level(study: Study) -> float:
     """The level for a claim that a test has denied before: that of the first claim in an empty graph."""
     return min(study.alpha, false_discovery_rate(study.table.rows) / max(comb(len(study.table.variables), 2), 1))
 
@@ -143,7 +145,7 @@ def _boundaries(study: Study, pattern: Pattern) -> list[set[int]]:
     return [{*base, *graph.parents[v], *graph.undirected[v], *past.get(v, ())} for v in table.variables]
 
 
-def _tested(study: Study, pairs: Sequence[Pair], sets: Sequence[set[int]]) -> dict[Pair, Witness]:
+def tested_given(study: Study, pairs: Sequence[Pair], sets: Sequence[set[int]]) -> dict[Pair, Witness]:
     if not pairs:
         return {}
     x, y = np.array(pairs).T

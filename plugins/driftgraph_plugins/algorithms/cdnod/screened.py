@@ -8,14 +8,16 @@ from math import comb
 import numpy as np
 
 from driftgraph.data import Table
+from driftgraph.errors import listing
 from driftgraph.graph import MixedGraph, unordered
 from driftgraph.numerics.false_discoveries import false_discovery_rate, level_for
-from driftgraph.plugin import Discovery, Skeleton, Study
+from driftgraph.plugin import Discovery, Pattern, Skeleton, Study
 from driftgraph.search import AdjacencySearch, draft, mark_triples, settle
 from driftgraph.search.subsets import by_promise
 from driftgraph_plugins.algorithms.cdnod.candidates import neighbours_on_other_paths
 from driftgraph_plugins.algorithms.cdnod.changes import Changes
 from driftgraph_plugins.algorithms.cdnod.guard import Guard
+from driftgraph_plugins.algorithms.cdnod.proposals import with_proposals
 from driftgraph_plugins.algorithms.cdnod.recheck import prune_edges, recheck_lags, restore_edges
 
 MOST_SETS = 12
@@ -42,7 +44,7 @@ def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:
     guard = Guard(study)
     skeleton = _credible(study, search.skeleton(), guard)
     study = replace(study, alpha=skeleton.alpha or study.alpha)
-    pattern = draft(study, mark_triples(study, skeleton))
+    pattern = draft(study, mark_triples(study, with_proposals(study, skeleton, guard)))
     for _ in range(MOST_ROUNDS):
         if (restored := restore_edges(study, pattern, guard)) is not None:
             pattern = draft(study, mark_triples(study, restored))
@@ -51,7 +53,8 @@ def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:
         if restored is None and pruned is None:
             break
     changes = Changes(study)
-    return changes.discovery(changes.retested(settle(study, changes.retested(recheck_lags(study, pattern)))))
+    pattern = settle(study, changes.retested(recheck_lags(study, pattern)))
+    return changes.discovery(changes.retested(pattern)).with_findings(*_untested(study, pattern))
 
 
 def _try_strongest(search: AdjacencySearch, size: int) -> None:
@@ -86,3 +89,14 @@ def _credible(study: Study, skeleton: Skeleton, guard: Guard) -> Skeleton:
 
     arrows, lines = (frozenset(edge for edge in edges if stands(*edge)) for edges in (graph.arrows, graph.lines))
     return replace(skeleton, graph=MixedGraph(graph.size, arrows, lines), witnesses=witnesses, alpha=level)
+
+
+def _untested(study: Study, pattern: Pattern) -> list[str]:
+    table, graph = study.table, pattern.graph
+    pairs = [
+        pair for pair, own in pattern.skeleton.witnesses.items() if np.isnan(own.p_value) and pair[1] in table.variables
+    ]
+    named = [" - ".join(table.names((a, b))) for a, b in pairs if b not in graph.neighbours[a]]
+    return [f"The rows are too few to test {listing(named)}, so these have no edge, though they may be linked."] * bool(
+        named
+    )

@@ -13,7 +13,8 @@ from driftgraph.data import Table
 from driftgraph.data.features import Features
 from driftgraph.mechanisms.kernel_regression import MANY_DOMAINS, Regression
 from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise, sums_before
-from driftgraph.numerics.bases import cosines
+from driftgraph.numerics.bases import cosines, kernel_features
+from driftgraph.numerics.ridge import Ridge
 from driftgraph.plugin import Query
 
 WEIGHTS = np.array([1.0, 0.7, 0.7, 0.6], dtype=np.float32)  # of a continuous node's features
@@ -86,6 +87,7 @@ def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> 
     left = regression.less_members(values.reshape(-1, rows)).reshape(values.shape)
     spreads = np.abs(left[:, :2]).sum(axis=2) / rows + np.float32(1e-12)
     raw = np.log(spreads[:, 1] / spreads[:, 0]) < [-features.scales(node).stretch - 0.02 for node in nodes]
+    raw |= spreads[:, 0] < 1e-3  # the ranks of a series that only rises are the clock
     picked = np.arange(count), (raw & bool(regression.members)).astype(int)
     noise = plain = left[picked]
     whole = regression.on_rows(np.array([features.scales(n).both[k] for n, k in zip(nodes, picked[1], strict=True)]))
@@ -101,6 +103,9 @@ def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> 
     tested = regression.residuals(np.stack(shapes, axis=1).reshape(-1, rows)).reshape(count, -1, rows)
     if not expanded:
         tested = np.concatenate([tested, left[:, 2:]], axis=1)
+    if with_curves:  # the noise's spread may follow the same curve
+        for shaped, index in zip(tested, standardise(fit), strict=True):
+            shaped[:] = Ridge(regression.residuals(kernel_features(index, 6)), 1e-5 * rows).residuals(shaped)
     return list(
         map(
             Side,

@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import driftgraph
+from core_samples import world
+from driftgraph.data import build_table
+from driftgraph.stages import with_hidden_factors
+
+
+def market(seed, rows, columns, factors=1):
+    rng = np.random.default_rng(seed)
+    hidden = rng.normal(size=(rows, factors))
+    loadings = rng.uniform(0.8, 1.6, (factors, columns)) * rng.choice([-1, 1], (factors, columns))
+    return pd.DataFrame(hidden @ loadings + rng.normal(size=(rows, columns))).add_prefix("s"), hidden
+
+
+def test_a_hidden_factor_is_held_named_and_shown():
+    frame, hidden = market(0, 900, 12)
+    frame["s1"] += 0.7 * frame.s0
+    findings = driftgraph.discover(frame.assign(t=range(900)), context="t", orientation=[]).findings
+    assert [(edge.source, edge.target) for edge in findings.edges] == [("s0", "s1")]
+    assert "hidden factor" in findings.warnings[0]
+    (factor,) = findings.hidden_factors
+    assert abs(np.corrcoef(factor.course, hidden[:, 0])[0, 1]) > 0.9
+    assert abs(factor.loadings["s5"]) == pytest.approx(abs(np.corrcoef(frame.s5, hidden[:, 0])[0, 1]), abs=0.08)
+
+
+@pytest.mark.parametrize("factors", [1, 2, 3])
+def test_the_factors_are_counted(factors):
+    table = with_hidden_factors(build_table(market(factors, 600, 30, factors)[0]))
+    assert len(table.nodes_with("factor")) == factors
+
+
+def test_a_measured_cause_or_a_dense_graph_is_no_hidden_factor():
+    frame, hidden = market(0, 600, 12)
+    frames = [frame.assign(load=hidden), *(world(s, simulate="linear", variables=12, degree=5).frame for s in range(8))]
+    assert not any(with_hidden_factors(build_table(own)).nodes_with("factor") for own in frames)
