@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs bench papers
+.PHONY: demo test lint docs bench papers calibration
 
 demo: $(VENV)/.product
 	$(BIN)/driftgraph demo
@@ -27,6 +27,10 @@ bench: $(VENV)/.development
 
 papers: $(VENV)/.product
 	for spec in specs/papers/*.toml; do $(BIN)/driftgraph compare $$spec --overwrite || exit; done
+
+# Refits the weights of the default orientation from seeds, and redraws docs/reliability.png.
+calibration: $(VENV)/.product
+	$(BIN)/python benchmarks/calibration.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("driftgraph needs Python 3.11 or later: make PYTHON=python3.12")'

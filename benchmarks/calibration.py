@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from driftgraph import DataError
+from driftgraph import DataError, DriftgraphError
 from driftgraph.api.queries import study_of
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.simulate.untidy import untidy_world
@@ -30,8 +30,8 @@ from driftgraph_plugins.orientation.weighed.strategy import Weighed, cases_of
 PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
 FIRST_FRESH_SEED = 100_000
 BANDS = [0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
-# For each weight, on a standardised sign: the nats that it costs to leave zero, and its prior precision.
-LASSO, RIDGE = 2.0, 10.0
+# Of each weight on a standardised sign. Every sign is there because it is expected to count a little.
+PRIOR_MEAN, PRIOR_PRECISION = 0.04, 25.0
 
 
 @dataclass
@@ -44,23 +44,24 @@ class Example:
     rough: bool = field(kw_only=True)
 
 
-class Recording(Weighed):
-    """Keeps the signs, and gives no verdict. The search before it uses no fitted weight."""
+class Recorded(DriftgraphError):
+    """Ends the search with the signs at its edges. No fitted weight has been used up to there."""
 
+
+class Recording(Weighed):
     def propose(self, study, pattern):
-        self.recorded = [(study.table, case) for case in cases_of(self.survey(study, pattern))]
-        return []
+        raise Recorded([(case, tuple(study.table.names(case.ends))) for case in cases_of(self.survey(study, pattern))])
 
 
 def examples_from(seed: int) -> list[Example]:
-    world, strategy = untidy_world(seed), Recording()
+    world, named = untidy_world(seed), []
     try:
-        study = study_of(world.frame, world.fields)
-    except DataError:  # such as two columns that came out as exact copies
-        return []
-    with one_blas_thread():
-        screened_search(replace(study, strategies=(strategy,)))
-    named = [(case, tuple(table.nodes[end].name for end in case.ends)) for table, case in strategy.recorded]
+        with one_blas_thread():
+            screened_search(replace(study_of(world.frame, world.fields), strategies=(Recording(),)))
+    except Recorded as recorded:
+        named = recorded.args[0]
+    except DataError as error:  # such as two columns that came out as exact copies
+        print(f"World {seed} is refused: {error}")
     rough = "rough" in world.traits
     return [Example(case, ends in world.causes, ends[::-1] in world.causes, rough=rough) for case, ends in named]
 
@@ -124,8 +125,8 @@ def _least(loss, penalised):
     """The weights of least loss. Those that are penalised cannot be negative."""
 
     def with_prior(weights):
-        (value, slope), own = loss(weights), weights * penalised
-        return value + LASSO * own.sum() + RIDGE * own @ own / 2, slope + LASSO * penalised + RIDGE * own
+        (value, slope), own = loss(weights), (weights - PRIOR_MEAN) * penalised
+        return value + PRIOR_PRECISION * own @ own / 2, slope + PRIOR_PRECISION * own
 
     bounds = [(0 if each else None, None) for each in penalised]
     return minimize(with_prior, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,12 @@ from driftgraph.numerics.ridge import cholesky
 GROUP_COST = 1.5  # nats, for letting a group's variance be fitted
 
 Block = tuple[Floats, list[int]]  # (features, rows), and the sizes of its groups
+
+
+class Posterior(NamedTuple):
+    weights: Floats  # the mean of the coefficients
+    cost: float  # the nats that their freedom takes
+    worth: list[float]  # the nats that each group gains, less its cost
 
 
 class Design:
@@ -49,8 +56,7 @@ class Design:
         """All but the constant."""
         return self.features[1:], self._sizes[1:]
 
-    def posterior(self, values: Floats) -> tuple[Floats, float]:
-        """The coefficients' posterior mean, and the nats that their freedom costs."""
+    def posterior(self, values: Floats) -> Posterior:
         from scipy.linalg.lapack import dtrtrs
 
         rows, sizes = len(values), np.array(self._sizes)
@@ -59,11 +65,12 @@ class Design:
         effects = dtrtrs(self._factor, self.features @ values, lower=True)[0]
         explained = np.add.reduceat(effects * effects, sizes.cumsum() - sizes)
         variance = max(float(values @ values) - float(explained.sum()), 1e-7 * rows) / max(rows - len(effects), 1)
-        shrinkage, cost = [1.0], 0.0
+        shrinkage, cost, worth = [1.0], 0.0, [0.0]
         for size, squares in zip(self._sizes[1:], explained[1:].tolist(), strict=True):
             ratio = max(squares / (variance * size), 1)
-            worth_it = size * (ratio - 1 - log(ratio)) > 2 * GROUP_COST
+            worth.append(max(size * (ratio - 1 - log(ratio)) / 2 - GROUP_COST, 0))
+            worth_it = worth[-1] > 0
             shrinkage.append(worth_it * (1 - 1 / ratio))
             cost += worth_it * (size * (log(ratio) + shrinkage[-1]) / 2 + GROUP_COST)
         weights = dtrtrs(self._factor, effects * np.array(shrinkage).repeat(sizes), lower=True, trans=True)[0]
-        return weights.astype(np.float32), cost
+        return Posterior(weights.astype(np.float32), cost, worth)

@@ -19,6 +19,14 @@ STRAY = 1e-3  # the share of the rows that may ignore the parents, so that no si
 FAR = 40.0  # stands for the open end of the first and last interval
 
 
+class Fit(NamedTuple):
+    log_evidence: float  # in nats, up to a constant of the variable
+    noise: Floats
+    cost: float = 0.0  # the nats that the coefficients took: how intricate the mechanism had to be
+    change: float = 0.0  # the nats that it owes to the context
+    shape: float = 0.0  # and to noise that is not Gaussian, or to another scale
+
+
 class Levels(NamedTuple):
     code: Ints  # each row's rank among the distinct values
     shares: Floats  # of the rows, for each distinct value
@@ -37,33 +45,28 @@ class Latent(NamedTuple):
     weight: Floats  # and its curvature
 
 
-def fit_censored(levels: Levels, design: Design, from_parents: int, gains: list[Block]) -> tuple[float, float, Floats]:
-    """By Newton's steps: the log likelihood, the nats that the coefficients cost, and the noise.
-
-    `design` holds the constant, `from_parents` features of the parents and then the offsets.
-    """
-    mean = np.zeros(len(levels.code))
-    best, cost = _latent(levels, mean), 0.0
-    if len(levels.shares) < 2:
-        return 0.0, 0.0, best.noise
-    latent = best
-    for step in range(MOST_STEPS if len(design.features) > 1 else 0):
+def fit_censored(levels: Levels, design: Design, of_parents: list[int], gains: list[Block]) -> Fit:
+    """By Newton's steps. `design` holds the constant, groups of the sizes `of_parents`, and then the offsets."""
+    mean, parents = np.zeros(len(levels.code)), slice(1, 1 + sum(of_parents))
+    latent = best = _latent(levels, mean)
+    fit = Fit(0.0, latent.noise)
+    for step in range(MOST_STEPS if len(design.features) > 1 and len(levels.shares) > 1 else 0):
         root = np.sqrt(latent.weight).astype(np.float32)
         working = mean + latent.noise / latent.weight
-        weights, new_cost = design.weighted(root).posterior((working * root).astype(np.float32))
+        weights, cost, worth = design.weighted(root).posterior((working * root).astype(np.float32))
         mean = (weights @ design.features).astype(float)
         left = latent.weight * (working - mean)
         mean /= np.clip(left @ left / latent.weight.sum(), 1e-4, 1.5) ** 0.5
         latent = _latent(levels, mean)
-        gain = latent.log_likelihood - new_cost - (best.log_likelihood - cost)
-        if gain > 0:
-            best, cost = latent, new_cost
-        if step == 0 and from_parents and gains:
-            signal = standardise(weights[1 : 1 + from_parents] @ design.features[1 : 1 + from_parents])
+        if (gain := latent.log_likelihood - cost - fit.log_evidence) > 0:
+            best, fit = latent, Fit(fit.log_evidence + gain, latent.noise, cost, sum(worth[1 + len(of_parents) :]))
+        if step == 0 and of_parents and gains:
+            signal = standardise(weights[parents] @ design.features[parents])
             design = design.extended([(features * signal, sizes) for features, sizes in gains])
         elif gain < CONVERGED:
             break
-    return best.log_likelihood + _changing_spread(best, gains), cost, best.noise
+    spread = _changing_spread(best, gains)
+    return Fit(fit.log_evidence + spread, standardise(fit.noise), fit.cost, fit.change + spread)
 
 
 def _latent(levels: Levels, mean: Floats) -> Latent:
@@ -97,7 +100,4 @@ def _changing_spread(latent: Latent, gains: list[Block]) -> float:
     if not gains:
         return 0.0
     slope = standardise(np.clip(latent.noise * latent.noise - latent.weight, -1, 6)).astype(np.float32)
-    design = Design.constant(len(slope)).extended(gains)
-    weights, cost = design.posterior(slope)
-    fitted = weights @ design.features
-    return max(float(fitted @ (2 * slope - fitted)) / 2 - cost, 0.0)
+    return sum(Design.constant(len(slope)).extended(gains).posterior(slope).worth)

@@ -9,9 +9,8 @@ with heavy ties has the model of `censored`, and a categorical one a chain of th
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,19 +18,21 @@ from driftgraph.data import Table
 from driftgraph.data.drift import gain_features
 from driftgraph.data.features import features_of
 from driftgraph.mechanisms.block_regression import Block, Design
-from driftgraph.mechanisms.censored import Levels, fit_censored
+from driftgraph.mechanisms.censored import Fit, Levels, fit_censored
 from driftgraph.numerics.arrays import (
     Bools,
     Floats,
     Ints,
     clipped_and_standardised,
     indicators,
+    normal_quantiles,
     normal_scores,
     run_starts,
     standardise,
 )
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import clear_deficit
+from driftgraph.numerics.ridge import cholesky, solve
 
 LARGEST_TIE = 0.15  # a larger share of equal values has no density to compare
 LARGEST_ATOM = 0.02  # nor has this share at one value, where that is far commoner than the values beside it
@@ -42,12 +43,7 @@ FLAT = 0.1
 MOST_DOMAINS = 40  # that get a level and a gain each
 LEAST_SPREAD = 0.2  # of the mean spread
 
-
-class Fit(NamedTuple):
-    log_evidence: float  # in nats, up to a constant of the variable
-    noise: Floats
-    cost: float  # the nats of it that the coefficients took: how intricate and changeable the mechanism had to be
-    shape: float = 0.0  # the nats of it that are due to noise that is not Gaussian, or to another scale
+Choice = tuple[Bools | None, Levels]  # the rows on which it is made, if not all, and what was chosen in them
 
 
 class MechanismModel:
@@ -75,28 +71,24 @@ class MechanismModel:
             on_rows = [[(self._own(variable, features), sizes) for features, sizes in group] for group in groups]
             rows = len(self._own(variable, self.table.values[variable]))
             design = Design.constant(rows).extended(on_rows[0] + on_rows[1])
-            from_parents = sum(len(features) for features, _ in blocks)
+            of_parents = [size for _, sizes in blocks for size in sizes]
             if self.has_density(variable):
-                widths = (
-                    sum(not self.table.nodes[p].lag and len(self._features.of(p)) > 0 for p in parents),
-                    from_parents,
-                )
-                fits = [_fit(*scale, design, widths, *on_rows[2:]) for scale in self._scales(variable)]
+                present = sum(not self.table.nodes[p].lag and len(self._features.of(p)) > 0 for p in parents)
+                fits = [_fit(*scale, design, present, of_parents, *on_rows[2:]) for scale in self._scales(variable)]
             else:
-                fits = [_fit_tied(self._choices(variable), design, from_parents, on_rows[2])]
+                fits = [_fit_tied(self._choices(variable), design, of_parents, on_rows[2])]
             self._fits[variable, parents] = max(fits, key=lambda fit: fit.log_evidence)
         return self._fits[variable, parents]
 
     def misfit(self, variable: int, parents: frozenset[int]) -> float:
         """How much the noise still depends on the parents and the context, in nats beyond what chance gives."""
-        causes = [self._features.of(parent)[:3] for parent in sorted(parents)] + [g[:8] for g, _ in self._gains]
-        if causes and self.has_density(variable) and (variable, parents) not in self._misfits:
-            scores = normal_scores(self.fit(variable, parents).noise).astype(np.float32)
-            shapes = in_order(np.vstack([scores, kernel_features(scores, 3)]))
-            overlap = shapes @ in_order(self._own(variable, np.vstack(causes))).T
-            excess = float(np.vdot(overlap, overlap)) / len(scores) - overlap.size - 2 * (2 * overlap.size) ** 0.5
-            self._misfits[variable, parents] = max(excess / 2, 0)
-        return self._misfits.get((variable, parents), 0.0)
+        if (variable, parents) not in self._misfits:
+            causes = [self._features.of(parent)[:3] for parent in sorted(parents)] + [g[:8] for g, _ in self._gains]
+            noise, testable = self.fit(variable, parents).noise, self.has_density(variable) and any(map(len, causes))
+            self._misfits[variable, parents] = (
+                _dependence(noise, self._own(variable, np.vstack(causes))) if testable else 0
+            )
+        return self._misfits[variable, parents]
 
     def _own(self, variable: int, features: Floats) -> Floats:
         return features[..., ~np.isnan(self.table.values[variable])] if self.table.incomplete[variable] else features
@@ -170,10 +162,10 @@ class MechanismModel:
 
         return self._features.kept(("densities", variable), make)
 
-    def _choices(self, variable: int) -> list[tuple[Bools | None, Levels]]:
+    def _choices(self, variable: int) -> list[Choice]:
         """An ordered variable is one choice. Categories are asked for in turn, each on the rows still open."""
 
-        def make() -> list[tuple[Bools | None, Levels]]:
+        def make() -> list[Choice]:
             if self.table.nodes[variable].kind != "categorical":
                 return [(None, Levels.of(self._own(variable, self.table.values[variable])))]
             members = self._own(variable, self.table.by_frequency(variable))[:MOST_CATEGORIES]
@@ -184,6 +176,22 @@ class MechanismModel:
         return self._features.kept(("choices", variable), make)
 
 
+def _dependence(noise: Floats, causes: Floats) -> float:
+    """Half the chi-square of a few shapes of the noise against the causes' features, less what chance gives."""
+    rows, shapes = len(noise), np.empty_like(_shapes(len(noise)))
+    shapes[noise.argsort()] = _shapes(rows)
+    overlap = causes @ shapes
+    chi_square = float(np.vdot(overlap, solve(cholesky(causes @ causes.T, 1e-4 * rows), overlap)))
+    return max(chi_square - overlap.size - 2 * (2 * overlap.size) ** 0.5, 0) / 2
+
+
+@lru_cache(maxsize=8)
+def _shapes(rows: int) -> Floats:
+    """(rows, shapes): uncorrelated functions of a rank."""
+    scores = normal_quantiles(rows)
+    return in_order(np.vstack([scores, kernel_features(scores, 3)])).T.astype(np.float32, order="C")
+
+
 def _has_heavy_ties(counts: Ints) -> bool:
     """From how often each distinct value occurs, in the order of the values."""
     rows, beside = counts.sum(), np.maximum(np.append(counts[1:], 1), np.append(1, counts[:-1]))
@@ -191,28 +199,34 @@ def _has_heavy_ties(counts: Ints) -> bool:
     return bool(counts.max(initial=0) > LARGEST_TIE * rows or atoms.any())
 
 
-def _fit_tied(choices: list[tuple[Bools | None, Levels]], design: Design, from_parents: int, gains: list[Block]) -> Fit:
+def _fit_tied(choices: list[Choice], design: Design, of_parents: list[int], gains: list[Block]) -> Fit:
     fits = [
-        fit_censored(levels, design, from_parents, gains)
+        fit_censored(levels, design, of_parents, gains)
         if rows is None
-        else fit_censored(levels, design.on(rows), from_parents, [(block[:, rows], sizes) for block, sizes in gains])
+        else fit_censored(levels, design.on(rows), of_parents, [(block[:, rows], sizes) for block, sizes in gains])
         for rows, levels in choices
     ]
-    likelihoods, costs, noises = zip(*fits, strict=True)
-    return Fit(sum(likelihoods) - sum(costs), standardise(noises[0]), sum(costs))
+    evidence, noises, costs, changes, _ = zip(*fits, strict=True)
+    return Fit(sum(evidence), noises[0], sum(costs), sum(changes))
 
 
 def _fit(
-    values: Floats, stretch: float, design: Design, widths: tuple[int, int], gains: list[Block], gaps: list[Block]
+    values: Floats,
+    stretch: float,
+    design: Design,
+    present: int,
+    of_parents: list[int],
+    gains: list[Block],
+    gaps: list[Block],
 ) -> Fit:
-    """`design` holds the constant, the parents' features and then the offsets.
+    """`design` holds the constant, groups of the sizes `of_parents`, and then the offsets.
 
-    `widths` counts the leading features of the parents without a lag, which come first, and all the parents' features.
+    The first `present` of its features are the leading ones of the parents without a lag.
     """
-    rows, (present, from_parents), bends = len(values), widths, []
-    weights, cost = design.posterior(values)
-    if from_parents:
-        signal = weights[1 : 1 + from_parents] @ design.features[1 : 1 + from_parents]
+    rows, bends, flips = len(values), [], []
+    weights, cost, worth = design.posterior(values)
+    if of_parents:
+        signal = weights[1 : 1 + sum(of_parents)] @ design.features[1 : 1 + sum(of_parents)]
         signal /= np.float32((signal @ signal / rows) ** 0.5 + 1e-6)
         if gains:
             # A slope that flips its sign averages to nothing, and so is missing from the signal. It goes first, or
@@ -221,18 +235,20 @@ def _fit(
             if flips := [block for lead in flat for block in _flips(lead, values, gains)]:
                 design = Design.constant(rows).extended([*flips, design.as_block()])
             design = design.extended([(features * signal, sizes) for features, sizes in gains])
-            weights, cost = design.posterior(values)
+            weights, cost, worth = design.posterior(values)
         bounded = np.tanh(np.float32(0.5) * signal)
         bends = [(np.array([bounded, np.abs(bounded), bounded * bounded]), [3])]
     residual = values - weights @ design.features
     size, spreads = np.abs(residual) + np.float32(1e-7), Design.constant(rows).extended([*gaps, *bends, *gains])
-    weights, spread_cost = spreads.posterior(size)
-    spread = weights @ spreads.features
-    spread = np.maximum(spread, LEAST_SPREAD * size.sum() / rows)
+    weights, spread_cost, spread_worth = spreads.posterior(size)
+    spread = np.maximum(weights @ spreads.features, LEAST_SPREAD * size.sum() / rows)
     noise = residual / spread
     scale = max(float(noise @ noise) / rows, 1e-12) ** 0.5
     shape, cost = rows * (stretch + clear_deficit(noise / scale)), cost + spread_cost
-    return Fit(shape - rows * float(np.log(scale)) - float(np.log(spread).sum(dtype=float)) - cost, noise, cost, shape)
+    first = 1 + sum(len(sizes) for _, sizes in flips)
+    change = sum(worth) - sum(worth[first : first + len(of_parents)]) + sum(spread_worth[1 + len(gaps) + len(bends) :])
+    evidence = shape - rows * float(np.log(scale)) - float(np.log(spread).sum(dtype=float)) - cost
+    return Fit(evidence, noise, cost, change, shape)
 
 
 def _flips(lead: Floats, values: Floats, gains: list[Block]) -> list[Block]:

@@ -33,6 +33,8 @@ def mark_triples(study: Study, skeleton: Skeleton, textbook: bool = False) -> Sk
             separator = witnesses[x, z].given if (x, z) in witnesses else skeleton.base
         if separator is None or (textbook and middle in separator):
             marks[triple] = AMBIGUOUS if separator is None else NONCOLLIDER
+        elif textbook and not study.strategies:  # only a strategy would read the p-values
+            marks[triple] = TripleTest("collider")
         else:
             tested.append(triple)
             sets.append(separator)

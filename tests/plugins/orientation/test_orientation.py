@@ -8,10 +8,16 @@ from hypothesis import strategies as st
 
 import driftgraph
 from core_samples import arrows, chain, dags, pairs, world
+from driftgraph.api.queries import study_of
 from driftgraph.graph import MixedGraph, unordered
+from driftgraph.plugin import Pattern, Skeleton, TripleTest
+from driftgraph.search import orient
+from driftgraph_plugins.orientation import evidence
 from driftgraph_plugins.orientation.best_dag import BestDag
+from driftgraph_plugins.orientation.independent_change import IndependentChange, algorithm_3
 
 NO_FORCES = {"forces": {"components": 0}}
+NOISE = np.random.default_rng(1).normal(size=900)
 
 
 def shares(worlds, **fields):
@@ -66,6 +72,46 @@ def test_a_rule_without_probabilities_gives_its_score_and_reasons_but_no_confide
     assert {(edge.confidence, edge.hidden) for edge in edges} == {(None, None)}
     assert "A -> B <- time is a collider" in edges[0].why[0]
     assert "-> B - D" in edges[1].why[0]
+
+
+def test_of_two_opposed_colliders_only_a_far_clearer_one_is_drawn():
+    def drawn(p_with):
+        triples = {(0, 1, 2): TripleTest("collider", 0.5, 1e-4), (1, 2, 3): TripleTest("collider", 0.5, p_with)}
+        path = Skeleton(MixedGraph(4, lines=frozenset({(0, 1), (1, 2), (2, 3)})), triples=triples)
+        return orient(
+            study_of(chain().drop(columns="time").assign(E=NOISE), {"orientation": "colliders"}), path
+        ).graph.arrows
+
+    assert drawn(2e-4) == {(0, 1), (3, 2)}
+    assert drawn(1e-9) == {(1, 2), (3, 2)}
+
+
+def test_evidence_discounts_its_margin_where_the_model_misfits(monkeypatch):
+    x = np.random.default_rng(2).normal(size=900)
+    frame = pd.DataFrame({"x": x, "y": x + np.sign(NOISE) * x * x + 0.2 * NOISE})  # two branches
+
+    def margin():
+        return driftgraph.discover(frame, orientation="evidence").findings.edges[0].score
+
+    discounted = margin()
+    monkeypatch.setattr(evidence, "MISFIT_THAT_HALVES", np.inf)
+    assert discounted < 0.8 * margin()
+
+
+def test_algorithm_3_peels_off_the_most_independent_module_first():
+    scores = {(0, 1): 0.3, (1, 0, 2): 0.5, (2, 1): 0.1, (1, 0): 0.2}
+    found = algorithm_3({0: {1}, 1: {0, 2}, 2: {1}}, lambda effect, causes: scores[effect, *sorted(causes)])
+    assert list(found) == [(1, 2, 0.1, 0.5), (0, 1, 0.2, 0.3)]
+
+
+def test_only_the_authors_variant_spares_a_neighbour_that_is_screened_off_from_the_context():
+    def proposed(variant):
+        study = study_of(chain()[["B", "D", "time"]], {"context": "time", "lags": 0})
+        graph = MixedGraph(3, frozenset({(2, 0)}), frozenset({(0, 1)}))
+        pattern = Pattern(Skeleton(graph, triples={(1, 0, 2): TripleTest("noncollider")}), graph)
+        return list(IndependentChange(IndependentChange.Options(variant=variant)).propose(study, pattern))
+
+    assert (len(proposed("authors")), len(proposed("printed"))) == (0, 1)
 
 
 def test_the_two_variable_rule_finds_the_cause():

@@ -55,7 +55,9 @@ def run_system(rng: Generator, parents: Parents, plan: Plan) -> System:
     forces = [_force(rng, plan) for _ in parents]
     if "shared drivers" in plan.traits:
         forces = [forces[rng.integers(2)] + rng.uniform(0, 0.3) * (own - 0.5) for own in forces]
-    share, signs = rng.uniform(0.2, 0.9), [1] if rng.random() < 0.4 else [-1, 1]
+    # Experiments are mostly run so that little else changes.
+    share = rng.uniform(-0.3, 0.4) if plan.acted_on else rng.uniform(0.15, 0.8)
+    signs = [1] if rng.random() < 0.4 else [-1, 1]
     mechanisms = [
         _mechanism(rng, child, causes, plan, force if rng.random() < share else None, signs, system)
         for child, (causes, force) in enumerate(zip(parents, forces, strict=True))

@@ -64,6 +64,7 @@ def untidy_world(seed: int) -> UntidyWorld:
     if "selection" in traits and not plan.lags:
         frame = frame[values[rng.choice(shown, 2)].sum(axis=0) + rng.normal(size=len(frame)) > rng.uniform(-1.5, 0)]
     acted_on = {f"site {k}": [names[v] for v in targets] for k, targets in plan.acted_on.items()}
+    acted_on = {site: targets for site, targets in acted_on.items() if (frame.site == site).any()}
     causes = {(a, b) for a, b in _ancestry(parents) if a != b} | {(v, v) for v in system.remembering}
     return UntidyWorld(
         frame,

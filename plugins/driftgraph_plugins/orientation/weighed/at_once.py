@@ -41,7 +41,7 @@ class AtOnce:
         return sum(model.weighed(self.votes, self.troubles).values())
 
     def signs_of_hidden(self, log_odds: float) -> Signs:
-        return self.doubts[log_odds < 0] | {"neither direction stands out": log(4 / (1 + abs(log_odds)))}
+        return self.doubts[log_odds < 0] | {"neither direction stands out": 1 - min(abs(log_odds), 10) / 3}
 
     def verdict(self, model: Model) -> Verdict:
         log_odds = self.log_odds(model)
@@ -65,15 +65,22 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
     saving = sum(fit.cost for fit in then) - sum(fit.cost for fit in now)
     at_a, at_b, leads = _end(survey, a, b), _end(survey, b, a), (survey.lead(a, b), survey.lead(b, a))
     lags = [log1p(len(survey.lagged.get(pair, ()))) for pair in ((a, b), (b, a))]
+
+    def steadiness(node: int, parents: frozenset[int]) -> float:
+        return -tanh(log1p(likelihood.fit(node, parents, judge).change / 6))
+
     votes = {
         "fit": {
-            "fits better": tanh(margin / 15),
+            "fits better": tanh(margin / 8),
             "fits far better": asinh(margin / 8),
             "fits better for so weak a link": asinh(margin / (gain / 4 + 20)),
             "needs simpler mechanisms": asinh(_beyond_noise(saving) / 8),
+            "needs fewer changes": advantage(steadiness, dag, rival),
+            "needs fewer changes at its ends": advantage(steadiness, dag, flip),
             "leaves more independent noise": misfits[1] - misfits[0],
         },
         "tests": {
+            "leads with the tests counted in": tanh(_beyond_noise(advantage(best.score, dag, rival)) / 8),
             "agrees with the triples": asinh(advantage(best.colliding, dag, rival)),
             "colliders": at_b.colliders - at_a.colliders,
             "collider with the past": at_b.collides["lag"] - at_a.collides["lag"],
@@ -86,12 +93,12 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
             "mixes many": at_b.mixes_many - at_a.mixes_many,
             "goes with more variables": at_b.company - at_a.company,
         },
+        "score search": {"agrees": float(((a, b) in survey.by_score) - ((b, a) in survey.by_score))},
         "hints": {
             "interventions": asinh(advantage(best.steadiness, dag, rival)),
             "is a category": float(first.labelled - second.labelled),
             "has few values": float(first.tied - second.tied),
             "is evenly spread": first.flatness - second.flatness,
-            "changes": float(second.changes - first.changes),
             "has more memory": second.memory - first.memory,
             "acts with a lag": lags[0] - lags[1],
             "moves first": leads[0] - leads[1],
@@ -112,9 +119,11 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
     }
     heads = [min(max(end.collides.values()), 2 * end.mixes) for end in (at_a, at_b)]
     opposed = min(heads) * (1 - tanh(abs(margin) / (gain / 2 + 10)))
+    untidiness = troubles["many columns are coarse"] + troubles["the noise is far from Gaussian"] / 2
     doubts = troubles | {
         "the link is weak": log(11 / (1 + gain / 10)),
         "it explains little of either end": 0.4 - strength,
+        "its strength proves little in so untidy a table": strength * untidiness,
         "a test came close to removing it": 1 - survey.significance(a, b),
         "with many rows even an indirect link shows": log(min(best.study.table.rows, 8000) / 1000),
         "there are colliders at both ends": min(max(end.collides.values()) for end in (at_a, at_b)),

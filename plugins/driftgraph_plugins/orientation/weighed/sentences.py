@@ -19,14 +19,18 @@ FITS = (
     "The rows fit better with {cause} as the cause of {effect}, and the rest of the graph to match, than the other way."
 )
 MIXES = "{effect} goes with variables of which {cause} is independent, as an effect would and a cause could not."
+STEADY = "With {cause} as the cause, fewer mechanisms have to change with the context."
 FIRST = "Changes in {cause} come before those in {effect}."
 # For each vote, where it favours `cause`.
 VOTES = {
     "fits better": FITS,
     "fits far better": FITS,
     "fits better for so weak a link": FITS,
-    "needs simpler mechanisms": "With {cause} as the cause, the two mechanisms are simpler, or change less.",
+    "needs simpler mechanisms": "With {cause} as the cause, the two mechanisms are simpler.",
+    "needs fewer changes": STEADY,
+    "needs fewer changes at its ends": STEADY,
     "leaves more independent noise": "The noise of {effect} depends less on {cause} than the other way round.",
+    "leads with the tests counted in": FITS,
     "agrees with the triples": "With {cause} as the cause, the graph agrees with more of the tests for colliders.",
     "colliders": COLLIDER,
     "collider with the past": COLLIDER,
@@ -38,11 +42,11 @@ VOTES = {
     "mixes independent variables": MIXES,
     "mixes many": MIXES,
     "goes with more variables": "{effect} goes with more of the other variables than {cause} does, as effects tend to.",
+    "agrees": "A score search over causal orders, which uses no test, also has {cause} -> {effect}.",
     "interventions": "With {cause} as the cause, the known interventions disturb fewer other mechanisms.",
     "is a category": "{cause} is a category, and those are more often causes.",
     "has few values": "{cause} takes few values, as settings and traits often do.",
     "is evenly spread": "{cause} is evenly spread, as settings often are.",
-    "changes": "The mechanism of {effect} changes with the context, and that of {cause} does not.",
     "has more memory": "{effect} is the more persistent series, as effects tend to be.",
     "acts with a lag": FIRST,
     "moves first": FIRST,
@@ -102,4 +106,4 @@ def _triple(survey: Survey, cause: int, effect: int, collides: bool) -> str:
         if isnan(test.p_with + test.p_without)
         else f" (p = {test.p_with:.2g} with it held, {test.p_without:.2g} without)"
     )
-    return f"{names[2]} goes with {names[0]} only through {names[1]}{tests}."
+    return f"{names[2]} goes with {names[0]} only through {names[1]}{tests}, as it would if that were the cause."

@@ -15,6 +15,7 @@ from driftgraph.graph import Pair, unordered
 from driftgraph_plugins.orientation.weighed.leftovers import Leftovers, beyond_chance
 from driftgraph_plugins.orientation.weighed.likeliest import Likeliest
 from driftgraph_plugins.orientation.weighed.model import Signs
+from driftgraph_plugins.orientation.weighed.second_opinion import arrows_by_score
 
 
 class Column(NamedTuple):
@@ -23,7 +24,6 @@ class Column(NamedTuple):
     skew: float
     flatness: float  # of tails that are lighter than a Gaussian's
     memory: float
-    changes: bool
     long_memory: bool  # more than one of its own lags acts on it, as where it is a noisy view of something else
     misfit: float
     shared_noise: float
@@ -52,6 +52,8 @@ class Survey:
         own_past = {v: frozenset(p for p in table.past.get(v, ()) if self.variable_of(p) == v) for v in self.near}
         self.surprises = Leftovers(table, {v: likelihood.model.fit(v, own_past[v]).noise for v in self.near})
         self.columns = {variable: self._column(variable) for variable in self.near}
+        self.pairs = [(a, b) for a, others in self.near.items() for b in others if a < b]
+        self.by_score = arrows_by_score(table, self.pairs, best.study.backend)
         self.troubles = self._troubles()
 
     def variable_of(self, node: int) -> int:
@@ -85,7 +87,6 @@ class Survey:
             skew=log1p(abs(float(squares @ raw)) / table.rows) * (kind == "continuous"),
             flatness=min(max(3 - float(squares @ squares) / table.rows, 0), 1.5) * (kind == "continuous"),
             memory=max(float(scores[1:] @ scores[:-1]) / table.rows, 0) * bool(table.past),
-            changes=table.context_node in best.pattern.graph.parents[variable],
             long_memory=len(self.lagged.get((variable, variable), ())) > 1,
             misfit=best.likelihood.misfit(variable, best.dag.parents[variable]),
             shared_noise=log1p(self.leftovers.shared[variable].sum() / 10),
@@ -93,7 +94,7 @@ class Survey:
 
     def _troubles(self) -> Signs:
         best, columns, lagged, context = self.best, self.columns.values(), self.lagged, self.table.context
-        pairs = [(a, b) for a, others in self.near.items() for b in others if a < b]
+        pairs, lines = self.pairs, self.best.pattern.graph.lines
         triples = [
             (clarity, {x, z} <= best.dag.parents[middle])
             for middle, ends in best.triples.items()
@@ -110,6 +111,9 @@ class Survey:
             "many mechanisms fit badly": _mean(log1p(column.misfit / 5) for column in columns),
             "many variables share their noise": _mean(column.shared_noise for column in columns),
             "the graph is full of triangles": _mean(bool(self.near[a] & self.near[b]) for a, b in pairs),
+            "many triangles have a weak side": _mean(
+                (2 - self.significance(a, b)) for a, b in lines if self.near[a] & self.near[b]
+            ),
             "the tests contradict each other": denied / (2 + sum(abs(clarity) for clarity, _ in triples)),
             "many columns are coarse": _mean(column.tied for column in columns),
             "many columns are skewed": _mean(column.skew for column in columns),

@@ -1,0 +1,132 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from driftgraph.api.queries import study_of
+from driftgraph.engine.naming import by_name
+from driftgraph.simulate.untidy import untidy_world
+from driftgraph_plugins.algorithms.cdnod.screened import screened_search
+from driftgraph_plugins.orientation.weighed.model import CONSTANT, WEIGHTS
+from driftgraph_plugins.orientation.weighed.sentences import VOTES
+
+FIRST_FRESH_SEED = 200_000  # the weights are fitted on seeds from 0
+
+
+def edges_of(frame, **fields):
+    """The default search alone, without the stages after it."""
+    study = study_of(frame, fields)
+    return by_name(study, screened_search(study))["edges"]
+
+
+def edge_between(frame, ends, **fields):
+    (edge,) = (edge for edge in edges_of(frame, **fields) if {edge["source"], edge["target"]} == set(ends))
+    return edge
+
+
+def written(edge):
+    return f"{edge['source']} {edge['marks']} {edge['target']}"
+
+
+def gaussian_pair(seed=0):
+    a, noise = np.random.default_rng(seed).normal(size=(2, 1000))
+    return pd.DataFrame({"A": a, "B": a + noise})
+
+
+def confounded(seed):
+    hidden, a, d, *noise = np.random.default_rng(seed).normal(size=(5, 1500))
+    return pd.DataFrame({"A": a, "B": a + hidden + noise[0], "C": d + hidden + noise[1], "D": d})
+
+
+def test_the_shipped_weights_are_calibrated_on_fresh_worlds():
+    rows = []
+    for world in map(untidy_world, range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + 130)):
+        for edge in edges_of(world.frame, **world.fields) if world.frame.size < 6000 else ():
+            ends = edge["source"], edge["target"]
+            if ends[0] != ends[1]:
+                rows.append(
+                    edge | {"true": ends in world.causes, "neither": world.causes.isdisjoint((ends, ends[::-1]))}
+                )
+    edges = pd.DataFrame(rows)
+    assert edges[["confidence", "hidden"]].notna().all(axis=None)
+    for low, high, slack in ((0, 0.8, 0.12), (0.8, 0.95, 0.1), (0.95, 1, 0.03)):
+        band = edges[edges.confidence.between(low, high)]
+        assert len(band) > 40
+        assert band.true.mean() == pytest.approx(band.confidence.mean(), abs=slack)
+    assert edges.neither.mean() == pytest.approx(edges.hidden.mean(), abs=0.06)
+    assert edges.hidden[edges.neither].mean() > 2 * edges.hidden[~edges.neither].mean()
+    assert edges.directed.mean() > 0.45
+
+
+def test_no_weight_is_negative_and_every_vote_has_its_words():
+    weights = json.loads(WEIGHTS.read_text())
+    votes = weights.pop("votes").values()
+    sums = [*votes, *weights.pop("distrust").values(), *weights.values()]
+    assert min(weight for each in sums for name, weight in each.items() if name != CONSTANT) >= 0
+    assert {name for kind in votes for name in kind} == VOTES.keys()
+
+
+def test_an_edge_that_the_data_cannot_orient_stays_open_and_says_what_would_settle_it():
+    edge = edge_between(gaussian_pair(), "AB")
+    assert edge["marks"] == "o-o"
+    assert 0.4 < edge["confidence"] < 0.6
+    assert "An experiment on" in edge["why"][-1]
+
+
+def test_the_threshold_is_the_users():
+    w, x, noise = np.random.default_rng(0).normal(size=(3, 1000))
+    frame = pd.DataFrame({"W": w, "X": x, "Y": w + x + noise})
+    edge = edge_between(frame, "XY")
+    assert written(edge) == "X --> Y"
+    assert any("X -> Y <- W is a collider" in sentence for sentence in edge["why"])
+    # Nothing shows that X is more than a stand-in for a hidden cause of Y.
+    assert written(edge_between(frame, "XY", least_confidence=edge["confidence"] + 1e-4)) == "X o-> Y"
+
+
+@pytest.mark.parametrize("knowledge", [{}, {"tiers": [["B"], ["C"]]}])
+def test_two_opposed_colliders_are_a_hidden_cause_whichever_came_first(knowledge):
+    assert [edge_between(confounded(seed), "BC", knowledge=knowledge)["marks"] for seed in range(3)] == ["<->"] * 3
+
+
+def test_what_knowledge_orients_is_drawn():
+    edge = edge_between(gaussian_pair(), "AB", knowledge={"tiers": [["B"], ["A"]]}, least_confidence=1)
+    assert (written(edge), edge["oriented_by"]) == ("B --> A", "knowledge")
+    assert edge["confidence"] + edge["hidden"] == pytest.approx(1)
+    assert written(edge_between(confounded(0), "BC", knowledge={"required": [["C", "B"]]})) == "C --> B"
+
+
+@pytest.mark.parametrize("coarse", [lambda c: np.maximum(c, -0.5), lambda c: c > 0.5, np.round, lambda c: (c > 1) * c])
+def test_a_coarse_column_reverses_nothing(coarse):
+    for rng in map(np.random.default_rng, range(2)):
+        site, noise = rng.integers(6, size=1500), rng.normal(size=(3, 1500))
+        a = 0.6 * site - 1.5 + noise[0]
+        b = 0.8 * a + noise[1]
+        frame = pd.DataFrame({"A": a, "B": b, "C": coarse(0.8 * b + noise[2]), "site": site})
+        assert written(edge_between(frame, "AB", context="site")) == "A --> B"
+
+
+def test_a_lag_through_a_hidden_cause_is_less_credible_than_a_true_one():
+    def confidence(noise_in_a, seed):
+        shocks = np.random.default_rng(seed).normal(size=(3, 1500))
+        cause = lfilter([1], [1, -0.8], shocks[0])
+        a, b = cause + noise_in_a * shocks[1], 0.6 * np.roll(cause, 2) + shocks[2]
+        edges = edges_of(pd.DataFrame({"A": a, "B": b, "t": np.arange(1500)}), context="t")
+        return max(edge["confidence"] for edge in edges if (edge["source"], edge["target"]) == ("A", "B"))
+
+    assert all(confidence(2, seed) < 0.9 < confidence(0, seed) for seed in range(2))
+
+
+def test_known_interventions_orient_what_the_changes_alone_leave_open():
+    def share_right(**fields):
+        right = []
+        for rng in map(np.random.default_rng, range(6)):
+            run, noise = np.arange(600) % 3, rng.normal(size=(2, 600))
+            a = 0.6 * (run == 1) + noise[0]
+            frame = pd.DataFrame({"A": a, "B": a + 0.6 * (run == 2) + noise[1], "run": np.array(["o", "a", "b"])[run]})
+            edge = edge_between(frame, "AB", context="run", **fields)
+            right.append(edge["confidence"] if edge["source"] == "A" else 1 - edge["confidence"] - edge["hidden"])
+        return np.mean(right)
+
+    assert share_right(interventions={"a": "A", "b": "B"}) > max(share_right() + 0.1, 0.8)
