@@ -154,7 +154,8 @@ def _trend(groups: list[Columns], coded: Coded) -> Trend | None:
 
 def _features(side: Columns) -> list[Floats]:
     few = [codes for codes in side.discrete if codes.max() < MOST_LEVELS_TO_FIT]
-    return [*side.continuous, *(row for codes in few for row in indicators(codes, int(codes.max()) + 1))]
+    slopes = [np.tanh(0.4 * scores) for scores in side.continuous]  # between normal scores and ranks
+    return [*slopes, *(row for codes in few for row in indicators(codes, int(codes.max()) + 1))]
 
 
 def _regressors(axes: Floats) -> Floats:

@@ -10,6 +10,7 @@ from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.numerics.binning import centred_within
 
 FEWEST_CELLS = 20  # that contribute to a product, for its sum to be near normal
+FIRST_SHARE = 0.6  # of the level, set aside for the product of the two first features: most dependence has a slope
 
 
 class Trend(NamedTuple):
@@ -33,18 +34,23 @@ def common_trend(x: Floats, y: Floats, regressors: Floats, cells: Ints, strata: 
     (left_x, left_y, free), sizes = left_within(cells), np.bincount(cells)
     squares = [np.array([np.bincount(cells, feature * feature) for feature in side]) for side in (left_x, left_y)]
     # Each cell's variance under permutation within it. The regressors use up rows, as the cells' means do.
-    shares = squares[0] / np.maximum(sizes - 1, 1)
-    variances = shares @ squares[1].T * (len(cells) - len(sizes)) / free
-    usable = (variances**2 >= FEWEST_CELLS * (shares**2 @ squares[1].T ** 2)) & (variances > 1e-9 * len(cells))
+    spreads = squares[0] / np.maximum(sizes - 1, 1)
+    variances = spreads @ squares[1].T * (len(cells) - len(sizes)) / free
+    usable = (variances**2 >= FEWEST_CELLS * (spreads**2 @ squares[1].T ** 2)) & (variances > 1e-9 * len(cells))
     if not usable.any():
         return None
     # What the fits miss of Z shows more in coarser groups. As much as it falls from those to the cells may remain.
     coarse_x, coarse_y, coarse_free = left_within(strata)
     fine, coarse = left_x @ left_y.T, coarse_x @ coarse_y.T * free / coarse_free
-    sure = np.maximum(np.abs(fine) - np.maximum(np.sign(fine) * (coarse - fine), 0), 0)
-    z, count = float(np.max(sure[usable] / np.sqrt(variances[usable]))), int(usable.sum())
-    correlation = (max(z * z - 1 - 2 * np.log(count), 0) / free) ** 0.5
-    return Trend(least_of(float(erfc(z / 2**0.5)), count), correlation)
+    errors = np.sqrt(np.where(usable, variances, np.inf))
+    fall = np.sign(fine) * (coarse - fine) / errors - max(1 - free / coarse_free, 0) ** 0.5  # beyond its own noise
+    z = np.maximum(np.abs(fine) / errors - np.maximum(fall, 0), 0)
+    # Each product gets a share of the level.
+    shares = usable / usable.sum() * (1 - FIRST_SHARE * usable[0, 0])
+    shares[0, 0] += FIRST_SHARE * usable[0, 0]
+    z, shares = z[usable], shares[usable]
+    correlation = (max(np.max(z * z - 1 + 2 * np.log(shares)), 0) / free) ** 0.5
+    return Trend(min(map(least_of, erfc(z / 2**0.5), 1 / shares)), correlation)
 
 
 def fitted(targets: Floats, regressors: Floats) -> tuple[Floats, int]:
@@ -53,6 +59,6 @@ def fitted(targets: Floats, regressors: Floats) -> tuple[Floats, int]:
     return weights.T @ regressors, int(rank)
 
 
-def least_of(p_value: float, count: int) -> float:
+def least_of(p_value: float, count: float) -> float:
     """The chance that the least of so many p-values is this small (Sidak 1967)."""
     return float(-np.expm1(count * np.log1p(-p_value))) if p_value < 1 else 1.0
