@@ -50,24 +50,21 @@ class Basis:
 
     def __call__(self, inputs: Floats) -> Floats:
         """(features, rows)."""
-        return inputs if self.is_linear else np.concatenate([inputs, self.curved(inputs)])
-
-    def curved(self, inputs: Floats) -> Floats:
-        """The features after the inputs themselves."""
-        features = np.empty((len(self.bent) + len(self.pairs), inputs.shape[1]))
-        bends = features[: len(self.bent)]
-        inputs.take(self.bent, axis=0, out=bends, mode="wrap")
-        if len(self.bent) and self.bent[-1] == JOINT:
-            bends[self.bent == JOINT] = self.index @ inputs
-        bends -= self.knots[:, None]
-        step = max(2**17 // max(inputs.shape[1], 1), 1)  # bounds the memory
+        if self.is_linear:
+            return inputs
+        count = len(inputs)
+        features = np.empty((count + len(self.bent) + len(self.pairs), inputs.shape[1]))
+        features[:count], bends = inputs, features[count : count + len(self.bent)]
+        sources = np.concatenate([inputs, (self.index @ inputs)[None]])  # so that JOINT is the last
+        step = max(2**15 // max(inputs.shape[1], 1), 1)  # rows at a time, which stay in the cache
         for first in range(0, len(bends), step):
             part, widths = bends[first : first + step], self.widths[first : first + step, None]
+            np.subtract(sources[self.bent[first : first + step]], self.knots[first : first + step, None], out=part)
             within = np.minimum(np.maximum(part, 0), widths)
             part -= 0.5 * within
             part *= within
             part *= 1 / widths
-        for row, (a, b) in zip(features[len(self.bent) :], self.pairs.tolist(), strict=True):
+        for row, (a, b) in zip(features[count + len(self.bent) :], self.pairs.tolist(), strict=True):
             np.multiply(inputs[a], inputs[b], out=row)
         return features
 

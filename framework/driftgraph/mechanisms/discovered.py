@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Hashable
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from driftgraph.data.features import features_of
+from driftgraph.data import Table
 from driftgraph.graph import EdgeMarks, Pair
 from driftgraph.mechanisms.fitted import Mechanism
 from driftgraph.mechanisms.modules import Observed, fit_module, module_terms, observe, term_of
 from driftgraph.plugin import Discovery, Study
+
+_FITTED: WeakKeyDictionary[Table, dict[Hashable, list[Mechanism]]] = WeakKeyDictionary()
 
 
 class Discovered:
@@ -23,9 +27,9 @@ class Discovered:
 
     @cached_property
     def edges(self) -> dict[Pair, EdgeMarks]:
-        """Those from variables and their past, with the likelier cause first."""
+        """Those from variables and their past, as the result lists them."""
         return {
-            (b, a) if (b, a) in self.reasons and (a, b) not in self.reasons else (a, b): marks
+            (a, b): marks
             for (a, b), marks in sorted(self.graph.edges.items())
             if self.table.nodes[a].role in ("variable", "lag") and b in self.table.variables
         }
@@ -61,7 +65,7 @@ class Discovered:
 
     def mechanisms(self, variable: int) -> list[Mechanism]:
         breaks = tuple(self.breaks(variable)) if variable in self.changing else None
-        return features_of(self.table).kept(
-            ("mechanisms", variable, tuple(self.sources[variable]), breaks),
-            lambda: fit_module(self.table, variable, self.observed(variable), breaks),
-        )
+        fitted, key = _FITTED.setdefault(self.table, {}), (variable, tuple(self.sources[variable]), breaks)
+        if key not in fitted:
+            fitted[key] = fit_module(self.table, variable, self.observed(variable), breaks)
+        return fitted[key]

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.mechanisms.basis import Basis, candidates
+from driftgraph.mechanisms.basis import JOINT, Basis, candidates
 from driftgraph.mechanisms.groups import Groups, freedom_of, take_out
 from driftgraph.mechanisms.inputs import Inputs, Term
 from driftgraph.mechanisms.own_past import corrected_for_levels
@@ -33,13 +34,16 @@ class Mechanism:
     weights: Floats
     covariances: Covariances
     noise: float  # its standard deviation
+    freedom: int
     mean: float  # of the variable
     mean_features: Floats
     varies: Bools  # which inputs do, beyond what is held
 
     def features(self, values: Floats) -> Floats:
         """(inputs, rows) in the data's units -> (features, rows), centred as in the fit."""
-        return self.basis(self.inputs.standardised(values)) - self.mean_features[:, None]
+        features = self.basis(self.inputs.standardised(values))
+        features -= self.mean_features[:, None]
+        return features
 
     def predict(self, values: Floats) -> Floats:
         return self.mean + self.weights @ self.features(values)
@@ -76,6 +80,18 @@ class Mechanism:
             self, weights=self.weights + kept @ prior @ score, covariances=self.covariances._replace(matrices=matrices)
         )
 
+    def without(self, places: list[int]) -> Mechanism:
+        """As if it had been fitted without these inputs, and without all that they interact in."""
+        owners, plain = self.basis.owners, self.covariances.matrices[0]
+        gone = np.isin(owners, places)
+        gone[len(owners) - len(self.basis.pairs) :] = np.isin(self.basis.pairs, places).any(axis=1)
+        gone[len(self.basis.index) : len(owners) - len(self.basis.pairs)] |= self.basis.bent == JOINT
+        spread = np.linalg.solve(plain[np.ix_(gone, gone)], np.eye(len(owners))[gone])
+        onto = np.eye(len(owners)) - plain[:, gone] @ spread
+        louder = 1 + float(self.weights[gone] @ spread @ self.weights) / self.freedom
+        matrices = louder * onto @ self.covariances.matrices @ onto.T
+        return replace(self, weights=onto @ self.weights, covariances=self.covariances._replace(matrices=matrices))
+
     def depends_on(self, term: Term) -> bool:
         """Whether the rows show any effect of the term, at about the 1% level."""
         from scipy.special import chdtrc
@@ -94,36 +110,44 @@ class Mechanism:
 
 
 def fit(
-    inputs: Inputs, values: Floats, target: Floats, ways: Iterator[list[Groups]], clusters: Sequence[Groups]
+    inputs: Inputs,
+    values: Floats,
+    target: Floats,
+    ways: Iterator[list[Groups]],
+    clusters: Sequence[Groups],
+    basis: Basis | None = None,
 ) -> Mechanism | None:
-    """Regress a (rows,) target on (inputs, rows) values. None where there are too few rows.
+    """Regress a (rows,) target on (inputs, rows) values, by the basis that the rows ask for unless one is given.
 
-    Of the ever finer `ways` to hold the context, it takes the first that leaves no drift.
-    The intervals hold whether rows depend on each other within any one of `clusters`, or not at all.
+    Of the ever finer `ways` to hold the context, it takes the first that leaves no drift. The intervals hold whether
+    rows depend on each other within any one of `clusters`, or not at all. None where there are too few rows.
     """
-    rows, count, mean, held = len(target), len(values), float(target.mean()), next(ways)
+    rows, count, mean = len(target), len(values), float(target.mean())
     standardised = inputs.standardised(values)
-    straight = np.concatenate([standardised, target[None] - mean])
-    while True:
-        if (freedom := rows - count - freedom_of(held)) < SPARE_ROWS:
-            return None
-        gram = take_out(held, straight) @ straight.T
-        slopes = np.linalg.solve(gram[:-1, :-1] + PENALTY * rows * np.eye(count), gram[:-1, -1])
-        if not (finer := next(ways, None)) or not _drifts(straight[-1] - slopes @ straight[:-1], freedom, held, finer):
-            break
-        held, straight = finer, np.concatenate([standardised, target[None] - mean])
-    basis, blocks = candidates(inputs.sample, inputs.ordered, inputs.interacting, slopes, freedom)
-    design, response, means = straight[:-1], straight[-1], np.zeros(count)
-    if blocks:
-        curved = basis.curved(standardised)
-        curved_means = curved.mean(axis=1)
-        border = (take_out(held, curved) @ straight.T, curved @ curved.T)
-        gram = np.block([[gram[:-1, :-1], border[0][:, :-1].T], [border[0][:, :-1], border[1]]])
-        kept = _earning(gram, np.append(design @ response, border[0][:, -1]), response @ response, blocks, freedom)
-        basis, freedom = basis.only(kept), freedom - int(kept.sum())
-        design, means = np.concatenate([design, curved[kept]]), np.append(means, curved_means[kept])
-        del curved
+    fits = (_straight(standardised, target - mean, held) for held in ways)
+    line = next(fits)
+    if line.freedom < SPARE_ROWS:
+        return None
+    refined = False
+    while (finer := next(fits, None)) and _drifts(line, finer):
+        line, refined = finer, True
+    if refined and finer and finer.freedom > line.freedom / 2:  # a drift too faint to see can still bias a slope
+        line = finer
+    held, straight, slopes, _, freedom = line
+    del line, finer
+    blocks: list[tuple[int, int]] = []
+    if basis is None:
+        basis, blocks = candidates(inputs.sample, inputs.ordered, inputs.interacting, slopes, freedom)
+    design, response = basis(standardised), straight[-1]
+    means = design.mean(axis=1)
+    design[:count] = straight[:-1]
+    take_out(held, design[count:])
     gram = design @ design.T
+    if blocks:
+        kept = _earning(gram, design @ response, response @ response, blocks, freedom)
+        basis, kept = basis.only(kept), np.append(np.ones(count, dtype=bool), kept)
+        design, means, gram = design[kept], means[kept], gram[kept][:, kept]
+    freedom -= len(design) - count
     gram.flat[:: len(gram) + 1] += PENALTY * rows
     bread: Floats = np.linalg.inv(gram)
     weights = bread @ (design @ response)
@@ -136,16 +160,32 @@ def fit(
         residual /= np.maximum(1 - (bread @ design * design).sum(axis=0), 0.25)
     design *= residual
     found = covariances(bread, gram, design, noise, freedom, clusters)
-    return Mechanism(inputs, basis, weights, found, noise, mean, means, gram.diagonal()[:count] > 10 * PENALTY * rows)
+    return Mechanism(
+        inputs, basis, weights, found, noise, freedom, mean, means, gram.diagonal()[:count] > 10 * PENALTY * rows
+    )
 
 
-def _drifts(residual: Floats, freedom: int, held: list[Groups], finer: list[Groups]) -> bool:
-    """Whether the finer groups explain more of the residual than chance would."""
-    added, left = freedom_of(finer) - freedom_of(held), take_out(finer, residual[None].copy())[0]
-    if not 0 < added < freedom / 2:
+class _Line(NamedTuple):
+    held: list[Groups]
+    rows: Floats  # the inputs and then the target, less what is held
+    slopes: Floats
+    squares: float  # that are left
+    freedom: int
+
+
+def _straight(inputs: Floats, target: Floats, held: list[Groups]) -> _Line:
+    rows = take_out(held, np.concatenate([inputs, target[None]]))
+    gram = rows @ rows.T
+    slopes = np.linalg.solve(gram[:-1, :-1] + PENALTY * len(target) * np.eye(len(inputs)), gram[:-1, -1])
+    squares = float(gram[-1, -1] - slopes @ gram[:-1, -1])
+    return _Line(held, rows, slopes, squares, len(target) - len(inputs) - freedom_of(held))
+
+
+def _drifts(coarse: _Line, fine: _Line) -> bool:
+    """Whether the finer groups explain more than chance would."""
+    if not 0 < (added := coarse.freedom - fine.freedom) < fine.freedom:
         return False
-    variance = float(left @ left) / (freedom - added)
-    return float(residual @ residual - left @ left) > variance * (added + 3 * (2 * added) ** 0.5)
+    return bool(coarse.squares - fine.squares > fine.squares / fine.freedom * (added + 3 * (2 * added) ** 0.5))
 
 
 def _earning(gram: Floats, products: Floats, total: float, blocks: list[tuple[int, int]], freedom: int) -> Bools:

@@ -63,7 +63,7 @@ class Groups:
 
 def take_out(held: list[Groups], values: Floats) -> Floats:
     """Subtract from (features, rows), in place, their regression on all the groupings at once."""
-    for part in np.array_split(values, len(values)) if values.size > 2**21 else [values]:  # bounds the memory
+    for part in values if values.size > 2**19 else [values] * bool(len(values)):  # long rows go one at a time
         for _ in range(MOST_SWEEPS if len(held) > 1 else 1):  # alternating projections
             for groups in held:
                 part -= (fitted := groups.fitted(part))
@@ -112,5 +112,6 @@ def context_groups(context: Context, rows: Ints, breaks: Sequence[int] = ()) -> 
     else:
         while True:
             yield [Groups(domain * stamps + windows(stamps, count, breaks)[stamp], position), *each_time]
-            if (count := 2 * count) * units * ROWS_FOR_A_LEVEL > len(stamp):
+            if count >= (most := len(stamp) // (units * ROWS_FOR_A_LEVEL)):
                 return
+            count = most if 3 * count > most else 2 * count

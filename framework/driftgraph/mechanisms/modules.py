@@ -9,13 +9,15 @@ import numpy as np
 
 from driftgraph.data import Table
 from driftgraph.data.features import features_of
+from driftgraph.mechanisms.basis import Basis
 from driftgraph.mechanisms.fitted import SPARE_ROWS, Mechanism, fit
 from driftgraph.mechanisms.groups import Groups, context_groups
-from driftgraph.mechanisms.inputs import Inputs, Term, columns, ordinary_rows
+from driftgraph.mechanisms.inputs import Inputs, Term, columns, evenly, ordinary_rows
 from driftgraph.mechanisms.uncertainty import clusterings
 from driftgraph.numerics.arrays import Bools, Floats, Ints
 
 MOST_MEMORIES = 2
+ROWS_FOR_A_BASIS = 50_000  # which functions to fit is chosen on so many rows. They are fitted to all
 
 
 class Observed(NamedTuple):
@@ -80,16 +82,26 @@ def fit_module(table: Table, variable: int, observed: Observed, breaks: Sequence
         return []
     rows, widths, values, targets = observed.where(ordinary_rows(np.concatenate([observed.values, observed.targets])))
     context, inputs = table.context, Inputs.of(table, variable, widths, values)
-    clusters, mechanisms = clusterings(context, rows), []
-    for target in targets:
+
+    def fitted(target: Floats, some: Ints | slice, basis: Basis | None = None) -> Mechanism | None:
         if context is None or breaks is None:
-            ways = iter([[Groups(np.zeros(len(rows), dtype=int))]])
+            ways = iter([[Groups(np.zeros(len(rows[some]), dtype=int))]])
         else:
-            ways = context_groups(context, rows, breaks)
-        if (mechanism := fit(inputs, values, target, ways, clusters)) is None:
+            ways = context_groups(context, rows[some], breaks)
+        return fit(inputs, values[:, some], target[some], ways, clusterings(context, rows[some]), basis)
+
+    mechanisms = []
+    for target in targets:
+        trial = fitted(target, _stretches(len(rows))) if len(rows) > 2 * ROWS_FOR_A_BASIS else None
+        if (mechanism := fitted(target, slice(None), trial.basis if trial else None)) is None:
             return []
         mechanisms.append(mechanism)
     return mechanisms
+
+
+def _stretches(rows: int, length: int = 100) -> Ints:
+    """Evenly spread runs of rows, which keep small units whole."""
+    return (evenly(rows // length, ROWS_FOR_A_BASIS // length)[:, None] * length + np.arange(length)).ravel()
 
 
 def values_of(table: Table, term: Term) -> Floats:

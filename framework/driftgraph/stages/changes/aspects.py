@@ -11,7 +11,8 @@ from driftgraph.mechanisms.uncertainty import persistence
 from driftgraph.numerics.arrays import Floats, standardise
 from driftgraph.stages.changes.remainder import Remainder
 
-PRIOR_ROWS = 6  # the weight of the common spread in each group's
+PRIOR_ROWS = 6  # the weight of the common spread in each group's, at least
+MANY_GROUPS = 50
 ROWS_PER_SLOPE = 4
 
 
@@ -31,7 +32,7 @@ class Aspects:
         stack = np.concatenate([remainder.terms, remainder.bends, residual[None]])
         means = groups.means(stack)
         self.mean_terms = means[:count]
-        for row in np.array_split(stack, len(stack)) if stack.size > 2**21 else [stack]:
+        for row in stack if stack.size > 2**19 else [stack]:
             row -= groups.fitted(row)
         terms, self._noise = stack[:count], stack[-1]
         self.large = np.flatnonzero(groups.sizes >= ROWS_PER_SLOPE * (count + 2) if count else [])
@@ -42,13 +43,14 @@ class Aspects:
         self._spare, squares = np.maximum(groups.sizes - fitted, 0), groups.sums(self._noise**2)
         self._floor = 1e-12 * float(residual @ residual) / len(residual) + 1e-300
         self.usual_variance = max(_pooled(squares, self._spare), self._floor)
-        variances = np.maximum((squares + PRIOR_ROWS * self.usual_variance) / (self._spare + PRIOR_ROWS), self._floor)
+        prior = _prior_rows(squares, self._spare)
+        variances = np.maximum((squares + prior * self.usual_variance) / (self._spare + prior), self._floor)
         self.variances, self.scaled = variances, self._noise / groups.each_row(np.sqrt(variances))
         scores = np.concatenate([self.scaled[None], terms * self.scaled])
         lasting = self.persistence(scores)
         # Noise that grows with a parent makes that parent's slope less sure.
         uneven = np.vecdot(scores[1:], scores[1:]) / (np.vecdot(terms, terms) * np.mean(self.scaled**2) + 1e-300)
-        self.inflation, self.freedom = lasting[1:] * np.maximum(uneven, 1), self._spare / lasting[0] + PRIOR_ROWS
+        self.inflation, self.freedom = lasting[1:] * np.maximum(uneven, 1), self._spare / lasting[0] + prior
         self.level = Estimates(means[-1], variances / groups.sizes * lasting[0], self.freedom)
         self.gains = [
             Estimates(gain, unit * variances * inflation, self.freedom)
@@ -101,6 +103,18 @@ def _pooled(squares: Floats, freedom: Floats) -> float:
     variances = squares / np.maximum(freedom, 1)
     order = np.argsort(variances)
     return float(variances[order[np.searchsorted(freedom[order].cumsum(), freedom.sum() / 2)]]) or pooled
+
+
+def _prior_rows(squares: Floats, freedom: Floats) -> float:
+    """The more alike many groups' spreads are, the more each can lean on the others (Smyth 2004)."""
+    from scipy.special import digamma, polygamma
+
+    if (told := (freedom > 1) & (squares > 0)).sum() < max(MANY_GROUPS, 0.9 * (freedom > 1).sum()):
+        return PRIOR_ROWS
+    halves, places = np.unique(freedom[told] / 2, return_inverse=True)
+    logs, by_chance = np.log(squares[told]) - digamma(halves)[places], float(polygamma(1, halves)[places].mean())
+    excess = max(float(logs.var()) - by_chance, 0) + 2 * by_chance / len(logs) ** 0.5
+    return float(np.clip(2 / excess, PRIOR_ROWS, 10 * PRIOR_ROWS))
 
 
 def _evened(size: Floats, fitted: Floats, groups: Groups) -> tuple[Floats, Floats | float]:

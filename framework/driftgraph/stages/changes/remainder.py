@@ -27,11 +27,9 @@ class Remainder:
         own, theirs = np.vecdot(self.terms, self.terms), np.vecdot(parents, parents) + 1e-300
         falls = np.vecdot(self.terms, parents) < -MONOTONE * np.sqrt(own * theirs)
         # A term's typical slope, which turns its gain into the data's units.
-        self.slopes = np.sqrt(own / theirs) * np.where(falls, -1, 1) / mechanism.inputs.scales[places]
-        bounded = np.tanh(self.features[[place for place in places if place in mechanism.inputs.ordered]])
-        self.bends = np.concatenate(
-            [squared := bounded * bounded, squared * bounded]
-        )  # other shapes of the same parents
+        self.slopes = np.sqrt((own + 1e-300) / theirs) * np.where(falls, -1, 1) / mechanism.inputs.scales[places]
+        eased = np.arcsinh(self.features[[place for place in places if place in mechanism.inputs.ordered]])
+        self.bends = np.concatenate([squared := eased * eased, squared * eased])  # other shapes of the same parents
 
     def _terms(self, places: list[int], groups: Groups) -> tuple[Floats, Floats]:
         """Each term's weights on the features, and its gain in the mechanism.

@@ -38,8 +38,8 @@ def noise_forms(aspects: Aspects) -> Shapes | None:
     if len(chosen := np.flatnonzero(groups.sizes >= FEWEST_FOR_NOISE)) < 2:
         return None
     noise = noise / groups.each_row(groups.means(np.abs(noise)) + 1e-100)
-    bell = np.exp(-0.5 * noise * noise)
-    forms, slopes = np.array([bell, bell * noise]), np.array([-bell * noise, bell * (1 - noise * noise)])
+    bell = np.exp(-noise * noise)
+    forms, slopes = np.array([bell, bell * noise]), np.array([-2 * bell * noise, bell * (1 - 2 * noise * noise)])
     # Less what the errors of each group's level and spread do to them.
     forms -= np.outer(slopes.mean(axis=1), noise) + np.outer(slopes @ noise / len(noise), np.abs(noise))
     forms = orthonormal(forms - forms.mean(axis=1, keepdims=True), 1e-6) * len(noise) ** 0.5

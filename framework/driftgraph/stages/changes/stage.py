@@ -45,5 +45,6 @@ def _busiest_period(moves: list[Move], context: Context, rows: int) -> Period | 
     best = max((moves[first:end] for first, end in enumerate(ends.tolist())), key=weight, default=[])
     if len(names := sorted({move.variable for move in best})) < 2:
         return None
-    start, end = context.times(np.array([min(move.start for move in best), max(move.end for move in best)]))
+    starts, ends = np.sort([[move.start for move in best], [move.end for move in best]])
+    start, end = context.times(np.array([starts[len(best) // 5], ends[-1 - len(best) // 5]]))  # without the stragglers
     return Period(start=start, end=end, variables=names)

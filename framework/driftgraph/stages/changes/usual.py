@@ -14,6 +14,7 @@ from driftgraph.stages.changes.aspects import Estimates
 
 MOST_CANDIDATES = 64
 ALIKE = 2.5  # standard errors
+RETURN = 0.5  # the weight of a step back towards the usual: a change is dated by its onset
 HEAD_START = 3  # the weight of the first regime's rows: one speaks of a change as what came after
 
 
@@ -70,7 +71,9 @@ def departures(estimates: Estimates, rows: Ints, jumps: Collection[int] | None) 
     value, variance = float(regimes.values[usual] @ precisions / precisions.sum()), 1 / precisions.sum()
     steps = {}
     if jumps is not None:
-        steps = dict(zip(first[1:].tolist(), np.abs(np.diff(regimes.values)).tolist(), strict=True))
+        returns = np.diff(np.abs(regimes.values - value)) < 0
+        sizes = np.abs(np.diff(regimes.values)) * np.where(returns, RETURN, 1)
+        steps = dict(zip(first[1:].tolist(), sizes.tolist(), strict=True))
         # The steps of one smooth rise are one change.
         sides = np.sign(regimes.values - value) * ~usual
         first = first[[k == 0 or sides[k] != sides[k - 1] or start in jumps for k, start in enumerate(first.tolist())]]
@@ -104,7 +107,7 @@ def _joined(estimates: Estimates, rows: Ints, first: Ints) -> Estimates:
 def _regimes(estimates: Estimates, jumps: Collection[int]) -> list[int]:
     """The first window of each regime. Neighbours that differ only by chance merge, the most alike first."""
     first, values = list(range(len(estimates.values))), estimates.values.tolist()
-    variances, chance = np.minimum(estimates.variances, 1e300).tolist(), 4 + 2 * log(len(first))
+    variances, chance = estimates.variances.clip(1e-300, 1e300).tolist(), 4 + 2 * log(len(first))
 
     def contrast(k: int) -> float:
         return (
@@ -116,7 +119,7 @@ def _regimes(estimates: Estimates, jumps: Collection[int]) -> list[int]:
         k = contrasts.index(least)
         share = variances[k] / (variances[k] + variances[k + 1])
         values[k] += share * (values[k + 1] - values[k])
-        variances[k] = variances[k + 1] * share
+        variances[k] = 1 / (1 / variances[k] + 1 / variances[k + 1])
         del first[k + 1], values[k + 1], variances[k + 1], contrasts[k]
         for near in range(max(k - 1, 0), min(k + 1, len(contrasts))):
             contrasts[near] = contrast(near)

@@ -17,6 +17,7 @@ from driftgraph.numerics.arrays import Floats, run_starts
 from driftgraph.plugin import Discovery, Study
 
 POINTS = 15
+CLEAR = 1.3  # half widths of an interval, since the largest rise and fall are picked from many
 SLIGHT_RETURN = 0.2  # a curve that takes back less of its rise, or fall, still has a sign
 
 
@@ -25,24 +26,42 @@ def with_effects(study: Study, discovery: Discovery) -> Discovery:
     found, table = Discovered(study, discovery), study.table
     edges, curves = dict(discovery.edge_findings), []
     for source, target in found.edges:
-        if len(labels := table.nodes[target].labels) > 2 or not (mechanisms := found.mechanisms(target)):
+        node, labels = table.nodes[source], table.nodes[target].labels
+        if len(labels) > 2 or not (mechanisms := found.mechanisms(target)):
             continue
-        mechanism, node = mechanisms[0], table.nodes[source]
+        mechanism = mechanisms[0]
+        place = mechanism.inputs.places[term_of(table, source)].start
+        if not mechanism.varies[place]:  # once the rest is held
+            continue
         at, contrasts = _curve(table, mechanism, source)
         if not node.labels and not labels:
-            effect = _effect(mechanism, mechanism.inputs.places[term_of(table, source)].start, contrasts)
-            if not effect:
-                continue
+            mechanism, effect = _mean_effect(mechanism, place, _doubtful_places(found, mechanism, source, target))
+            effect["sign"] = 0 if _rises_and_falls(mechanism, contrasts) else int(np.sign(effect["effect"]))
             edges[source, target] = {**edges.get((source, target), {}), **effect}
         values, reach = mechanism.estimate(contrasts)
         low, values, high = (mechanism.mean + np.array([values - reach, values, values + reach])).tolist()
-        names = {"source": node.name, "target": table.nodes[target].name}
-        curves.append(
-            EffectCurve(
-                **names, lag=node.lag, category=labels[-1] if labels else None, at=at, values=values, low=low, high=high
-            )
-        )
+        ends = {"source": node.name, "target": table.nodes[target].name, "lag": node.lag}
+        curve = {"at": at, "values": values, "low": low, "high": high, "category": labels[-1] if labels else None}
+        curves.append(EffectCurve.model_validate(ends | curve))
     return replace(discovery, edge_findings=edges).with_findings(effect_curves=curves)
+
+
+def _doubtful_places(found: Discovered, mechanism: Mechanism, source: int, target: int) -> list[int]:
+    """The inputs of the target's other sources that may as well be its effects."""
+    doubtful = {s for s in found.sources[target] if s != source and found.edges[s, target][2] != ">"}
+    spans = [span for (node, _), span in mechanism.inputs.places.items() if node in doubtful]
+    return [place for span in spans for place in range(span.start, span.stop)]
+
+
+def _mean_effect(mechanism: Mechanism, place: int, doubtful: list[int]) -> tuple[Mechanism, dict[str, Any]]:
+    """The interval holds with the doubtful inputs and without. To hold an effect of the target can even turn a sign."""
+    contrast, readings = mechanism.mean_slope(place), [mechanism]
+    if doubtful := [other for other in doubtful if other != place]:
+        readings.append(mechanism.without(doubtful))
+    effects, reaches = np.array([reading.estimate(contrast) for reading in readings]).T
+    chosen = int(effects[0] * effects[-1] < 0)
+    low, high = float((effects - reaches).min()), float((effects + reaches).max())
+    return readings[chosen], {"effect": float(effects[chosen]), "effect_low": low, "effect_high": high}
 
 
 def _curve(table: Table, mechanism: Mechanism, source: int) -> tuple[list[Label], Floats]:
@@ -68,17 +87,11 @@ def _curve(table: Table, mechanism: Mechanism, source: int) -> tuple[list[Label]
     return at, contrasts.T
 
 
-def _effect(mechanism: Mechanism, place: int, curve: Floats) -> dict[str, Any]:
-    """Nothing where the source does not vary once the rest is held."""
-    if not mechanism.varies[place]:
-        return {}
-    effect, reach = map(float, mechanism.estimate(mechanism.mean_slope(place)))
-    sign = int(np.sign(effect))
-    if not mechanism.basis.is_linear:
-        values = curve @ mechanism.weights
-        climbs = np.triu(values - values[:, None])  # from each point to each later one
-        ends = np.unravel_index([climbs.argmax(), climbs.argmin()], climbs.shape)
-        sizes, chance = mechanism.estimate(curve[ends[1]] - curve[ends[0]])
-        if (np.abs(sizes) > np.maximum(1.3 * chance, SLIGHT_RETURN * np.abs(sizes).max())).all():
-            sign = 0
-    return {"sign": sign, "effect": effect, "effect_low": effect - reach, "effect_high": effect + reach}
+def _rises_and_falls(mechanism: Mechanism, curve: Floats) -> bool:
+    if mechanism.basis.is_linear:
+        return False
+    values = curve @ mechanism.weights
+    climbs = np.triu(values - values[:, None])  # from each point to each later one
+    starts, ends = np.unravel_index([climbs.argmax(), climbs.argmin()], climbs.shape)
+    sizes, reaches = mechanism.estimate(curve[ends] - curve[starts])
+    return bool((np.abs(sizes) > np.maximum(CLEAR * reaches, SLIGHT_RETURN * np.abs(sizes).max())).all())

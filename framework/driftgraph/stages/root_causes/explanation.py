@@ -13,14 +13,14 @@ from math import exp, inf, log, log1p
 import numpy as np
 
 from driftgraph.graph import Pair
-from driftgraph.mechanisms.inputs import evenly
 from driftgraph.mechanisms.modules import term_of
-from driftgraph.numerics.arrays import standardise
+from driftgraph.stages.root_causes.moments import UsualMoments
 from driftgraph.stages.root_causes.verdicts import Verdict, Verdicts
 
 LEAST_DOUBT = 0.05  # that any arrow which the user did not give points the other way
 SUSPECT = 0.01  # the p-value under which other directions are tried around a variable
 MOST_OVERLOOKED = 2  # edges that a variable may gain
+TRUSTED_ROWS = 10  # the usual rows' weight: enough to defend a clear collider, though the search has used them
 NEGLIGIBLE = 1e-5
 CLOSE = 2.0  # nats, within which another explanation is worth naming
 
@@ -33,10 +33,10 @@ class Explanation:
         self._costs = self._direction_costs()  # (cause, effect) -> nats, for both directions of each edge
         self._past = {v: {s for s in self._found.sources[v] if s not in self._variables} for v in self._variables}
         self._moved = {v for v in self._variables if verdicts(v, frozenset()).p_value < SUSPECT}
-        order = self._likeliest_order()
+        self._usual, order = UsualMoments(verdicts.table, verdicts.split.usual), self._likeliest_order()
         self._gather()
         self._drop_idle_edges(self._parents(order))
-        self._add_overlooked_edges()
+        self._add_overlooked_edges(self._parents(order))
         # An anomaly mostly fades as it spreads, so the largest first is a second place to start from.
         by_size = sorted(order, key=lambda v: -verdicts(v, frozenset()).z * (v in self._moved))
         self._judged: dict[tuple[int, frozenset[int]], tuple[float, frozenset[int]]] = {}
@@ -115,26 +115,21 @@ class Explanation:
                     self._costs.pop((variable, source), None)
         self._gather()
 
-    def _add_overlooked_edges(self) -> None:
-        """Between variables that both moved, and that go together in the usual rows beyond their neighbours."""
-        table, verdicts, knowledge = self._verdicts.table, self._verdicts, self._found.knowledge
+    def _add_overlooked_edges(self, parents: Parents) -> None:
+        """Between variables that both moved, and that go together in the usual rows whatever else is held."""
+        table, knowledge = self._verdicts.table, self._found.knowledge
         moved = {v for v in self._moved if table.nodes[v].kind != "categorical"}
-        rows = np.flatnonzero(verdicts.split.usual)
-        values = np.nan_to_num(standardise(table.values[:, rows[evenly(len(rows))]])).clip(-5, 5)
-        moments, gained = values @ values.T / values.shape[1], []
+        gained = []
         for variable in sorted(moved):
-            given = sorted(self._neighbours[variable] | self._past[variable])
+            around, found = self._neighbours[variable] | self._past[variable], set[int]()
             for _ in range(MOST_OVERLOOKED):
-                others = [v for v in sorted(moved - {variable, *given}) if knowledge.allows(v, variable)]
-                ends = [variable, *others]
-                across = moments[np.ix_(given, ends)]
-                left = moments[np.ix_(ends, ends)] - across.T @ np.linalg.solve(
-                    moments[np.ix_(given, given)] + 1e-6 * np.eye(len(given)), across
-                )
-                squares = left[0, 1:] ** 2 / np.maximum(left[0, 0] * left.diagonal()[1:], 1e-12) * values.shape[1]
-                if not others or squares.max() < 2 * log(len(moved) / SUSPECT):
+                others = [v for v in sorted(moved - around - found - {variable}) if knowledge.allows(v, variable)]
+                # Given its children too, a variable goes with their other parents; given only its parents, with all
+                # that it acts on.
+                both = [self._usual.evidence(variable, others, given | found) for given in (around, parents[variable])]
+                if not others or (squares := np.minimum(*both)).max() < 2 * log(len(moved) / SUSPECT):
                     break
-                given.append(other := others[squares.argmax()])
+                found.add(other := others[squares.argmax()])
                 gained += [(other, variable), (variable, other)]
         self._costs |= {edge: log(2) if knowledge.allows(*edge) else inf for edge in gained}
         self._gather()
@@ -166,7 +161,10 @@ class Explanation:
                 )
                 if self._verdicts(variable, kept).p_value > SUSPECT:
                     options.append((self._surprise(variable, kept) - log(LEAST_DOUBT), kept))
-            self._judged[variable, parents] = min(options, key=lambda option: option[0])
+            surprise, followed = min(options, key=lambda option: option[0])
+            # A straight fit is equally good under orders that have the same colliders, and so speaks only for those.
+            left = self._usual.left([variable], [parent for parent in parents if parent in self._variables])
+            self._judged[variable, parents] = surprise + TRUSTED_ROWS * log(max(left[0, 0], 1e-6)) / 2, followed
         return self._judged[variable, parents]
 
     def _surprise(self, variable: int, parents: frozenset[int]) -> float:

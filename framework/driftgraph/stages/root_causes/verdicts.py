@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from math import inf, log
 from typing import NamedTuple
 
@@ -172,7 +173,7 @@ class _Comparison:
         if spread.baseline > 0:
             ratio = float(np.abs(inside).mean()) * (rows / (rows - 1)) ** 0.5 / spread.baseline
             # Noise often grows with the signal, and a mechanism that is carried far errs more.
-            allowed = max(1 + error / spread.baseline**2, 1) ** 0.5 * self._growth()
+            allowed = max(1 + error / spread.baseline**2, 1) ** 0.5 * self._growth
             beyond = ratio / min(max(ratio, min(allowed, 1)), max(allowed, 1))
             # The cube root makes a mean of sizes nearly normal (Wilson and Hilferty 1931).
             moved = 3 * (beyond ** (1 / 3) - 1) * spread.baseline * ((rows - 1) / rows) ** 0.5
@@ -191,17 +192,18 @@ class _Comparison:
         """The worst single time. A fault may fill only part of the incident, and its own past soon explains a step."""
         chance, count = self._yardstick(self._usual, 1), len(self._times)
         jumps = self._times.means(self._inside) - chance.baseline
-        variances = chance.variance * max(self._growth(), 1) ** 2 + self._times.means(self._row_errors) + self._least
+        variances = chance.variance * max(self._growth, 1) ** 2 + self._times.means(self._row_errors) + self._least
         worst = int(np.argmax(jumps**2 / variances))
         z = min(abs(jumps[worst]) / variances[worst] ** 0.5, LARGEST_Z)
         p_value = min(count * chance.p_value(z), 1.0)
         z = max(z * z - 2 * log(count), 0) ** 0.5 * (1 - p_value)
         return Evidence(z, p_value, "level", float(jumps[worst]), int(self._times.keys[worst]))
 
+    @cached_property
     def _growth(self) -> float:
         """How much larger the usual rows' noise would be at the incident's predicted values."""
         signal, sizes = self._usual_fit - self._usual_fit.mean(), np.abs(self._yardstick.centred(self._usual))
-        covariance, squares = float(signal @ sizes), float(signal @ signal)
+        covariance, squares = float(signal @ (sizes - sizes.mean())), float(signal @ signal)
         if covariance**2 <= 9 * squares * float(sizes.var()):
             return 1.0
         return max(

@@ -1,0 +1,167 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from shift_samples import answers_of, effects_of, with_memory
+
+TIME = np.arange(400)
+
+
+def fast_drift(rng):
+    x, noise = 8 * np.sin(TIME / 14) + rng.normal(size=(2, 400))
+    return {"x": x, "y": x / 2 + noise, "t": TIME}, [], {"context": "t", "changing": "xy"}
+
+
+def unmodelled_memory(rng):
+    x, noise = with_memory(rng.normal(size=(2, 400)), 0.7)
+    return {"x": x, "y": x / 2 + noise, "t": TIME}, [], {"context": "t"}
+
+
+def memory_in_the_noise(rng):
+    return unmodelled_memory(rng)[0], ["y[t-1] --> y"], {"context": "t"}
+
+
+def short_panel(rng):
+    levels, (unit, time) = rng.normal(size=(150, 1)), np.divmod(np.arange(750), 5)
+    x = levels + with_memory(rng.normal(size=(150, 25)), 0.5)
+    y = with_memory(x / 2 + levels + rng.normal(size=x.shape), 0.5)
+    frame = {"x": x[:, 20:].ravel(), "y": y[:, 20:].ravel(), "unit": [f"u{k}" for k in unit], "t": time}
+    return frame, ["y[t-1] --> y"], {"context": ["unit", "t"], "changing": "xy"}
+
+
+def slopes_by_unit(rng):
+    x, unit = rng.normal(size=800), np.arange(800) // 40
+    y = (0.5 + 0.4 * rng.normal(size=20)[unit]) * x + rng.normal(size=800)
+    return {"x": x, "y": y, "unit": [f"u{k}" for k in unit]}, [], {"context": "unit", "changing": "y"}
+
+
+def uneven_noise(rng):
+    x = rng.normal(size=80)
+    return {"x": x, "y": x / 2 + x * rng.normal(size=80)}, [], {}
+
+
+def slip_of_the_keyboard(rng):
+    x, noise = rng.normal(size=(2, 400))
+    return {"x": np.where(TIME == 5, 1e4, x), "y": x / 2 + noise}, [], {}
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        fast_drift,
+        unmodelled_memory,
+        memory_in_the_noise,
+        short_panel,
+        slopes_by_unit,
+        uneven_noise,
+        slip_of_the_keyboard,
+    ],
+)
+def test_intervals_hold_the_effect_and_are_no_wider_than_they_need_be(world):
+    found = []
+    for seed in range(30):
+        frame, edges, fields = world(np.random.default_rng(seed))
+        found.append(effects_of(pd.DataFrame(frame), ["x --> y", *edges], **fields)["x y"])
+    found = pd.DataFrame(found)
+    assert ((found.effect_low < 0.5) & (found.effect_high > 0.5)).mean() >= 0.83
+    assert (found.effect_high - found.effect_low).mean() < 6 * found.effect.std()
+
+
+def test_unit_levels_do_not_bias_a_variables_own_past():
+    frames = [short_panel(np.random.default_rng(seed)) for seed in range(10)]
+    found = [effects_of(pd.DataFrame(f), ["x --> y", *e], **fields)["y[t-1] y"]["effect"] for f, e, fields in frames]
+    assert np.mean(found) == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("curve", "sign", "effect"),
+    [(lambda x: -np.tanh(2 * x), -1, -0.73), (lambda x: x * x, 0, 0), (lambda x: np.maximum(x, 0), 1, 0.5)],
+)
+def test_a_curve_has_its_mean_slope_and_a_sign_unless_it_rises_and_falls(curve, sign, effect):
+    x, noise = np.random.default_rng(0).normal(size=(2, 2000))
+    found = effects_of(pd.DataFrame({"x": x, "y": curve(x) + noise / 3}), ["x --> y"])["x y"]
+    assert (found["sign"], found["effect"]) == (sign, pytest.approx(effect, abs=0.07))
+
+
+def test_a_product_has_the_other_factor_as_its_slope():
+    price, units, noise = np.random.default_rng(0).normal(size=(3, 500)) + np.array([[10], [50], [0]])
+    frame = pd.DataFrame({"price": price, "units": units, "y": price * units + noise})
+    assert effects_of(frame, ["price --> y", "units --> y"])["price y"]["effect"] == pytest.approx(50, abs=0.3)
+
+
+def test_an_open_edge_to_a_near_copy_does_not_turn_a_sign():
+    x, shared, own = np.random.default_rng(0).normal(size=(3, 500))
+    frame = pd.DataFrame({"x": x, "y": x + shared + own / 10, "w": 2 * x + shared})
+    found = effects_of(frame, ["x --> y", "x --> w", "w o-o y"])["x y"]
+    assert found["effect_low"] < -0.9
+    assert (found["sign"], found["effect"]) == (1, pytest.approx(1, abs=0.15))
+
+
+def total(edges, cause="x", outcome="y", **fields):
+    z, x, m, y, aside = np.random.default_rng(0).normal(size=(5, 2000))
+    x = x + z + aside
+    m = m - 2 * x
+    frame = pd.DataFrame(
+        {"z": z, "x": x, "m": m, "y": y + m + 3 * z, "aside": aside, "arm": np.where(x > 0, "on", "off")}
+    )
+    frame["kind"] = np.array(list("abc"))[np.arange(2000) % 3]
+    return answers_of(frame, edges, effects=[cause, outcome], **fields)["total_effects"][0]
+
+
+SURE = ["z --> x", "z --> y", "x --> m", "m --> y"]
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        SURE,
+        [*SURE, "x o-o aside"],  # it leads nowhere else
+        ["z o-> x", *SURE[1:]],
+        ["z <-> x", *SURE[1:]],
+        [*SURE[:3], "m o-o y"],
+    ],
+)
+def test_a_total_effect_holds_confounders_and_no_mediator(edges):
+    effect = total(edges)
+    assert (effect.status, effect.adjusted_for) == ("estimated", ["z"])
+    assert effect.low < -2 < effect.high < effect.low + 0.15
+
+
+@pytest.mark.parametrize(
+    ("edges", "words"),
+    [
+        (["z o-o x", *SURE[1:]], "acts on 'z'"),
+        (["x --- m", *SURE[:2], SURE[3]], "acts on 'm'"),
+        (["x o-> m", *SURE[:2], SURE[3]], "acts on 'm'"),
+        (["x o-o y"], "their edge is open"),
+        ([*SURE, "x <-> y"], "Something unmeasured"),
+    ],
+)
+def test_an_open_mark_or_a_hidden_cause_that_changes_the_answer_is_named(edges, words):
+    effect = total(edges)
+    assert (effect.status, effect.value) == ("can't tell", None)
+    assert words in effect.reason
+
+
+def test_without_a_path_there_is_no_effect():
+    effect = total(SURE, "y", "x")
+    assert (effect.status, effect.value) == ("estimated", 0)
+    assert "No path" in effect.reason
+
+
+def test_two_categories_are_a_unit_apart_and_three_have_none():
+    effect = total(["arm --> m"], "arm", "m")
+    assert (effect.cause_levels, effect.value) == (["off", "on"], pytest.approx(-5.5, abs=0.3))
+    assert "more than two categories" in total(["kind --> m"], "kind", "m").reason
+
+
+def test_an_effect_over_lags_comes_at_its_first_lag_and_then_fades():
+    x, m, y = np.random.default_rng(0).normal(size=(3, 4000))
+    x = with_memory(x, 0.5)
+    m = m + np.roll(x, 1)
+    frame = pd.DataFrame({"x": x, "m": m, "y": y + 2 * np.roll(m, 1), "t": np.arange(4000)})
+    edges, asked = ["x[t-1] --> x", "x[t-1] --> m", "m[t-1] --> y"], [["x", "y"], ["x[t-3]", "y"], ["x[t-1]", "y"]]
+    first, third, too_soon = answers_of(frame, edges, "t", effects=asked)["total_effects"]
+    assert (first.lag, first.value) == (2, pytest.approx(2, abs=0.1))
+    assert [later.value for later in first.later[:2]] == pytest.approx([1, 0.5], abs=0.15)
+    assert (third.value, too_soon.value) == (first.later[0].value, 0)
