@@ -12,6 +12,7 @@ from pydantic import Field
 from driftgraph.data.features import Features, features_of
 from driftgraph.mechanisms.kernel_regression import Regression
 from driftgraph.numerics.arrays import Bools, Floats, Ints, normal_scores
+from driftgraph.numerics.binning import joint_codes, level_codes
 from driftgraph.plugin import Answer, Capabilities, CITest, Options, Query
 from driftgraph_plugins.ci_tests.counting.columns import columns_of
 from driftgraph_plugins.ci_tests.counting.permutation import monte_carlo_p_value
@@ -44,6 +45,7 @@ class Points(NamedTuple):
     x: Ints
     y: Ints
     given: Ints
+    strata: Ints | None = None  # where Z has so few values that X can move among rows with the very same
 
 
 class CMIKnn(CITest):
@@ -66,7 +68,12 @@ class CMIKnn(CITest):
         observed, null = estimate(np.arange(count)), list[float]()
 
         def draw(number: int) -> Floats:
-            null.extend(map(estimate, local_permutations(points.given, self.options.shuffle_neighbours, number, rng)))
+            if points.strata is None:
+                orders = local_permutations(points.given, self.options.shuffle_neighbours, number, rng)
+            else:
+                shuffled = np.argsort(points.strata + rng.random((number, count)))
+                orders = shuffled[:, np.argsort(np.argsort(points.strata, kind="stable"))]
+            null.extend(map(estimate, orders))
             return np.array(null[-number:])
 
         p_value = monte_carlo_p_value(observed, draw, FIRST_DRAWS, self.options.permutations, freedom=4)
@@ -104,7 +111,9 @@ class CMIKnn(CITest):
         sides = sorted(
             (0, 1), key=lambda side: (len(groups[side].discrete), keys[side][order].round(9).tolist(), min(query[side]))
         )
-        return Points(*(coordinates(side, tie) for side, tie in zip((*sides, 2), ties, strict=True)))
+        x, y, given = (coordinates(side, tie) for side, tie in zip((*sides, 2), ties, strict=True))
+        strata = joint_codes([*groups[2].discrete, *map(level_codes, groups[2].continuous)], count)[order]
+        return Points(x, y, given, strata if (strata.max() + 1) * self.options.shuffle_neighbours <= count else None)
 
 
 def _left(regression: Regression, scales: Floats) -> Floats:
@@ -116,7 +125,7 @@ def _left(regression: Regression, scales: Floats) -> Floats:
 def by_trees(points: Points, k: int) -> Estimator:
     from scipy.spatial import KDTree
 
-    x, y, given = points
+    x, y, given, _ = points
     fixed = [KDTree(np.hstack([y, given])), KDTree(given if given.size else np.zeros((len(x), 1)))]
 
     def estimate(order: Ints) -> float:
@@ -156,8 +165,6 @@ def local_permutations(given: Ints, width: int, count: int, rng: np.random.Gener
 
     rows = len(given)
     visits = rng.permuted(np.tile(np.arange(rows), (count, 1)), axis=1)
-    if not given.size:
-        return visits
     blurred = given + 0.5 * rng.random((rows, 1))  # settles which of several equally near rows count
     nearest = KDTree(blurred).query(blurred, min(width, rows), p=np.inf)[1]
     draws, used, taken = np.arange(count), np.zeros(count * rows, dtype=bool), np.empty((count, rows), dtype=int)

@@ -47,7 +47,7 @@ def test_both_estimators_equal_counting_by_hand(seed, width, members, k, categor
     columns = np.array([rng.permutation(rows) for _ in range(width + 1 + members)]).T
     columns[:, -1] = rows * rng.integers(4, size=rows) if categories else columns[:, -1]
     points, order = Points(*np.split(columns, [width, width + 1], axis=1)), rng.permutation(rows)
-    x, y, z = (np.abs(own[:, None] - own).max(axis=2, initial=0) for own in (points.x[order], *points[1:]))
+    x, y, z = (np.abs(own[:, None] - own).max(axis=2, initial=0) for own in (points.x[order], *points[1:3]))
     radii = np.minimum(np.sort(np.max([x, y, z], axis=0))[:, [k]], rows)
     xz, yz, alone = (digamma((np.maximum(own, z) < radii).sum(axis=1)) for own in (x, y, z))
     for estimator in (by_matrices, by_trees):
