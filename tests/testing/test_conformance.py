@@ -202,6 +202,7 @@ BROKEN = [
     ("shape", altered(WindowEmbedding, "embed", lambda self, right, *module: 0 * right(*module))),
     ("force-time", altered(WindowEmbedding, "embed", lambda self, right, children, _: right(children, ()))),
     ("proposals", proposing(lambda graph: [Proposal(*line, 1.5, "broken") for line in graph.lines])),
+    ("proposals", proposing(lambda graph: [Proposal(*line, 0.9, "broken", hidden=0.5) for line in graph.lines])),
     ("proposals", proposing(lambda graph: [Proposal(0, 1, 1, "broken")])),
     ("proposals", proposing(lambda graph: [Proposal(b, a, 1, "broken") for a, b in graph.arrows])),
     ("column-order", proposing(lambda graph: [Proposal(*line, 1, "broken") for line in graph.lines])),

@@ -13,6 +13,7 @@ from driftgraph.testing.studies import oracle, study
 from driftgraph.testing.subject import Check, Subject, require
 
 TOLERANCE = 0.05
+ROUNDING = 0.01
 TRIALS = 16
 WORSE_THAN_A_COIN = 1e-3
 
@@ -58,6 +59,8 @@ def _arrows(subject: Subject, sample: Sample, seed: int) -> dict[tuple[str, str]
         require(item[:2] in edges or item[1::-1] in edges, f"{item} is about no edge of the graph")
         if isinstance(item, Proposal):
             require(0 <= item.confidence <= 1, f"the confidence {item.confidence} is outside [0, 1]")
+            chances = item.hidden is None or 0 <= item.hidden <= 1 - item.confidence + ROUNDING
+            require(chances, f"`hidden` is {item.hidden}, which a confidence of {item.confidence} leaves no room for")
             require(item.target != given.table.context_node, "it proposes an arrow into the context")
             if item.target in pattern.graph.undirected[item.source]:
                 source, target = map(sample.role, given.table.names(item[:2]))
