@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from driftgraph.errors import DriftgraphError
@@ -151,6 +151,7 @@ COLUMNS = {
     st.sampled_from([60, 300]),
     st.sampled_from(["-->", "o-o", "<->"]),
 )
+@example(["labels", "normal", "normal"], 30, True, 60, "-->")  # no usual row has a past
 def test_any_columns_give_finite_numbers_or_a_clear_error(kinds, units, has_time, rows, marks):
     rng, (unit, time) = np.random.default_rng(0), np.divmod(np.arange(rows), rows // units)
     frame = pd.DataFrame({name: COLUMNS[kind](rng, rows) for name, kind in zip("abc", kinds, strict=True)})

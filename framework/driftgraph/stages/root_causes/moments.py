@@ -14,7 +14,8 @@ from driftgraph.numerics.arrays import Bools, Floats, normal_scores
 class UsualMoments:
     def __init__(self, table: Table, usual: Bools) -> None:
         rows = np.flatnonzero(usual)
-        scores = np.nan_to_num([normal_scores(values) for values in table.values[:, rows[evenly(len(rows))]]])
+        sample = table.values[:, rows[evenly(len(rows))]]
+        scores = np.nan_to_num([values if np.isnan(values).all() else normal_scores(values) for values in sample])
         self._rows = scores.shape[1]
         self._moments = scores @ scores.T / self._rows
 
