@@ -40,7 +40,12 @@ def test_an_incident_leads_with_its_root_cause_and_calm_blames_nothing():
     assert "cache and db repeat daily and weekly.\n  latency repeats every 50 time steps." in str(result)
     assert "Something unmeasured" in leading(result)[-1]
     calm = samples.result("a", context="time", root_causes=[{"variable": "a", "changed": False, "score": 1}])
-    assert "nothing is blamed" in leading(calm)[0]
+    assert leading(calm)[0].endswith("nothing is blamed.")
+    unclear = samples.result(
+        "a", context="time", root_causes=[{"variable": "a", "changed": False, "score": 1, "share": 1}]
+    )
+    assert leading(unclear)[0].endswith("The best guess is a, with 100% of the shift in the outcome.")
+    assert "a (no clear change)  100%" in str(unclear)
 
 
 def test_a_panel_keeps_units_and_time_apart():

@@ -10,7 +10,7 @@ from driftgraph.findings.shifts import EffectCurve
 from driftgraph.report.charts.chart import NARROW, Axis, Chart, Series, time_axis
 from driftgraph.report.charts.forces import FAINT, named_domains, over_time, rows_height
 from driftgraph.report.page.rendering import INK, PALETTE
-from driftgraph.report.text.shifts import factor_name, outcome_name
+from driftgraph.report.text.shifts import curve_target, factor_name, outcome_name
 from driftgraph.report.text.wording import ASCII, labels, shortened
 
 MOST_CAUSES, MOST_LOADINGS = 10, 15
@@ -48,10 +48,10 @@ def effect_chart(findings: Findings, curve: EffectCurve) -> Chart:
         kept, levels = named_domains(curve.at, curve.values)
         rows, (values, low, high) = np.arange(len(kept)), np.array([curve.values, curve.low, curve.high])[:, kept]
         series = [Series("whiskers", low, rows, high), Series("dots", values, rows)]
-        return Chart(title, Axis(target), levels, series, height=rows_height(len(kept)))
+        return Chart(title, Axis(shortened(curve_target(curve), 40)), levels, series, height=rows_height(len(kept)))
     at = np.array(curve.at, dtype=float)
     series = [Series("line", at, curve.values), Series("band", at, curve.low, curve.high)]
-    return Chart(title, Axis(source), Axis(shortened(curve.target, 18)), series)
+    return Chart(title, Axis(source), Axis(shortened(curve_target(curve), 22)), series)
 
 
 def has_categories(findings: Findings, curve: EffectCurve) -> bool:

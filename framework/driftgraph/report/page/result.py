@@ -203,8 +203,9 @@ def _curve_sparkline(findings: Findings, curve: EffectCurve) -> Markup | str:
     if causes.has_categories(findings, curve):
         return ""
     at = [float(value) for value in curve.at]
+    what = f"mean of {curve.target}" if curve.category is None else shifts.curve_target(curve)
     title = (
-        f"The mean of {curve.target} goes from {interval(curve.values[0], curve.values[-1])} "
+        f"The {what} goes from {interval(curve.values[0], curve.values[-1])} "
         f"as {source_name(curve)} goes from {interval(at[0], at[-1])}."
     )
     return sparkline(title, curve.values, (curve.low, curve.high), at)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from driftgraph.data import Label
 from driftgraph.findings import Edge, Findings, HiddenFactor
-from driftgraph.findings.shifts import Change, Incident, Period, RootCause, TotalEffect
+from driftgraph.findings.shifts import Change, EffectCurve, Incident, Period, RootCause, TotalEffect
 from driftgraph.report.text.wording import amount, context_name, counted, interval, joined, percent, source_name
 
 DAY = 86_400
@@ -56,8 +56,8 @@ def what_changed(change: Change | RootCause) -> str:
     if change.aspect == "gain" and parent and size is not None:
         return f"The slope of {of} on {parent} is {_more(size)}"
     return (
-        f"{name} responds differently to {parent or 'its causes'}"
-        if change.given
+        f"{name} responds differently to its causes"
+        if change.aspect == "gain"
         else f"{name} is distributed differently"
     )
 
@@ -124,7 +124,9 @@ def incident_sentences(findings: Findings) -> Iterator[str]:
     incident, where = findings.incident, incident_place(findings)
     changed = [cause for cause in findings.root_causes if cause.changed]
     if not changed:
-        yield f"No mechanism was found to differ {where}, so nothing is blamed."
+        first = findings.root_causes[0]
+        lead = f" The best guess is {first.variable}, with {share_text(findings, first)}." if first.share else ""
+        yield f"No mechanism was found to differ {where}, so nothing is blamed.{lead}"
     else:
         first, others = changed[0], [cause.variable for cause in changed[1:]]
         share = "" if first.share is None else f", with {share_text(findings, first)}"
@@ -142,7 +144,7 @@ def incident_sentences(findings: Findings) -> Iterator[str]:
 
 def cause_details(findings: Findings, cause: RootCause) -> Iterator[str]:
     if cause.aspect:
-        given = f", given {joined(cause.given, 3)}" if cause.given and cause.aspect in ("level", "spread") else ""
+        given = f", given {joined(cause.given, 3)}" if cause.given and cause.aspect != "gain" else ""
         once = "" if cause.at is None else f" {during(findings, cause.at, cause.at)} alone"
         yield f"{what_changed(cause)}{once}{given}."
     if cause.unless:
@@ -184,6 +186,10 @@ def effect_sentence(edge: Edge) -> str | None:
     bounds = _bounds(edge.effect_low, edge.effect_high)
     caveat = f"That is an effect only if {source} is the cause"
     return f"The slope of {edge.target} on {source} is {amount(edge.effect)}{bounds}. {caveat}.{curved}"
+
+
+def curve_target(curve: EffectCurve) -> str:
+    return curve.target if curve.category is None else f"share of {curve.category} in {curve.target}"
 
 
 def factor_name(findings: Findings, index: int) -> str:

@@ -173,9 +173,12 @@ def _change(findings: Findings, name: str) -> str:
 
 
 def _root_cause_table(findings: Findings) -> list[str]:
-    changed = [cause for cause in findings.root_causes if cause.changed]
+    changed = [cause for cause in findings.root_causes if cause.changed or cause.share]
     rows = [
-        [cause.variable, percent(cause.share), shifts.share_interval(cause), amount(cause.score), p_text(cause.p_value)]
+        [
+            cause.variable + " (no clear change)" * (not cause.changed),
+            *(percent(cause.share), shifts.share_interval(cause), amount(cause.score), p_text(cause.p_value)),
+        ]
         for cause in changed[:MOST_LINES]
     ]
     return _table(["Root causes", "share", "95% interval", "score", "p"], rows, len(changed))
