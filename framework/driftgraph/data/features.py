@@ -38,27 +38,38 @@ class Features:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._kept = {cheap: OrderedDict[Hashable, tuple[Any, int]]() for cheap in (False, True)}
+        self._whole = features_of(table.whole) if table.whole else None
+        # A long table has room for each node's own features. Its folds borrow those, and share a small budget.
+        self._budget = (
+            BUDGET_BYTES // 4 * table.rows // table.whole.rows
+            if table.whole
+            else int(np.clip(8 * table.values.nbytes, BUDGET_BYTES, 4 * BUDGET_BYTES))
+        )
         self._bytes, self._lock = 0, Lock()
 
     def __reduce__(self) -> tuple[Callable[[Table], Features], tuple[Table]]:
         """Features are quicker to make again than to send to a worker."""
         return features_of, (self.table,)
 
-    def kept(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """`make()`, remembered until the memory budget pushes it out."""
-        if (found := self._kept.get(key)) is not None:
+    def kept(self, key: Hashable, make: Callable[[], Value], cheap: bool = False) -> Value:
+        """`make()`, remembered until the memory budget pushes it out. What is `cheap` to make again goes first."""
+        if (found := self._kept[cheap].get(key)) is not None:
             return found[0]
         value = make()
         size = sum(getattr(part, "nbytes", 0) for part in (value if isinstance(value, tuple) else (value,)))
         with self._lock:
-            self._bytes += size * (key not in self._kept)
-            self._kept[key] = value, size
-            while self._bytes > BUDGET_BYTES * (self.table.rows / (self.table.whole or self.table).rows):
-                self._bytes -= self._kept.popitem(last=False)[1][1]
+            self._bytes += size * (key not in self._kept[cheap])
+            self._kept[cheap][key] = value, size
+            while self._bytes > self._budget:
+                self._bytes -= (self._kept[True] or self._kept[False]).popitem(last=False)[1][1]
         return value
 
     def scales(self, node: int) -> Scales:
+        if self._whole:
+            both, stretch = self._whole.scales(node)
+            return Scales(self._borrowed(("scales", node), both), stretch)
+
         def make() -> Scales:
             raw = clipped_and_standardised(self.table.values[node])
             both = np.nan_to_num(np.array([self.table.scores(node), raw], dtype=np.float32))
@@ -81,6 +92,8 @@ class Features:
 
     def of(self, node: int) -> Floats:
         """Uncorrelated functions of one node, smoothest first. For the context, those by which a gain may vary."""
+        if self._whole and self.table.nodes[node].kind == "continuous":
+            return self._borrowed(("of", node), self._whole.of(node))
         return self.kept(("of", node), lambda: self._make(node))
 
     def drift(self) -> Floats:
@@ -88,6 +101,13 @@ class Features:
         context = self.table.context
         assert context
         return self.kept("drift", lambda: drift_features(context))
+
+    def _borrowed(self, key: Hashable, features: Floats) -> Floats:
+        rows = self.table.rows_in_whole
+        assert rows is not None
+        if rows[-1] - rows[0] < len(rows):
+            return features[:, rows[0] : rows[-1] + 1]
+        return self.kept(key, lambda: features.take(rows, axis=1), cheap=True)
 
     def _make(self, node: int) -> Floats:
         table, kind = self.table, self.table.nodes[node].kind

@@ -58,6 +58,7 @@ class Table:
     has_time_structure: bool = False  # whether lags and seasons were looked for
     warnings: tuple[str, ...] = ()
     whole: Table | None = None  # where this is one of its folds
+    rows_in_whole: Ints | None = None
 
     def __post_init__(self) -> None:
         read_only(self.values, self.seasons)
@@ -219,7 +220,7 @@ class Table:
         for rows in (np.flatnonzero(fold == each) for each in range(count)):
             part = self.take(rows)
             context = self.context.stretch(rows) if consecutive and self.context else part.context
-            parts.append(replace(part, context=context, whole=self))
+            parts.append(replace(part, context=context, whole=self, rows_in_whole=rows))
         return parts
 
     @cached_property

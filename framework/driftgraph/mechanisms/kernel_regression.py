@@ -97,7 +97,7 @@ class Regression:
 
     def cleared(self, key: Hashable, make: Callable[[], Floats]) -> Floats:
         """`make()`, on these rows and less the base, kept for every regression on that base."""
-        return self.features.kept((self._base.key, key), lambda: self._base.cleared(self.on_rows(make())))
+        return self.features.kept((self._base.key, key), lambda: self._base.cleared(self.on_rows(make())), cheap=True)
 
     def less_members(self, cleared: Floats) -> Floats:
         return self._ridge.residuals(cleared) if self._ridge and len(cleared) else cleared
@@ -115,7 +115,7 @@ class Regression:
         def scaled() -> Floats:
             return _unit_length(self._base.cleared(self.on_rows(make()))) * np.float32(self.count**0.5)
 
-        return self.features.kept((self._base.key, key), scaled)
+        return self.features.kept((self._base.key, key), scaled, cheap=True)
 
     def _blocks(self, room: int) -> tuple[list[Floats], list[Floats]]:
         """Each member's features, then as many products, among them and with the context, as the rows afford."""

@@ -15,7 +15,7 @@ SHORTEST_SEGMENT = 8
 MOST_BINS = 2048  # longer series are averaged in bins, and each step is then placed exactly
 MOST_STEPS = 20
 PATIENCE = 2  # steps that do not pay, after which the search ends
-TO_DATE = 2.0  # the nats by which each step must pay, for its time to be reported
+TO_DATE = 1.5  # the nats by which each step must pay, for its time to be reported
 TAIL = 0.01  # the share of the values that is clipped at each end, so that a few cannot pass for a step
 
 

@@ -89,7 +89,7 @@ class Surprises:
             features = features if len(features) else 0 * values[None]
             return np.hstack([features, np.full((len(features), 1), np.nan)])
 
-        return self._features.kept(("plain", variable), make)
+        return self._features.kept(("plain", variable), make, cheap=True)
 
     def levels(self, lags: Ints) -> Floats:
         """The level at which each of these lags is tested, for a family with one claim at each. Short lags get more."""

@@ -68,8 +68,8 @@ class Guard:
     def _is_irregular(self, variable: int) -> bool:
         if variable not in self._irregular:
             table = self._table
-            features = self._features.of(variable)
-            features = self._features.scales(variable).both if table.nodes[variable].kind == "continuous" else features
+            is_continuous = table.nodes[variable].kind == "continuous"
+            features = self._features.scales(variable).both if is_continuous else self._features.of(variable)
             squares = features * features
             is_rare = np.any(np.mean(squares * squares, axis=1) > RARE * np.mean(squares, axis=1) ** 2)
             is_panel = table.context is not None and table.context.kind == "panel"
