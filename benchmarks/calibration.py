@@ -31,7 +31,7 @@ PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
 FIRST_FRESH_SEED = 100_000
 BANDS = [0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
 # Of each weight on a standardised sign. Every sign is there because it is expected to count a little.
-PRIOR_MEAN, PRIOR_PRECISION = 0.04, 25.0
+PRIOR_MEAN, PRIOR_PRECISION = 0.04, 10.0
 
 
 @dataclass
@@ -192,7 +192,7 @@ def gather(seeds: range) -> list[Example]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", type=int, default=1200, help="to fit on")
-    parser.add_argument("--fresh", type=int, default=300, help="to check on")
+    parser.add_argument("--fresh", type=int, default=250, help="to check on")
     arguments = parser.parse_args()
     fitted = fit(gather(range(arguments.worlds)))
     WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n")

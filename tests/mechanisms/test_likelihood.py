@@ -51,6 +51,13 @@ def test_an_unrelated_parent_gains_a_tied_variable_nothing(kind):
     assert gain(model_of(x=np.roll(X, 1), y=TIED[kind]), 1, 0) < 3
 
 
+def test_a_sparse_column_is_not_fitted_exactly():
+    sparse = np.where(np.arange(2000) % 66 == 0, NOISE, np.nan)
+    model = model_of("t", w=W, x=X, y=sparse, t=np.arange(2000))
+    assert abs(gain(model, 2, 0, 1)) < 8
+    assert np.isfinite(MechanismModel(model.table.take(np.arange(1, 60))).fit(2, frozenset({0})).log_evidence)
+
+
 def test_a_slope_that_flips_its_sign_is_seen():
     flip = np.where(np.arange(2000) < 1000, 1.5, -1.5)
     assert gain(model_of("t", x=X, y=flip * X + NOISE, t=np.arange(2000)), 1, 0) > 500

@@ -10,7 +10,7 @@ with heavy ties has the model of `censored`, and a categorical one a chain of th
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
-from itertools import combinations
+from itertools import accumulate, combinations
 
 import numpy as np
 
@@ -38,6 +38,7 @@ LARGEST_TIE = 0.15  # a larger share of equal values has no density to compare
 LARGEST_ATOM = 0.02  # nor has this share at one value, where that is far commoner than the values beside it
 MOST_CATEGORIES = 5  # that are fitted; the rarer ones count as one
 ROWS_PER_FEATURE = 8
+FEATURES_OF_THE_PAST = 32  # shared among the lagged parents
 FEWEST_GAPS = 5
 FLAT = 0.1
 MOST_DOMAINS = 40  # that get a level and a gain each
@@ -60,16 +61,18 @@ class MechanismModel:
     def fit(self, variable: int, parents: frozenset[int]) -> Fit:
         """For a variable of any kind. The context is always allowed for, and is not to be among the parents."""
         if (variable, parents) not in self._fits:
-            blocks = self._parent_blocks(sorted(parents))
+            rows = len(self._own(variable, self.table.values[variable]))
+            if rows < ROWS_PER_FEATURE:
+                return Fit(0.0, np.zeros(rows))
+            blocks = self._parent_blocks(sorted(parents), rows)
             # A missing parent stands at its mean, which leaves more noise in those rows.
             gaps = [
                 np.isnan(self.table.values[[p]]).astype(np.float32) for p in sorted(parents) if self.table.incomplete[p]
             ]
             gaps = [gap for gap in gaps if gap.sum() > FEWEST_GAPS]
             offsets = self._domain_means([variable, *sorted(parents)]) + self._offsets
-            groups = (blocks, offsets, self._gains, [(gap, [1]) for gap in gaps])
+            groups = (blocks, _affordable(offsets, rows), _affordable(self._gains, rows), [(gap, [1]) for gap in gaps])
             on_rows = [[(self._own(variable, features), sizes) for features, sizes in group] for group in groups]
-            rows = len(self._own(variable, self.table.values[variable]))
             design = Design.constant(rows).extended(on_rows[0] + on_rows[1])
             of_parents = [size for _, sizes in blocks for size in sizes]
             if self.has_density(variable):
@@ -85,6 +88,7 @@ class MechanismModel:
         if (variable, parents) not in self._misfits:
             causes = [self._features.of(parent)[:3] for parent in sorted(parents)] + [g[:8] for g, _ in self._gains]
             noise, testable = self.fit(variable, parents).noise, self.has_density(variable) and any(map(len, causes))
+            testable &= len(noise) > 2 * sum(map(len, causes))
             self._misfits[variable, parents] = (
                 _dependence(noise, self._own(variable, np.vstack(causes))) if testable else 0
             )
@@ -93,9 +97,11 @@ class MechanismModel:
     def _own(self, variable: int, features: Floats) -> Floats:
         return features[..., ~np.isnan(self.table.values[variable])] if self.table.incomplete[variable] else features
 
-    def _parent_blocks(self, parents: list[int]) -> list[Block]:
-        most = max(self.table.rows // (ROWS_PER_FEATURE * max(len(parents), 1)), 1)
-        own = [self._features.of(parent)[:most] for parent in parents]
+    def _parent_blocks(self, parents: list[int], rows: int) -> list[Block]:
+        most = max(rows // (ROWS_PER_FEATURE * max(len(parents), 1)), 1)
+        lagged = [parent for parent in parents if self.table.nodes[parent].lag]
+        sizes = dict.fromkeys(lagged, min(most, max(FEATURES_OF_THE_PAST // max(len(lagged), 1), 1)))
+        own = [self._features.of(parent)[: sizes.get(parent, most)] for parent in parents]
         own = [features for features in own if len(features)]
         if not own:
             return []
@@ -147,7 +153,7 @@ class MechanismModel:
             values = self._own(variable, self.table.values[variable])
             ordered = np.sort(values)
             starts = run_starts(ordered)
-            if _has_heavy_ties(np.diff(starts, append=len(values))):
+            if len(values) < ROWS_PER_FEATURE or _has_heavy_ties(np.diff(starts, append=len(values))):
                 return []
             if len(starts) < len(values):
                 distinct = ordered[starts]
@@ -174,6 +180,12 @@ class MechanismModel:
 
         labels = self.table.nodes[variable].labels
         return self._features.kept(("choices", variable), make)
+
+
+def _affordable(blocks: list[Block], rows: int) -> list[Block]:
+    """The first blocks, up to one feature for four rows. A sparse column would be fitted exactly by more."""
+    widths = accumulate(len(features) for features, _ in blocks)
+    return [block for block, width in zip(blocks, widths, strict=True) if 4 * width <= rows]
 
 
 def _dependence(noise: Floats, causes: Floats) -> float:

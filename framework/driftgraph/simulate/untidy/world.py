@@ -24,8 +24,16 @@ TRAITS = {
     "heavy tails": 0.2, "interactions": 0.4, "warped mechanisms": 0.3, "discrete mechanisms": 0.1,
     "measurement noise": 0.55, "coarse columns": 0.4, "warped scales": 0.45, "few digits": 0.6, "missing cells": 0.2,
 }  # fmt: skip
-SERIES_TRAITS = {"odd series": 0.3, "slow sampling": 0.25, "smoothing": 0.2}
-FLAWS = {"none": 33, "one": 36, "rough": 31}
+SERIES_TRAITS = {"odd series": 0.3, "slow sampling": 0.25, "smoothing": 0.2, "feedback": 0.35}
+# The weights of those that most often come alone.
+ALONE = {
+    "hidden causes": 7,
+    "confounded pairs": 3.5,
+    "measurement noise": 1.8,
+    "coarse columns": 1.2,
+    "missing cells": 0.8,
+}
+FLAWS = {"none": 26, "one": 46, "rough": 28}
 ROWS = {(60, 250): 6, (250, 3000): 91, (3000, 8000): 3}
 MOST_CELLS = 22_000  # and half as many in a rough world, which is slower to search
 WARM_UP = 30  # steps
@@ -79,22 +87,8 @@ def _traits(rng: Generator, over_time: bool) -> frozenset[str]:
     if flaws == "rough":
         return frozenset(trait for trait, chance in chances.items() if rng.random() < chance) | {"rough"}
     if flaws == "none":
-        return frozenset({"odd series"} if over_time and rng.random() < 0.5 else ())
-    return frozenset(
-        {
-            pick(
-                rng,
-                chances
-                | {
-                    "hidden causes": 2.2,
-                    "confounded pairs": 2.2,
-                    "measurement noise": 1.5,
-                    "coarse columns": 1.2,
-                    "missing cells": 0.8,
-                },
-            )
-        }
-    )
+        return frozenset({"odd series"} if over_time and rng.random() < 0.75 else ())
+    return frozenset({pick(rng, chances | ALONE | ({"feedback": 2.5, "odd series": 2.5} if over_time else {}))})
 
 
 def _graph(rng: Generator, traits: frozenset[str]) -> tuple[Parents, set[int]]:
@@ -114,8 +108,9 @@ def _graph(rng: Generator, traits: frozenset[str]) -> tuple[Parents, set[int]]:
     forks = [v for v in range(count) if sum(v in causes for causes in parents) > 1]
     hidden = set(rng.permutation(forks)[:unseen].tolist())
     if "feedback" in traits:
+        chance = rng.uniform(0.15, 0.7)
         for child, cause in [(cause, child) for child, causes in enumerate(parents) for cause in causes]:
-            if rng.random() < 0.25:
+            if rng.random() < chance:
                 parents[child].append(int(rng.choice([cause, int(rng.integers(cause, count))])))
     reached = _unrelated_pairs(rng, parents) if "confounded pairs" in traits else []
     if "common factor" in traits:

@@ -8,10 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftgraph.data import Table
 from driftgraph.graph import Pair
+from driftgraph_plugins.orientation.best_dag import Parents
 from driftgraph_plugins.orientation.likelihood import advantage, flipped
+from driftgraph_plugins.orientation.weighed.likeliest import Likeliest
 from driftgraph_plugins.orientation.weighed.model import Model, Signs, Verdict, logistic
 from driftgraph_plugins.orientation.weighed.survey import Survey
+
+BOTH_COLLIDE = "there are colliders at both ends"
 
 
 class End(NamedTuple):
@@ -24,6 +29,7 @@ class End(NamedTuple):
     feeds_colliders: float  # elsewhere
     mixes: float  # it goes with a variable from which the other end is independent
     mixes_many: float
+    head: float  # one neighbour shows both ways, by the test and by the correlations, that this end is no cause
     company: float  # how many variables it goes with at all
 
 
@@ -48,7 +54,9 @@ class AtOnce:
         signs = self.signs_of_hidden(abs(log_odds) if self.is_settled else log_odds)
         hidden, share = model.hidden.probability(signs), 1 if self.is_settled else logistic(abs(log_odds))
         ends = self.ends if self.is_settled or log_odds >= 0 else self.ends[::-1]
-        return Verdict(ends, (1 - hidden) * share, hidden, model.hidden.terms(signs), self.is_settled)
+        return Verdict(
+            ends, (1 - hidden) * share, hidden, model.hidden.terms(signs), self.is_settled, signs[BOTH_COLLIDE] > 0.5
+        )
 
 
 def at_once(survey: Survey, a: int, b: int) -> AtOnce:
@@ -60,11 +68,11 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
     # How the fit of each end differs if this arrow alone is reversed.
     now, then = ([likelihood.fit(end, parents[end], judge) for end in (a, b)] for parents in (dag.parents, flip))
     gain = max(then[0].log_evidence - now[0].log_evidence, now[1].log_evidence - then[1].log_evidence, 0)
-    margin, first, second = _beyond_noise(likelihood.margin(dag, rival)), survey.columns[a], survey.columns[b]
+    first, second = survey.columns[a], survey.columns[b]
+    margin = _beyond_noise(likelihood.margin(dag, rival), judge.table, rival)
     misfits = log1p((first.misfit + second.misfit) / 5), log1p(sum(likelihood.misfit(*end) for end in flip.items()) / 5)
     saving = sum(fit.cost for fit in then) - sum(fit.cost for fit in now)
-    at_a, at_b, leads = _end(survey, a, b), _end(survey, b, a), (survey.lead(a, b), survey.lead(b, a))
-    lags = [log1p(len(survey.lagged.get(pair, ()))) for pair in ((a, b), (b, a))]
+    at_a, at_b = _end(survey, a, b), _end(survey, b, a)
 
     def steadiness(node: int, parents: frozenset[int]) -> float:
         return -tanh(log1p(likelihood.fit(node, parents, judge).change / 6))
@@ -74,36 +82,14 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
             "fits better": tanh(margin / 8),
             "fits far better": asinh(margin / 8),
             "fits better for so weak a link": asinh(margin / (gain / 4 + 20)),
-            "needs simpler mechanisms": asinh(_beyond_noise(saving) / 8),
+            "needs simpler mechanisms": asinh(_beyond_noise(saving, judge.table, flip) / 8),
             "needs fewer changes": advantage(steadiness, dag, rival),
             "needs fewer changes at its ends": advantage(steadiness, dag, flip),
             "leaves more independent noise": misfits[1] - misfits[0],
         },
-        "tests": {
-            "leads with the tests counted in": tanh(_beyond_noise(advantage(best.score, dag, rival)) / 8),
-            "agrees with the triples": asinh(advantage(best.colliding, dag, rival)),
-            "colliders": at_b.colliders - at_a.colliders,
-            "collider with the past": at_b.collides["lag"] - at_a.collides["lag"],
-            "collider with the context": at_b.collides["context"] - at_a.collides["context"],
-            "passes on the past": at_a.passes_on["lag"] - at_b.passes_on["lag"],
-            "passes on the context": at_a.passes_on["context"] - at_b.passes_on["context"],
-            "screens off a neighbour": at_a.screens_off - at_b.screens_off,
-            "feeds other colliders": at_a.feeds_colliders - at_b.feeds_colliders,
-            "mixes independent variables": at_b.mixes - at_a.mixes,
-            "mixes many": at_b.mixes_many - at_a.mixes_many,
-            "goes with more variables": at_b.company - at_a.company,
-        },
+        "tests": _votes_of_tests(best, rival, at_a, at_b),
         "score search": {"agrees": float(((a, b) in survey.by_score) - ((b, a) in survey.by_score))},
-        "hints": {
-            "interventions": asinh(advantage(best.steadiness, dag, rival)),
-            "is a category": float(first.labelled - second.labelled),
-            "has few values": float(first.tied - second.tied),
-            "is evenly spread": first.flatness - second.flatness,
-            "has more memory": second.memory - first.memory,
-            "acts with a lag": lags[0] - lags[1],
-            "moves first": leads[0] - leads[1],
-            "its noise moves first": survey.echo(a, b) - survey.echo(b, a),
-        },
+        "hints": _hints(survey, rival, a, b),
     }
     bypass, strength = max(survey.bypass(a, b), survey.bypass(b, a)), log1p(5 * gain / judge.table.rows)
     troubles = survey.troubles | {
@@ -115,19 +101,20 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
         "an end is coarse": float(first.tied + second.tied),
         "an end has missing cells": float(survey.table.incomplete[[a, b]].any()),
         "an end is skewed": first.skew + second.skew,
-        "each series leads the other": min(leads),
+        "each series leads the other": min(survey.lead(a, b), survey.lead(b, a)),
     }
-    heads = [min(max(end.collides.values()), 2 * end.mixes) for end in (at_a, at_b)]
-    opposed = min(heads) * (1 - tanh(abs(margin) / (gain / 2 + 10)))
+    opposed = (at_a.head * at_b.head) ** 0.5
+    colliders = min(max(end.collides.values()) for end in (at_a, at_b))
     untidiness = troubles["many columns are coarse"] + troubles["the noise is far from Gaussian"] / 2
     doubts = troubles | {
         "the link is weak": log(11 / (1 + gain / 10)),
         "it explains little of either end": 0.4 - strength,
         "its strength proves little in so untidy a table": strength * untidiness,
         "a test came close to removing it": 1 - survey.significance(a, b),
-        "with many rows even an indirect link shows": log(min(best.study.table.rows, 8000) / 1000),
-        "there are colliders at both ends": min(max(end.collides.values()) for end in (at_a, at_b)),
-        "neither end can be the cause": opposed * tanh(bypass),
+        "with many rows even an indirect link shows": log(judge.table.rows / 1000),
+        BOTH_COLLIDE: colliders,
+        "neither end can be the cause": opposed,
+        "no direction explains both colliders": opposed * tanh(bypass) * (1 - tanh(abs(margin) / (gain + 10))),
         "each end mixes in a variable that is independent of the other": min(at_a.mixes, at_b.mixes),
     }
     troubles |= {"one end nearly fixes the other": strength}
@@ -135,9 +122,43 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
     return AtOnce((a, b), not best.rivals.get((a, b)), votes, troubles, each_way)
 
 
-def _beyond_noise(nats: float) -> float:
-    """Equivalent graphs differ by a few nats, since each fit makes its own choices."""
-    return nats**3 / (nats**2 + 16)
+def _votes_of_tests(best: Likeliest, rival: Parents, at_a: End, at_b: End) -> Signs:
+    lead = _beyond_noise(advantage(best.score, best.dag, rival), best.likelihood.model.table, rival)
+    return {
+        "leads with the tests counted in": tanh(lead / 8),
+        "agrees with the triples": asinh(advantage(best.colliding, best.dag, rival)),
+        "colliders": at_b.colliders - at_a.colliders,
+        "collider with the past": at_b.collides["lag"] - at_a.collides["lag"],
+        "collider with the context": at_b.collides["context"] - at_a.collides["context"],
+        "passes on the past": at_a.passes_on["lag"] - at_b.passes_on["lag"],
+        "passes on the context": at_a.passes_on["context"] - at_b.passes_on["context"],
+        "screens off a neighbour": at_a.screens_off - at_b.screens_off,
+        "feeds other colliders": at_a.feeds_colliders - at_b.feeds_colliders,
+        "mixes independent variables": at_b.mixes - at_a.mixes,
+        "mixes many": at_b.mixes_many - at_a.mixes_many,
+        "goes with more variables": at_b.company - at_a.company,
+    }
+
+
+def _hints(survey: Survey, rival: Parents, a: int, b: int) -> Signs:
+    best, first, second = survey.best, survey.columns[a], survey.columns[b]
+    lags = [log1p(len(survey.lagged.get(pair, ()))) for pair in ((a, b), (b, a))]
+    return {
+        "interventions": asinh(advantage(best.steadiness, best.dag, rival)),
+        "is a category": float(first.labelled - second.labelled),
+        "has few values": float(first.tied - second.tied),
+        "is evenly spread": first.flatness - second.flatness,
+        "has more memory": second.memory - first.memory,
+        "acts with a lag": lags[0] - lags[1],
+        "moves first": survey.lead(a, b) - survey.lead(b, a),
+        "its noise moves first": survey.echo(a, b) - survey.echo(b, a),
+    }
+
+
+def _beyond_noise(nats: float, table: Table, rival: Parents) -> float:
+    """Equivalent graphs differ by a few nats, since each fit makes its own choices, and by more with missing cells."""
+    missing = sum(int(np.isnan(table.values[node]).sum()) for node in rival if table.incomplete[node])
+    return nats**3 / (nats**2 + 16 + missing)
 
 
 def _as_cause(survey: Survey, cause: int, effect: int, at_cause: End, at_effect: End) -> Signs:
@@ -165,6 +186,8 @@ def _end(survey: Survey, end: int, other: int) -> End:
     mixed[[end, other]] = 0
     company = np.tanh(rows * own**2 / 20)
     beside = survey.best.pattern.graph.undirected[end] - {other}
+    # Where another path joins the two ends of a triple, they may be independent only because the paths cancel.
+    lone = {third for third in survey.near[end] if survey.near[third] & survey.near[other] == {end}}
     return End(
         collides=collides,
         colliders=log1p(sum(max(clarity, 0) for clarity in triples[end][other].values())),
@@ -172,6 +195,9 @@ def _end(survey: Survey, end: int, other: int) -> End:
         screens_off=-min([0, *triples[end][other].values()]),
         feeds_colliders=log1p(sum(max(triples[middle][end].values(), default=0) > 0.5 for middle in beside)),
         mixes=float(mixed.max()),
+        head=max(
+            [0, *(clarity * float(mixed[third]) for third, clarity in triples[end][other].items() if third in lone)]
+        ),
         mixes_many=log1p(mixed.sum()),
         company=log1p(company.sum() - company[other]),
     )

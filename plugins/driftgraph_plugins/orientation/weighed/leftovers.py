@@ -18,7 +18,7 @@ class Leftovers:
 
     def __init__(self, table: Table, noises: Mapping[int, Floats]) -> None:
         self._noises, self._count = np.zeros((len(table.variables), table.rows), dtype=np.float32), len(noises)
-        for variable, noise in noises.items():
+        for variable, noise in (item for item in noises.items() if len(item[1])):
             self._noises[variable, ~np.isnan(table.values[variable])] = standardise(np.tanh(standardise(noise) / 2))
 
     @cached_property

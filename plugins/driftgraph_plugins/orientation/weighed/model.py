@@ -30,6 +30,7 @@ class Verdict(NamedTuple):
     hidden: float
     doubts: Signs  # what each sign adds to the log odds against any such cause
     is_settled: bool  # the reverse is ruled out
+    is_opposed: bool = False  # by colliders at both ends
 
     @property
     def reverse(self) -> float:

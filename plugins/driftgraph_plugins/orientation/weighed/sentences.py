@@ -61,7 +61,10 @@ def on_direction(survey: Survey, case: AtOnce, verdict: Verdict, model: Model) -
         totals[VOTES[vote]] = totals.get(VOTES[vote], 0) + (term if verdict.ends == case.ends else -term)
     for side, sign, (cause, effect) in (("For", 1, verdict.ends), ("Against", -1, verdict.ends[::-1])):
         names = dict(zip(("cause", "effect"), survey.table.names((cause, effect)), strict=True))
-        for template in _weightiest({template: sign * total for template, total in totals.items()}):
+        weightiest = _weightiest({template: sign * total for template, total in totals.items()})
+        # A collider also shows in the fit and the correlations, which then take much of its weight.
+        has_collider = max(survey.best.triples[effect][cause].values(), default=0) > 0.5
+        for template in dict.fromkeys([COLLIDER] * has_collider + weightiest):
             names_a_triple = template in (COLLIDER, CHAIN)
             sentence = (
                 _triple(survey, cause, effect, template == COLLIDER) if names_a_triple else template.format(**names)

@@ -65,9 +65,9 @@ def cases_of(survey: Survey) -> list[AtOnce | Lagged]:
 
 def marks_of(verdict: Verdict, least_confidence: float, lagged: bool) -> EdgeMarks:
     """A head at the target says only that it does not cause the source, which the future never does."""
-    if verdict.hidden > 0.5:
+    if verdict.hidden >= (0.5 if verdict.is_opposed else least_confidence):
         return "<->"
-    if verdict.confidence >= least_confidence or verdict.is_settled:
+    if verdict.confidence >= (0.5 if verdict.is_settled else least_confidence):
         return "-->"
     return "o->" if lagged or 1 - verdict.reverse >= least_confidence else "o-o"
 
