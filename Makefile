@@ -2,13 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs bench papers calibration
+.PHONY: demo test test-oldest lint docs bench papers calibration
 
 demo: $(VENV)/.product
 	$(BIN)/driftgraph demo
 
 test: $(VENV)/.development
 	$(BIN)/pytest -n auto --dist loadfile
+
+# DoWhy holds scipy back, so it gets an environment of its own, with the oldest pandas that we support.
+test-oldest:
+	$(PYTHON) -m venv $(VENV)/oldest
+	$(VENV)/oldest/bin/python -m pip install --quiet 'pip>=25.1'
+	$(VENV)/oldest/bin/python -m pip install --quiet --editable . --group oldest
+	$(VENV)/oldest/bin/pytest tests/data tests/api/test_handover.py
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .

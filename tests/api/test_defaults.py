@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import driftgraph
 from core_samples import arrows, chain, graph, lagged, pairs, world
 from driftgraph import DataError, SpecError
-from driftgraph_plugins.algorithms.cdnod import screened
+from driftgraph_plugins.algorithms.cdnod import proposals, screened
 
 TRUE_CHAIN = ({"AB", "BD"}, {("A", "B"), ("B", "D")}, set(), {"B"})
 NOISE = np.random.default_rng(1).normal(size=(4, 900))
@@ -103,6 +103,7 @@ def test_the_second_pass_restores_causes_that_near_copies_of_an_effect_hide(monk
         frame = pd.DataFrame(np.hstack([causes, effects]), columns=list("ABCvwxyz")).assign(time=np.arange(3000))
         return len(pairs(run(frame)) & {cause + effect for cause in "ABC" for effect in "vwxyz"})
 
+    monkeypatch.setattr(proposals, "MOST_VARIABLES", 0)  # the score finds these too, where it can be used
     with_it = sum(map(found, range(4)))
     monkeypatch.setattr(screened, "MOST_ROUNDS", 0)
     assert sum(map(found, range(4))) < 50 < 57 <= with_it  # of 60

@@ -162,7 +162,9 @@ def only_keys_of(old, new):
     return {key: only_keys_of(old[key], new[key]) for key in old} if isinstance(old, dict) else new
 
 
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")
+@pytest.mark.parametrize(
+    "folder", sorted(FIXTURES.glob("[0-9]*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
 def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     stored, result = json.loads((folder / "result.json").read_text()), driftgraph.load(folder)
     assert only_keys_of(stored, result.to_dict()) == stored | {"format_version": 2}

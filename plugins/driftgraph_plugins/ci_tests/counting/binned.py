@@ -149,7 +149,8 @@ def _trend(groups: list[Columns], coded: Coded) -> Trend | None:
     if not (given.continuous and all(sides)):
         return None
     regressors = _regressors(np.array(given.continuous))
-    return common_trend(np.array(sides[0]), np.array(sides[1]), regressors, coded.cells, coded.strata)
+    sloped = all(side.continuous or len(features) == 2 for side, features in zip((x, y), sides, strict=True))
+    return common_trend(np.array(sides[0]), np.array(sides[1]), regressors, coded.cells, coded.strata, sloped)
 
 
 def _features(side: Columns) -> list[Floats]:

@@ -18,10 +18,11 @@ class Trend(NamedTuple):
     correlation: float  # less what chance gives
 
 
-def common_trend(x: Floats, y: Floats, regressors: Floats, cells: Ints, strata: Ints) -> Trend | None:
+def common_trend(x: Floats, y: Floats, regressors: Floats, cells: Ints, strata: Ints, sloped: bool) -> Trend | None:
     """The strongest covariance of a feature of X with one of Y, within cells and beyond the regressors.
 
     All three are (features, rows), and the `strata` are coarser than the cells. None if too few cells say anything.
+    `sloped` says that both first features are slopes, and not whichever category happens to be labelled first.
     """
     from scipy.special import erfc
 
@@ -46,8 +47,9 @@ def common_trend(x: Floats, y: Floats, regressors: Floats, cells: Ints, strata: 
     fall = np.sign(fine) * (coarse - fine) / errors - max(1 - free / coarse_free, 0) ** 0.5  # beyond its own noise
     z = np.maximum(np.abs(fine) / errors - np.maximum(fall, 0), 0)
     # Each product gets a share of the level.
-    shares = usable / usable.sum() * (1 - FIRST_SHARE * usable[0, 0])
-    shares[0, 0] += FIRST_SHARE * usable[0, 0]
+    first = FIRST_SHARE * (sloped and usable[0, 0])
+    shares = usable / usable.sum() * (1 - first)
+    shares[0, 0] += first
     z, shares = z[usable], shares[usable]
     correlation = (max(np.max(z * z - 1 + 2 * np.log(shares)), 0) / free) ** 0.5
     return Trend(min(map(least_of, erfc(z / 2**0.5), 1 / shares)), correlation)
