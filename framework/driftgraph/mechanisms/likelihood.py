@@ -94,6 +94,21 @@ class MechanismModel:
             )
         return self._misfits[variable, parents]
 
+    def level_course(self, variable: int, parents: frozenset[int]) -> Floats:
+        """For each row, the standardised part of the variable that is due to the context, given the parents."""
+        causes, rows = self._parent_blocks(sorted(parents), self.table.rows), self.table.rows
+        design = Design.constant(rows).extended(causes + _affordable(self._offsets, rows))
+        weights = design.posterior(self._features.scales(variable).both[1]).weights
+        first = 1 + sum(len(features) for features, _ in causes)
+        return standardise(weights[first:] @ design.features[first:])
+
+    def gain_from(self, course: Floats, variable: int, parents: frozenset[int]) -> float:
+        """The nats that this one further regressor adds to the parents, with the context left out."""
+        design = Design.constant(len(course)).extended(
+            [*self._parent_blocks(sorted(parents), len(course)), (course[None], [1])]
+        )
+        return design.posterior(self._features.scales(variable).both[1]).worth[-1]
+
     def _own(self, variable: int, features: Floats) -> Floats:
         return features[..., ~np.isnan(self.table.values[variable])] if self.table.incomplete[variable] else features
 

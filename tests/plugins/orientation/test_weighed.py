@@ -107,6 +107,14 @@ def test_a_coarse_column_reverses_nothing(coarse):
         assert written(edge_between(frame, "AB", context="site")) == "A --> B"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_driver_of_both_ends_does_not_pass_for_the_reverse(seed):
+    noise, time = np.random.default_rng(seed).normal(size=(2, 1200)), np.arange(1200)
+    a = (drive := 1.8 * np.cos(time / 130 + seed)) + noise[0]
+    frame = pd.DataFrame({"A": a, "B": 0.8 * a + drive + 0.7 * noise[1], "t": time})
+    assert written(edge_between(frame, "AB", context="t")) != "B --> A"
+
+
 def test_a_lag_through_a_hidden_cause_is_less_credible_than_a_true_one():
     def confidence(noise_in_a, seed):
         shocks = np.random.default_rng(seed).normal(size=(3, 1500))

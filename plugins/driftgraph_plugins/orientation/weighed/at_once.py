@@ -69,20 +69,21 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
     now, then = ([likelihood.fit(end, parents[end], judge) for end in (a, b)] for parents in (dag.parents, flip))
     gain = max(then[0].log_evidence - now[0].log_evidence, now[1].log_evidence - then[1].log_evidence, 0)
     first, second = survey.columns[a], survey.columns[b]
-    margin = _beyond_noise(likelihood.margin(dag, rival), judge.table, rival)
+    # Where one hidden driver moves both ends, it is chance which direction needs the smaller changes.
+    saving, shared = sum(fit.cost for fit in then) - sum(fit.cost for fit in now), _shared_driver(best, a, b)
+    margin = _beyond_noise(likelihood.margin(dag, rival) - shared * saving, judge.table, rival)
     misfits = log1p((first.misfit + second.misfit) / 5), log1p(sum(likelihood.misfit(*end) for end in flip.items()) / 5)
-    saving = sum(fit.cost for fit in then) - sum(fit.cost for fit in now)
     at_a, at_b = _end(survey, a, b), _end(survey, b, a)
 
     def steadiness(node: int, parents: frozenset[int]) -> float:
-        return -tanh(log1p(likelihood.fit(node, parents, judge).change / 6))
+        return (shared - 1) * tanh(log1p(likelihood.fit(node, parents, judge).change / 6))
 
     votes = {
         "fit": {
             "fits better": tanh(margin / 8),
             "fits far better": asinh(margin / 8),
             "fits better for so weak a link": asinh(margin / (gain / 4 + 20)),
-            "needs simpler mechanisms": asinh(_beyond_noise(saving, judge.table, flip) / 8),
+            "needs simpler mechanisms": asinh(_beyond_noise((1 - shared) * saving, judge.table, flip) / 8),
             "needs fewer changes": advantage(steadiness, dag, rival),
             "needs fewer changes at its ends": advantage(steadiness, dag, flip),
             "leaves more independent noise": misfits[1] - misfits[0],
@@ -91,6 +92,9 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
         "score search": {"agrees": float(((a, b) in survey.by_score) - ((b, a) in survey.by_score))},
         "hints": _hints(survey, rival, a, b),
     }
+    for vote in ("leads with the tests counted in", "passes on the context", "screens off a neighbour"):
+        votes["tests"][vote] *= 1 - shared
+    votes["score search"]["agrees"] *= 1 - shared
     bypass, strength = max(survey.bypass(a, b), survey.bypass(b, a)), log1p(5 * gain / judge.table.rows)
     troubles = survey.troubles | {
         "neither direction fits well": min(misfits),
@@ -153,6 +157,18 @@ def _hints(survey: Survey, rival: Parents, a: int, b: int) -> Signs:
         "moves first": survey.lead(a, b) - survey.lead(b, a),
         "its noise moves first": survey.echo(a, b) - survey.echo(b, a),
     }
+
+
+def _shared_driver(best: Likeliest, a: int, b: int) -> float:
+    """From 0 to 1: given a, b still changes, and mostly along the course of a. Among few domains, any change does."""
+    likelihood, parents, context = best.likelihood, best.dag.parents, best.study.table.context
+    if context is None or not (context.has_time or len(context.domains) > 5):
+        return 0.0
+    if likelihood.fit(a, parents[a]).change < 20:
+        return 0.0
+    course = likelihood.model.level_course(a, likelihood.causes(a, parents[a]))
+    along = likelihood.model.gain_from(course, b, likelihood.causes(b, parents[b]))
+    return min(max(along - 2, 0) / 2, 1) * (along > 0.7 * likelihood.fit(b, parents[b]).change)
 
 
 def _beyond_noise(nats: float, table: Table, rival: Parents) -> float:
