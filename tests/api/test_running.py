@@ -35,7 +35,7 @@ def found(document):
 
 @pytest.fixture
 def csv(tmp_path):
-    chain(rows=300).to_csv(tmp_path / "chain.csv", index=False)
+    chain(1, rows=300).to_csv(tmp_path / "chain.csv", index=False)
     return tmp_path / "chain.csv"
 
 

@@ -1,7 +1,7 @@
 """Is a series steady or does it drift? Whittle's likelihood of its slow cosines, under many spectra of each sort.
 
 A steady series is white noise plus memory that fades within a 25th of its length, or a pure random walk. A drifting
-one has a slower part on top. Each sort's evidence is the mean likelihood over its spectra, so each pays for its freedom.
+one has a slower part on top. Each sort's evidence is the mean likelihood over its spectra, so it pays for its freedom.
 """
 
 from __future__ import annotations
