@@ -113,3 +113,15 @@ def test_a_score_brings_back_the_edges_that_a_dense_graph_hides(monkeypatch):
     with_score = wrong()
     monkeypatch.setattr(proposals, "MOST_VARIABLES", 0)
     assert with_score < wrong() / 2
+
+
+@pytest.mark.parametrize(("reach", "is_heard"), [(1, True), (12, False)])
+def test_a_score_that_wants_over_twice_the_edges_is_not_heard(reach, is_heard, monkeypatch):
+    noise, asked = np.random.default_rng(0).normal(size=(1000, 12)), []
+    noise[:, 1] += noise[:, 0]
+    noise[:, 2] += 2 * noise[:, 0] + noise[:, 1]  # one triangle
+    graph = {v: frozenset(range(max(v - reach, 0), v) if v < 3 * reach else ()) for v in range(12)}
+    monkeypatch.setattr(proposals, "best_parents", lambda *_, **__: graph)
+    monkeypatch.setattr(proposals, "tested_given", lambda _, pairs, __: asked.extend(pairs) or {})
+    driftgraph.discover(pd.DataFrame(noise), test="fisher-z", **QUICK)
+    assert bool(asked) == is_heard
