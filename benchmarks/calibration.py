@@ -191,7 +191,7 @@ def gather(seeds: range) -> list[Example]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worlds", type=int, default=1200, help="to fit on")
+    parser.add_argument("--worlds", type=int, default=1500, help="to fit on")
     parser.add_argument("--fresh", type=int, default=250, help="to check on")
     arguments = parser.parse_args()
     fitted = fit(gather(range(arguments.worlds)))

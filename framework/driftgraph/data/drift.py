@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from driftgraph.data.context import Context
-from driftgraph.numerics.arrays import Floats, indicators, row_products, run_starts
+from driftgraph.numerics.arrays import Floats, indicators, row_products, runs
 from driftgraph.numerics.bases import cosines, drift_size, in_order, steps
 
 ROWS_PER_BREAK = 40
@@ -46,7 +46,8 @@ def drift_features(context: Context) -> Floats:
 
 def within_domains(features: Floats, domain: np.ndarray) -> Floats:
     """(features, rows) less each domain's mean. The rows must be sorted by domain."""
-    starts = run_starts(domain)
-    sizes = np.diff(starts, append=len(domain))
+    if len(domain) and domain[0] == domain[-1]:
+        return features - features.sum(axis=1, keepdims=True) / len(domain)
+    starts, sizes = runs(domain)
     means = np.add.reduceat(features, starts, axis=1) / sizes.astype(features.dtype)
     return features - np.repeat(means, sizes, axis=1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from driftgraph.data.drift import drift_features, gain_features
 from driftgraph.data.table import Table
-from driftgraph.numerics.arrays import Floats, clipped_and_standardised, indicators, row_products
+from driftgraph.numerics.arrays import Floats, as_span, clipped_and_standardised, indicators, row_products
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import entropy_deficit
 
@@ -105,8 +105,8 @@ class Features:
     def _borrowed(self, key: Hashable, features: Floats) -> Floats:
         rows = self.table.rows_in_whole
         assert rows is not None
-        if rows[-1] - rows[0] < len(rows):
-            return features[:, rows[0] : rows[-1] + 1]
+        if isinstance(span := as_span(rows), slice):
+            return features[:, span]
         return self.kept(key, lambda: features.take(rows, axis=1), cheap=True)
 
     def _make(self, node: int) -> Floats:
@@ -127,9 +127,9 @@ class Features:
             # On the normal scores of a bounded or two-humped variable, a smooth curve would bend sharply.
             along = raw if kurtosis < LIGHT_TAILS else scores
             curves = kernel_features(along, int(np.clip(round(1.35 * np.log(table.rows) - 3.5), 2, 10)))
-            features = np.vstack([scales[0], curves[:2], *scales[1:], curves[2:]], dtype=float)
+            features = np.vstack([scales[0], curves[:2], *scales[1:], curves[2:]])
         if present.all():
-            return in_order(features).astype(np.float32)
+            return in_order(features).astype(np.float32, copy=False)
         ordered = in_order(features[:, present]) if present.any() else features[:0, present]
         filled = np.zeros((len(ordered), table.rows), dtype=np.float32)
         filled[:, present] = ordered

@@ -13,7 +13,7 @@ import numpy as np
 from driftgraph.data.context import Context, Label
 from driftgraph.data.names import lagged_name
 from driftgraph.errors import SpecError, suggestion
-from driftgraph.numerics.arrays import Bools, Floats, Ints, indicators, normal_scores, read_only, standardise
+from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, indicators, normal_scores, read_only, standardise
 
 ColumnKind = Literal["continuous", "discrete", "categorical"]
 NodeKind = Literal[ColumnKind, "context", "season"]
@@ -183,11 +183,12 @@ class Table:
 
     def take(self, rows: Ints) -> Table:
         """These rows, which must ascend. Lagged nodes keep their values."""
+        span = as_span(rows)
         return replace(
             self,
-            values=self.values[:, rows],
+            values=self.values[:, span],
             context=self.context and self.context.take(rows),
-            seasons=None if self.seasons is None else self.seasons[:, rows],
+            seasons=None if self.seasons is None else self.seasons[:, span],
         )
 
     def with_nodes(self, nodes: Sequence[Node], values: Iterable[Floats]) -> Table:

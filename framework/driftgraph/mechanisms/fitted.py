@@ -56,12 +56,16 @@ class Mechanism:
         levels = np.unique(sample[place])
         step = max(SHORTEST_STEP, np.diff(levels).min()) if len(levels) > 1 else 1.0
         # From one level to the next where there are few, and never out of the range.
-        below, above = sample.copy(), sample.copy()
+        # Only the features that this input enters can move.
+        moving = np.append(np.isin(self.basis.bent, (place, JOINT)), (self.basis.pairs == place).any(axis=1))
+        basis, below, above = self.basis.only(moving), sample.copy(), sample.copy()
         below[place] = np.maximum(
             np.minimum(sample[place] - step / 2 * (step == SHORTEST_STEP), levels[-1] - step), levels[0]
         )
         above[place] = below[place] + step
-        return (self.basis(above) - self.basis(below)).mean(axis=1) / (step * self.inputs.scales[place])
+        contrast = np.zeros(len(self.weights))
+        contrast[np.append(np.ones(len(sample), dtype=bool), moving)] = (basis(above) - basis(below)).mean(axis=1)
+        return contrast / (step * self.inputs.scales[place])
 
     def estimate(self, contrasts: Floats) -> tuple[Floats, Floats]:
         """For (..., features) contrasts of the weights: their values, and the half widths of their 95% intervals."""

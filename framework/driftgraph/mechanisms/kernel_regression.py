@@ -7,6 +7,7 @@ then works on the few features of its own members (Frisch and Waugh 1933).
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from copy import copy
 from functools import cached_property, partial
 from itertools import combinations
 
@@ -109,7 +110,8 @@ class Regression:
         ordered = [self.features.of(m)[:1] for m in self.members if nodes[m].kind != "categorical" and not nodes[m].lag]
         if sum(map(len, ordered)) < 3:
             return None
-        return IndexCurves(standardise(self.on_rows(np.concatenate(ordered))), self.residuals)
+        # A copy, since a cycle of references would keep every design alive until the garbage collector runs.
+        return IndexCurves(standardise(self.on_rows(np.concatenate(ordered))), copy(self).residuals)
 
     def _block(self, key: Hashable, make: Callable[[], Floats]) -> Floats:
         def scaled() -> Floats:

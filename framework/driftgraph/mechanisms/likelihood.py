@@ -27,7 +27,7 @@ from driftgraph.numerics.arrays import (
     indicators,
     normal_quantiles,
     normal_scores,
-    run_starts,
+    runs,
     standardise,
 )
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
@@ -167,8 +167,8 @@ class MechanismModel:
         def make() -> list[tuple[Floats, float]]:
             values = self._own(variable, self.table.values[variable])
             ordered = np.sort(values)
-            starts = run_starts(ordered)
-            if len(values) < ROWS_PER_FEATURE or _has_heavy_ties(np.diff(starts, append=len(values))):
+            starts, ties = runs(ordered)
+            if len(values) < ROWS_PER_FEATURE or _has_heavy_ties(ties):
                 return []
             if len(starts) < len(values):
                 distinct = ordered[starts]

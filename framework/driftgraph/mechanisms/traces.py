@@ -43,7 +43,7 @@ def _traces(features: Features, variable: int, parents: list[int], own_past: boo
     regression = Regression(
         features, {*held, *table.nodes_with("factor", "season")}, gaps_among(table, [variable, *held])
     )
-    rows = np.arange(table.rows) if regression.rows is None else regression.rows
+    rows = features.kept("all rows", lambda: np.arange(table.rows)) if regression.rows is None else regression.rows
     if len(rows) < FEWEST_ROWS or regression.spare_rows < FEWEST_ROWS // 2:
         return None
     values = regression.on_rows(_measured(features, variable, bool(held)))

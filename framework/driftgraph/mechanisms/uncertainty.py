@@ -36,7 +36,7 @@ class Covariances(NamedTuple):
 
     def variances(self, contrasts: Floats) -> Floats:
         """(..., features) -> (..., accounts)."""
-        return np.maximum(np.einsum("...i,aij,...j->...a", contrasts, self.matrices, contrasts), 0)
+        return np.maximum(np.stack([np.vecdot(contrasts @ matrix, contrasts) for matrix in self.matrices], axis=-1), 0)
 
     def draws(self, rng: np.random.Generator, count: int) -> Floats:
         """(count, features) errors of the coefficients, under the account that has the largest."""

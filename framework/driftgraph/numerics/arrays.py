@@ -49,9 +49,8 @@ def normal_scores(values: Floats) -> Floats:
     count = int(np.count_nonzero(~np.isnan(values)))
     order = np.argsort(values)[:count]
     ordered, quantiles = values[order], normal_quantiles(count)
-    starts = run_starts(ordered)
+    starts, sizes = runs(ordered)
     if len(starts) < count:
-        sizes = np.diff(starts, append=count)
         quantiles = np.repeat(np.add.reduceat(quantiles, starts) / sizes, sizes)
     scores = np.full(len(values), np.nan)
     scores[order] = quantiles / (quantiles.std() or 1)
@@ -63,6 +62,17 @@ def run_starts(ordered: NDArray[Any]) -> Ints:
     begins = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
     return begins.nonzero()[0]
+
+
+def runs(ordered: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Where each run of equal values begins, and its length."""
+    starts = run_starts(ordered)
+    return starts, np.concatenate([starts[1:], [len(ordered)]]) - starts
+
+
+def as_span(places: Ints) -> Ints | slice:
+    """Ascending places as a slice, which copies nothing, if they are consecutive."""
+    return slice(places[0], places[-1] + 1) if len(places) and places[-1] - places[0] < len(places) else places
 
 
 def indicators(codes: Ints, levels: int) -> Floats:
@@ -99,11 +109,10 @@ def moving_mean(series: Floats, reach: int) -> Floats:
     sums = np.concatenate([np.zeros_like(series[..., :1]), np.cumsum(series, axis=-1)], axis=-1)
     places = np.arange(series.shape[-1])
     low, high = np.maximum(places - reach, 0), np.minimum(places + reach + 1, len(places))
-    return (sums[..., high] - sums[..., low]) / (high - low)
+    return (sums.take(high, axis=-1) - sums.take(low, axis=-1)) / (high - low)
 
 
 def sums_before(features: Floats, unit: Ints) -> tuple[Floats, Ints]:
     """For each row, the sum and the number of the rows before it in its unit. Units are sorted."""
-    starts = run_starts(unit)
-    first, sums = np.repeat(starts, np.diff(starts, append=len(unit))), np.cumsum(features, axis=1) - features
+    first, sums = np.repeat(*runs(unit)), np.cumsum(features, axis=1) - features
     return sums - sums[:, first], np.arange(len(unit)) - first

@@ -42,7 +42,9 @@ def unskewed(values: Floats) -> tuple[Floats, float] | None:
 def in_order(features: Floats, tolerance: float = 1e-4) -> Floats:
     """Centred, uncorrelated and of unit variance, each made from those before it. Redundant ones are dropped."""
     centred = features - features.mean(axis=1, keepdims=True)
-    covariance = (centred @ centred.T).astype(float) / features.shape[1]
+    # In double precision, a piece at a time: a long table has no room for a second, wider copy.
+    pieces = (piece.astype(float, copy=False) for piece in np.array_split(centred, centred.size // 2**18 + 1, axis=1))
+    covariance = np.sum([piece @ piece.T for piece in pieces], axis=0) / features.shape[1]
     scale = np.sqrt(np.maximum(np.diag(covariance), 1e-20))
     factor = np.linalg.cholesky(covariance / np.outer(scale, scale) + tolerance / 10 * np.eye(len(scale)))
     if not (keep := np.diag(factor) ** 2 > tolerance * 3).all():

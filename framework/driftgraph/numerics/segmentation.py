@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints, moving_mean, run_starts
+from driftgraph.numerics.arrays import Floats, Ints, moving_mean, runs
 from driftgraph.numerics.spectra import log_sum, spectra
 
 SHORTEST_SERIES = 12
@@ -53,7 +53,7 @@ def merged(found: list[Segmentation], length: int) -> list[int]:
 def _steps(series: Floats) -> list[tuple[list[int], float]]:
     """Add steps one at a time, by generalised least squares under the spectrum that fits what is left."""
     (count, length), family = series.shape, spectra(series.shape[1])
-    places, stairs = _stairs(length)
+    places, stairs, squared_stairs = _stairs(length)
     original = family.coefficients(series)
     left, (steady, drifting, spectrum) = original.copy(), family.evidence(original)
     # A noisy stretch has larger chance steps, so a step costs more there.
@@ -68,7 +68,7 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
     while len(active):
         weights = (spectrum.min(axis=1, keepdims=True) / spectrum).astype(np.float32)
         fits = (left[active] / np.sqrt(spectrum.min(axis=1, keepdims=True))).astype(np.float32) * weights @ stairs
-        gains = fits**2 / (2 * weights @ stairs**2) / costs[active]
+        gains = fits**2 / (2 * weights @ squared_stairs) / costs[active]
         # Steps that are still in the series raise the spectrum, so the first look understates what one is worth.
         worth_trying = gains.max(axis=1) > 0.4
         active, weights, gains = active[worth_trying], weights[worth_trying], gains[worth_trying]
@@ -107,12 +107,13 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
 
 
 @lru_cache(maxsize=16)
-def _stairs(length: int) -> tuple[Ints, Floats]:
-    """The places at which a step is tried, and (waves, places): the cosine coefficients of a step at each."""
+def _stairs(length: int) -> tuple[Ints, Floats, Floats]:
+    """The places at which a step is tried, the (waves, places) cosine coefficients of each step, and their squares."""
     waves = np.arange(1, spectra(length).waves + 1, dtype=np.float32)[:, None] * np.float32(np.pi / length)
     shortest = min(SHORTEST_SEGMENT, length // 4)
     places = np.arange(shortest, length - shortest + 1)
-    return places, np.sin(waves * places.astype(np.float32)) / np.sin(waves / 2) * np.float32(-((2 * length) ** -0.5))
+    stairs = np.sin(waves * places.astype(np.float32)) / np.sin(waves / 2) * np.float32(-((2 * length) ** -0.5))
+    return places, stairs, stairs * stairs
 
 
 def _placed(values: Floats, place: int, reach: int) -> int:
@@ -132,7 +133,8 @@ def _bursts(values: Floats) -> tuple[list[int], float]:
     from scipy.special import gammaln
 
     length = len(values)
-    before, at, after = (np.r_[values[2], values, values[-3]][k : length + k] for k in range(3))
+    padded = np.concatenate([values[2:3], values, values[-3:-2]])
+    before, at, after = padded[:-2], values, padded[2:]
     smooth = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))  # the median of three
     sizes = np.abs(smooth - np.partition(smooth, length // 2)[length // 2])
     most = max(int(3 * TAIL * length), SHORTEST_SEGMENT)
@@ -140,8 +142,7 @@ def _bursts(values: Floats) -> tuple[list[int], float]:
     order = order[np.argsort(-sizes[order])]
     for count in np.flatnonzero(sizes[order[:-1]] > 2 * sizes[order[1:]])[::-1] + 1:
         rows = np.sort(order[:count])
-        starts = run_starts(rows - np.arange(count))
-        lengths = np.diff(starts, append=count)
+        starts, lengths = runs(rows - np.arange(count))
         if (
             len(starts) <= 3
             and lengths.min() >= 3

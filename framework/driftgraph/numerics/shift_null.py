@@ -26,7 +26,7 @@ def shift_p_value(a: Floats, b: Floats, nearest: int) -> float:
     size = next_fast_len(a.shape[1], real=True)
     nearest = min(nearest, size // 4)
     a, b = a.astype(np.float32), b.astype(np.float32)
-    spectra, weights = rfft(b, size).conj(), np.r_[1, np.full(max(len(a), len(b)), FURTHER_WEIGHT)].astype(np.float32)
+    spectra, weights = rfft(b, size).conj(), np.array([1, *[FURTHER_WEIGHT] * max(len(a), len(b))], np.float32)
     observed, null = np.zeros(2), np.zeros((2, size - 2 * nearest - 1))
     # A shift does not see a variance that the two share. The products of the rows do, so each null must reject.
     products, by_rows = (a * a) @ _with_neighbours(b * b).T + np.float32(1e-12), np.zeros((len(a), len(b)))
@@ -65,7 +65,8 @@ def _multiples(count: int) -> Floats:
 
 def _with_neighbours(squares: Floats) -> Floats:
     """A shared variance lasts longer than one row, and a rare event's own effect should not count as noise."""
-    return (squares + np.roll(squares, 1, axis=1) + np.roll(squares, -1, axis=1)) / 3
+    around = np.concatenate([squares[:, -1:], squares, squares[:, :1]], axis=1)
+    return (around[:, :-2] + squares + around[:, 2:]) / 3
 
 
 def _tails(observed: Floats, null: Floats) -> Floats:

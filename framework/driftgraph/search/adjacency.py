@@ -14,6 +14,8 @@ from driftgraph.search.policies import Policy, Sides, neighbours
 from driftgraph.search.subsets import by_promise, ranked_subsets, union, without
 
 MOST_QUERIES_A_ROUND = 2_000_000
+FEW_SETS = 2
+FAR = 0.1  # an effect size
 
 
 class AdjacencySearch:
@@ -49,7 +51,10 @@ class AdjacencySearch:
         self._test_all_pairs()
 
     def search_subsets(self, size: int, most_sets: int | None = None) -> bool:
-        """Try each end's neighbours, `size` at a time, most promising first. False if no end has that many."""
+        """Try each end's neighbours, `size` at a time, most promising first. False if no end has that many.
+
+        With `most_sets`, an edge that the first few sets leave far from independence gets no more.
+        """
         edges, ends, others, candidates = self.sides(size)
         if not len(edges):
             return False
@@ -60,13 +65,13 @@ class AdjacencySearch:
         candidates, fixed = by_promise(candidates, promise), self.fixed_sets(self.a[edges], self.b[edges])
         counts, start = (candidates != NOBODY).sum(axis=1), 0
         # Rounds grow, so that an edge which falls early costs few tests.
-        while (sides := self.alive[edges].nonzero()[0]).size:
+        while (sides := self._open(hurried=bool(most_sets) and start >= FEW_SETS)[edges].nonzero()[0]).size:
             last = min(comb(int(counts[sides].max()), size), most_sets or np.inf)
             if start >= last:
                 break
             cheap = self.study.tester.test.piece_size // 16  # so many tests cost less than a further round
             step = min(max(3 * start, cheap // len(sides)), MOST_QUERIES_A_ROUND // len(sides))
-            stop = int(min(last, start + step + 1))
+            stop = int(min(last, start + step + 1, FEW_SETS if most_sets and start < FEW_SETS else last))
             subsets, start = ranked_subsets(size, start, stop), stop
             side, subset = (subsets[:, -1] < counts[sides, None]).nonzero()
             side = sides[side]
@@ -121,6 +126,9 @@ class AdjacencySearch:
             )
         }
         return Skeleton(graph, witnesses, self._base, self._first_p_values)
+
+    def _open(self, hurried: bool) -> Bools:
+        return self.alive & (self.record > -FAR) if hurried else self.alive
 
     def _test_all_pairs(self) -> None:
         """The first round, after which only the edges with something to record are kept."""

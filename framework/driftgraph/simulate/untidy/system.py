@@ -89,6 +89,9 @@ def _mechanism(
         for cause in causes
     ]
     size = log_uniform(rng, 0.04, 0.4) if causes and has("little noise", 0.6) else rng.uniform(0.4, 1.1)
+    if len(causes) > 1 and has("derived columns", 0.5):  # a total, a difference or an index of other columns
+        errors = log_uniform(rng, 0.005, 0.08) * noise(rng, "any", plan.shape)
+        return lambda values: scaled(np.tensordot([term[1] for term in terms], values[causes], 1)) + errors
     shocks = size * noise(rng, "any" if not causes and has("uneven noise", 1) else plan.noises, plan.shape)
     if has("heavy tails", 0.8):
         shocks = size * scaled(np.exp(rng.uniform(0.5, 1.2) * rng.normal(size=plan.shape)))
@@ -105,6 +108,8 @@ def _mechanism(
     )
     outer = warp(rng) if has("warped mechanisms", 0.6) else None
     levels = int(rng.integers(2, 7)) if has("discrete mechanisms", 0.5) else 0
+    if levels and rng.random() < 0.5:  # an outcome or a choice, recorded by its name
+        system.labelled.add(child)
 
     def mechanism(values: Floats) -> Floats:
         parts = [scaled(link(np.roll(values[cause], lag, axis=1))) for cause, _, link, lag in terms]

@@ -21,7 +21,8 @@ LAYOUTS = {"rows": 22, "domains": 15, "experiments": 6, "drift": 19, "series": 3
 TRAITS = {
     "hidden causes": 0.45, "confounded pairs": 0.15, "common factor": 0.2, "shared drivers": 0.4, "selection": 0.12,
     "dense": 0.35, "layers": 0.2, "feedback": 0.15, "designed causes": 0.45, "little noise": 0.35, "uneven noise": 0.45,
-    "heavy tails": 0.2, "interactions": 0.4, "warped mechanisms": 0.3, "discrete mechanisms": 0.1,
+    "heavy tails": 0.2, "interactions": 0.4, "warped mechanisms": 0.3, "discrete mechanisms": 0.25,
+    "derived columns": 0.25,
     "measurement noise": 0.55, "coarse columns": 0.4, "warped scales": 0.45, "few digits": 0.6, "missing cells": 0.2,
 }  # fmt: skip
 SERIES_TRAITS = {"odd series": 0.3, "slow sampling": 0.25, "smoothing": 0.2, "feedback": 0.35}

@@ -28,6 +28,7 @@ def with_changes(study: Study, discovery: Discovery) -> Discovery:
             left_out[name] = account.count - MOST_CHANGES
         courses[name] = account.courses
         moves += account.moves
+        del account  # or its rows would be held while the next is made
     changes.sort(key=lambda change: -change.strength)
     busiest = _busiest_period(moves, context, table.rows)
     return discovery.with_findings(changes=changes, changes_left_out=left_out, courses=courses, busiest_period=busiest)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.arrays import Floats, as_span
 from driftgraph.numerics.shift_null import shift_p_value
-from driftgraph.stages.time.surprises import Cause, Surprise, Surprises
+from driftgraph.stages.time.surprises import Cause, Surprise, Surprises, solve_normal
 
 MOST_CAUSES = 6  # of other variables, or far lags of its own
 MOST_FURTHER_LAGS = 3  # of each variable, which become nodes. The rest only serve its surprise
@@ -107,12 +107,10 @@ def _p_value(surprises: Surprises, fit: Surprise, source: Floats, lag: int) -> f
     if not fit.rows.any():
         return 1.0
     past = np.zeros((len(source), len(fit.rows)))
-    values = source[:, surprises.line[fit.rows] - lag].astype(float)
+    values = source.take(surprises.line[fit.rows] - lag, axis=1).astype(float)
     if len(fit.regressors):
-        gram = fit.instruments @ fit.instruments.T
-        slopes = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-9), fit.regressors @ values.T)
-        values -= slopes.T @ fit.instruments
-    past[:, fit.rows] = values
+        values -= solve_normal(fit.instruments @ fit.instruments.T, fit.regressors @ values.T).T @ fit.instruments
+    past[:, as_span(np.flatnonzero(fit.rows))] = values
     return shift_p_value(surprises.on_line(_bounded(fit.features[:1])), surprises.on_line(past), 2 * surprises.longest)
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from driftgraph.data import Table
 from driftgraph.data.context import rows_on_line
 from driftgraph.data.features import HEAVY_TAILS, features_of
-from driftgraph.numerics.arrays import Bools, Floats, Ints, clipped_and_standardised, run_starts
+from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, clipped_and_standardised, run_starts
 from driftgraph.numerics.bases import kernel_features
 from driftgraph.numerics.false_discoveries import false_discovery_rate
-from driftgraph.numerics.ridge import cholesky
+from driftgraph.numerics.ridge import cholesky, solve
 from driftgraph.stages.time.baseline import Baseline
 
 LONGEST_LAG = 60
@@ -54,6 +54,7 @@ class Surprises:
             )
         self.line = (context.line(self.longest) if context and self.longest else np.arange(table.rows)) + self.longest
         self._row_at = rows_on_line(self.line)
+        self._places = as_span(self.line)
         self.intricate: set[int] = set()  # the variables that are regressed on all their own lags
         self._baselines: dict[bytes, Baseline] = {}
 
@@ -63,7 +64,7 @@ class Surprises:
     def on_line(self, features: Floats) -> Floats:
         """(features, rows) -> (features, places), with zeros in the gaps."""
         placed = np.zeros((len(features), len(self._row_at)), dtype=np.float32)
-        placed[:, self.line] = features
+        placed[:, self._places] = features
         return placed
 
     def baseline(self, rows: Bools) -> Baseline:
@@ -93,8 +94,7 @@ class Surprises:
 
     def levels(self, lags: Ints) -> Floats:
         """The level at which each of these lags is tested, for a family with one claim at each. Short lags get more."""
-        share = 1 / (lags * np.sum(1 / np.arange(1, self.longest + 1)))
-        return false_discovery_rate(self.table.rows) * share
+        return false_discovery_rate(self.table.rows) / sum(1 / lag for lag in range(1, max(self.longest, 1) + 1)) / lags
 
     def remembers(self, variable: int) -> bool:
         """Whether any function of its own past foretells it."""
@@ -102,6 +102,10 @@ class Surprises:
 
     def of(self, variable: int, causes: Sequence[Cause] = ()) -> Surprise:
         """A memory that needs many lags gets all there are: what it missed would be found in the variable's effects."""
+        key = ("surprise", variable, tuple(causes), self.longest, variable in self.intricate)
+        return self._features.kept(key, lambda: self._surprise(variable, causes), cheap=True)
+
+    def _surprise(self, variable: int, causes: Sequence[Cause]) -> Surprise:
         if variable not in self.intricate:
             fit = self._fit(variable, causes, self._longest_own)
             if len(fit.regressors) < 3 * len(causes) + MANY_OWN_LAGS or self.longest * self.table.rows > 2 * 10**7:
@@ -111,7 +115,7 @@ class Surprises:
 
     def _fit(self, variable: int, causes: Sequence[Cause], own_lags: int) -> Surprise:
         own = self.plain(variable)
-        given = [self.plain(source)[:3, self.earlier(lag)] for source, lag in causes]
+        given = [self.plain(source)[:3].take(self.earlier(lag), axis=1) for source, lag in causes]
         given += [self.plain(factor)[:, :-1] for factor in self.table.nodes_with("factor")]
         forced = np.vstack([np.empty((0, self.table.rows)), *given])
         rows = ~np.isnan(own[0, :-1] + forced.sum(axis=0))
@@ -119,12 +123,12 @@ class Surprises:
         features = np.zeros((len(own), self.table.rows), dtype=np.float32)
         if rows.sum() < FEWEST_ROWS + 2 * len(forced):
             return Surprise(features, rows & False, list(causes), *np.empty((2, 0, 0)))
-        baseline, kept = self.baseline(rows), slice(None) if rows.all() else rows
-        targets, design = baseline.ahead(own[:, :-1][:, kept]), np.vstack([forced[:, kept], optional[:, kept]])
+        baseline, kept = self.baseline(rows), as_span(np.flatnonzero(rows))
+        targets, design = baseline.ahead(own[:, kept]), np.concatenate([forced[:, kept], optional[:, kept]])
         regressors = instruments = baseline.ahead(design)
         if baseline.is_short and len(design):
             past = baseline.behind(design)
-            instruments = _solve(past @ past.T, past @ regressors.T).T @ past
+            instruments = solve_normal(past @ past.T, past @ regressors.T).T @ past
         gram, earned = instruments @ instruments.T, []
         if len(design):
             from scipy.special import chdtri
@@ -142,9 +146,9 @@ class Surprises:
             regressors, instruments = regressors[used], instruments[used]
             if len(earned) > 1 and not baseline.is_short:
                 # A far lag can earn its place by undoing the local levels. It is a cause only if it does without them.
-                clear = _chi_squares(own[0, :-1][kept], design[used])[len(forced) :]
+                clear = _chi_squares(own[0, kept], design[used])[len(forced) :]
                 earned = [k for k, chi in zip(earned, clear, strict=False) if chi > costs[k] / 2 or k == earned[0]]
-            targets -= _solve(gram[np.ix_(used, used)], instruments @ targets.T).T @ regressors
+            targets -= solve_normal(gram[np.ix_(used, used)], instruments @ targets.T).T @ regressors
         if self.table.nodes[variable].kind == "continuous" and not baseline.is_short:
             sizes = np.abs(targets[:1]) - baseline.within_blocks(np.abs(targets[:1]))
             targets[0] /= np.maximum(sizes[0], 0.1 * sizes.mean() + 1e-12)
@@ -157,14 +161,14 @@ class Surprises:
         self, variable: int, causes: Sequence[Cause], own_lags: int, rows: Bools
     ) -> tuple[list[Cause], Floats, Bools]:
         """The lags that may earn a place, their values, and the rows that remain with them."""
-        wanted = [(variable, lag) for lag in range(1, own_lags + 1) if self.remembers(variable)]
+        wanted = [(variable, lag) for lag in range(1, own_lags + 1)] if self.remembers(variable) else []
         wanted += [(v, lag + k + 1) for v, lag in causes for k in range(min(FOLLOWING_LAGS, self.longest - lag))]
         names, columns, last, least = [], [], dict[int, Floats](), (1 - MOST_LOST) * rows.sum()
         for source, lag in (cause for cause in dict.fromkeys(wanted) if cause not in causes):
             is_first = source == variable and source not in last
-            values = self.plain(source)[: None if is_first else 1, self.earlier(lag)]
+            values = self.plain(source)[: None if is_first else 1].take(self.earlier(lag), axis=1)
             both = rows & ~np.isnan(values[0])
-            if (count := both.sum()) < FEWEST_ROWS:
+            if (count := np.count_nonzero(both)) < FEWEST_ROWS:
                 continue
             if is_first or count >= least:
                 rows, least = both, (1 - MOST_LOST) * count if is_first else least
@@ -197,25 +201,26 @@ class Surprises:
         return bool(np.any(sums**2 > (variances + 1e-9) * chdtri(1, self.levels(lags) / len(self.table.variables))))
 
 
-def _solve(gram: Floats, right: Floats) -> Floats:
-    return np.linalg.solve(gram + np.diag(1e-11 * gram.diagonal() + 1e-12), right)
+def solve_normal(gram: Floats, right: Floats) -> Floats:
+    """With a penalty that only lets regressors repeat each other."""
+    return solve(cholesky(gram, 1e-11 * gram.diagonal() + 1e-12), right) if len(gram) else right
 
 
 def _best_order(gram: Floats, cross: Floats, target: Floats) -> int:
     """How many of these regressors, in their order, the Bayesian information criterion keeps."""
-    from scipy.linalg import solve_triangular
+    from scipy.linalg.lapack import dtrtrs
 
     if not len(gram):
         return 0
-    effects = solve_triangular(cholesky(gram, 1e-11 * gram.diagonal() + 1e-12), cross, lower=True)
-    left = np.maximum(target @ target - np.r_[0, np.cumsum(effects**2)], 1e-12)
+    effects = dtrtrs(cholesky(gram, 1e-11 * gram.diagonal() + 1e-12), cross, lower=True)[0]
+    left = np.maximum(target @ target - np.append(0, np.cumsum(effects**2)), 1e-12)
     return int(np.argmin(len(target) * np.log(left) + np.log(len(target)) * np.arange(len(left))))
 
 
 def _chi_squares(target: Floats, design: Floats) -> Floats:
     """Of each regressor, in one regression with a constant."""
     target, design = target - target.mean(), design - design.mean(axis=1, keepdims=True)
-    inverse = _solve(design @ design.T, np.eye(len(design)))
+    inverse = solve_normal(design @ design.T, np.eye(len(design)))
     slopes = inverse @ (design @ target)
     return slopes**2 / (inverse.diagonal() * np.var(target - slopes @ design) + 1e-300)
 

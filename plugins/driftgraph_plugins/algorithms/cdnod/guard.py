@@ -11,7 +11,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from driftgraph.data.features import features_of
-from driftgraph.numerics.arrays import Floats, orthonormal, project_out, standardise
+from driftgraph.numerics.arrays import Floats, as_span, orthonormal, project_out, standardise
 from driftgraph.numerics.shift_null import shift_p_value
 from driftgraph.plugin import Study
 from driftgraph.stages.time.surprises import FEWEST_ROWS, Surprise, Surprises
@@ -35,18 +35,19 @@ class Guard:
         table, ends = self._table, [self._surprise(a), self._surprise(b)]
         members = [self._surprise(node) for node in given if node in table.variables]
         rows = np.all([each.rows for each in (*ends, *members)], axis=0)
-        held = np.vstack([np.ones((1, table.rows)), *(each.features for each in members)])[:, rows]
+        kept = as_span(np.flatnonzero(rows))
+        held = np.vstack([np.ones((1, table.rows)), *(each.features for each in members)])[:, kept]
         if rows.sum() < FEWEST_ROWS + len(held):
             return np.nan
         basis, sides = orthonormal(held), []
         for node, end in zip((a, b), ends, strict=True):
-            left = project_out(end.features[:, rows], basis)
+            left = project_out(end.features[:, kept], basis)
             if table.nodes[node].kind == "continuous":
                 noise = left[0] / (1.25 * np.abs(left[0]).mean() + 1e-12)
                 shapes = np.array([np.tanh(0.4 * noise), np.exp(-0.3 * noise * noise)])
                 left = np.vstack([project_out(self._surprises.baseline(rows).within_blocks(shapes), basis), left[1:]])
             sides.append(np.zeros((len(left), table.rows)))
-            sides[-1][:, rows] = standardise(left)
+            sides[-1][:, kept] = standardise(left)
         return shift_p_value(self._in_line(sides[0]), self._in_line(sides[1]), max(self._surprises.longest, 1))
 
     def _in_line(self, features: Floats) -> Floats:
@@ -63,7 +64,7 @@ class Guard:
         lagged = [table.nodes[cause] for cause in table.past.get(node, ())]
         causes = [(table.index(cause.name), cause.lag) for cause in lagged if cause.name != table.nodes[node].name]
         causes = [cause for cause in causes if cause[1] <= self._surprises.longest]
-        return self._features.kept(("surprise", node), lambda: self._surprises.of(node, causes).without_regressors())
+        return self._features.kept(("guarded", node), lambda: self._surprises.of(node, causes).without_regressors())
 
     def _is_irregular(self, variable: int) -> bool:
         if variable not in self._irregular:

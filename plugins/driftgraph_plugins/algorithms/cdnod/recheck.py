@@ -8,13 +8,15 @@ from math import comb
 
 import numpy as np
 
+from driftgraph.data import Table
+from driftgraph.data.overlap import explained
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.numerics.false_discoveries import false_discovery_rate
 from driftgraph.plugin import Pattern, Skeleton, Study, Witness, padded
 from driftgraph.search.orient import exogenous_arrow
 from driftgraph_plugins.algorithms.cdnod.guard import Guard
 
-NEAR_COPY = 0.9  # the strength of an edge
+NEARLY_ALL = 0.85  # of a variable's variance
 
 
 def restore_edges(study: Study, pattern: Pattern, guard: Guard) -> Skeleton | None:
@@ -27,22 +29,26 @@ def restore_edges(study: Study, pattern: Pattern, guard: Guard) -> Skeleton | No
     excluded = study.knowledge.excluded()
     around = _boundaries(study, pattern)
     separators = {
-        # The end with more parents goes first: they most often clear the pair.
-        (a, b): (*sorted((around[a], around[b]), key=len, reverse=True), set(witness.given))
+        # The end with more parents goes first: they most often clear the pair. The separator and the other
+        # neighbours are added last, in case a parent was taken for a child.
+        (a, b): (
+            *sorted((around[a], around[b]), key=len, reverse=True),
+            set(witness.given),
+            graph.neighbours[a] | graph.neighbours[b],
+        )
         for (a, b), witness in skeleton.witnesses.items()
         if b in variables and b not in graph.neighbours[a] and (a, b) not in excluded
         if any(node in variables for node in witness.given) and set(witness.given) not in (around[a], around[b])
     }
     suspects: dict[Pair, Witness | None] = dict.fromkeys(separators)
-    # The union comes last: with the separator in it, it guards against a parent that was taken for a child.
-    for parts in ((0,), (1,), (0, 1, 2)):
+    for parts in ((0,), (1,), (0, 1, 2), (0, 1, 2, 3)):
         sets = [set().union(*(separators[pair][part] for part in parts)) for pair in suspects]
         suspects = {
             pair: max(witness, suspects[pair] or witness, key=lambda each: each.p_value)
             for pair, witness in tested_given(study, list(suspects), sets).items()
             if witness.p_value <= strict_level(study)
         }
-    suspects |= _behind_near_copies(study, pattern, around)
+    suspects |= _behind_stand_ins(study, pattern, around)
     restored = {
         pair: witness
         for pair, witness in suspects.items()
@@ -54,32 +60,46 @@ def restore_edges(study: Study, pattern: Pattern, guard: Guard) -> Skeleton | No
     return replace(skeleton, graph=whole, witnesses={**skeleton.witnesses, **restored})
 
 
-def _behind_near_copies(study: Study, pattern: Pattern, around: list[set[int]]) -> dict[Pair, Witness]:
-    """Two near-copies each separate the other from their effect, which then depends on both and has an edge to neither.
+def _behind_stand_ins(study: Study, pattern: Pattern, around: list[set[int]]) -> dict[Pair, Witness]:
+    """Near-copies, or a total and its parts, separate each other from their effect, which then has an edge to none.
 
-    Where that is so whichever of its neighbours are held, it gets the edge to the closer one.
+    Where it still depends on them whichever of its neighbours are held, it gets the edge to the closest one.
     """
-    graph, witnesses, variables = pattern.graph, pattern.skeleton.witnesses, study.table.variables
-    copies: list[set[int]] = [set() for _ in variables]
-    for a, b in pattern.skeleton.graph.lines:
-        if witnesses[a, b].effect > NEAR_COPY:
-            copies[a].add(b)
-            copies[b].add(a)
-    excluded, hidden = study.knowledge.excluded(), []
-    for (a, b), witness in witnesses.items():
-        if b in variables and b not in graph.neighbours[a] and (a, b) not in excluded:
-            hidden += [
-                (v, copy)
-                for v, copy in ((a, b), (b, a))
-                if copies[copy].intersection(witness.given) and not copies[copy] & graph.neighbours[v]
-            ]
-    first = tested_given(study, hidden, [around[v] - {copy} for v, copy in hidden])
+    graph, table, excluded = pattern.graph, study.table, study.knowledge.excluded()
+    hidden = [
+        ends
+        for (a, b), witness in pattern.skeleton.witnesses.items()
+        if b in table.variables and b not in graph.neighbours[a] and (a, b) not in excluded
+        for ends in ((a, b), (b, a))
+        if _is_masked(study, graph, *ends, witness)
+    ]
+    first = tested_given(study, hidden, [around[v] - {masked} for v, masked in hidden])
     hidden = [pair for pair in hidden if first[pair].p_value <= strict_level(study)]
     second = tested_given(study, hidden, [around[v] | graph.neighbours[v] for v, _ in hidden])
-    clear = sorted(
-        (pair for pair in hidden if second[pair].p_value <= strict_level(study)), key=lambda p: second[p].effect
-    )
-    return {unordered(v, copy): second[v, copy] for v, copy in dict(clear).items()}
+    # Where the neighbours account for most of a dependence, the rest is more likely a flaw than a missing edge.
+    plain = tested_given(study, hidden, [around[v].difference(table.variables) for v, _ in hidden])
+    hidden = [
+        e for e in hidden if second[e].p_value <= strict_level(study) and not second[e].effect < plain[e].effect / 2
+    ]
+    restored: dict[Pair, Witness] = {}
+    for v, masked in sorted(hidden, key=lambda pair: -second[pair].effect):
+        own, theirs = (_with_copies(table, end) for end in (v, masked))
+        is_joined = any(unordered(a, b) in restored or b in graph.neighbours[a] for a in own for b in theirs)
+        if not is_joined and not any(v in pair for pair in restored):
+            restored[unordered(v, masked)] = second[v, masked]
+    return restored
+
+
+def _with_copies(table: Table, variable: int) -> set[int]:
+    return {variable, *(other for other in table.variables if explained(table, other, [variable]) > NEARLY_ALL)}
+
+
+def _is_masked(study: Study, graph: MixedGraph, variable: int, other: int, witness: Witness) -> bool:
+    """Whether the set left almost nothing of `other` to test, by members to which `variable` has no edge."""
+    table = study.table
+    if not any(node in table.variables and node not in graph.neighbours[variable] for node in witness.given):
+        return False
+    return explained(table, other, witness.given) > NEARLY_ALL > explained(table, other, graph.neighbours[variable])
 
 
 def prune_edges(study: Study, pattern: Pattern, everywhere: bool) -> Skeleton | None:
@@ -92,7 +112,11 @@ def prune_edges(study: Study, pattern: Pattern, everywhere: bool) -> Skeleton | 
     causes = {(a, b): around[a] - {b} if (b, a) in graph.arrows else around[b] - {a} for a, b in pairs}
     pairs = [pair for pair in pairs if everywhere or sum(node in study.table.variables for node in causes[pair]) > 1]
     sets = [causes[pair] for pair in pairs]
-    separated = {pair: found for pair, found in tested_given(study, pairs, sets).items() if found.p_value > study.alpha}
+    separated = {
+        pair: found
+        for pair, found in tested_given(study, pairs, sets).items()
+        if found.p_value > study.alpha and not any(_is_masked(study, graph, *e, found) for e in (pair, pair[::-1]))
+    }
     if not separated:
         return None
     fewer = MixedGraph(graph.size, skeleton.graph.arrows, skeleton.graph.lines.difference(separated))

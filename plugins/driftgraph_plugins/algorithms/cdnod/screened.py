@@ -8,8 +8,10 @@ from math import comb
 import numpy as np
 
 from driftgraph.data import Table
+from driftgraph.data.features import features_of
 from driftgraph.errors import listing
 from driftgraph.graph import MixedGraph, unordered
+from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
 from driftgraph.numerics.false_discoveries import false_discovery_rate, level_for
 from driftgraph.plugin import Discovery, Pattern, Skeleton, Study
 from driftgraph.search import AdjacencySearch, draft, mark_triples, settle
@@ -92,11 +94,28 @@ def _credible(study: Study, skeleton: Skeleton, guard: Guard) -> Skeleton:
 
 
 def _untested(study: Study, pattern: Pattern) -> list[str]:
-    table, graph = study.table, pattern.graph
-    pairs = [
-        pair for pair, own in pattern.skeleton.witnesses.items() if np.isnan(own.p_value) and pair[1] in table.variables
+    """Why some pairs have no edge, though they may be linked."""
+    table, graph, witnesses = study.table, pattern.graph, pattern.skeleton.witnesses
+    pairs = [(a, b) for (a, b), own in witnesses.items() if np.isnan(own.p_value) and b in table.variables]
+    pairs = [(a, b) for a, b in pairs if b not in graph.neighbours[a]]
+    fixed = {v for v in {end for pair in pairs for end in pair} if _follows_from_context(table, v)}
+    short = [" - ".join(table.names(pair)) for pair in pairs if fixed.isdisjoint(pair)]
+    warnings = [
+        f"{name!r} is a function of {listing(table.names(table.exogenous))} alone. Its effects cannot be told from "
+        "other changes, so it has no edge, and they show as changes of the variables that it acts on."
+        for name in table.names(sorted(fixed))
     ]
-    named = [" - ".join(table.names((a, b))) for a, b in pairs if b not in graph.neighbours[a]]
-    return [f"The rows are too few to test {listing(named)}, so these have no edge, though they may be linked."] * bool(
-        named
+    if short:
+        warnings.append(
+            f"The rows are too few to test {listing(short)}, so these have no edge, though they may be linked."
+        )
+    return warnings
+
+
+def _follows_from_context(table: Table, variable: int) -> bool:
+    features = features_of(table)
+    regression = Regression(features, table.exogenous, gaps_among(table, [variable]))
+    left = regression.residuals(regression.on_rows(features.of(variable)))
+    return regression.spare_rows > regression.count / 2 and bool(
+        np.all(np.vecdot(left, left) < 1e-4 * regression.count)
     )

@@ -102,6 +102,7 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
         "a neighbour of one end goes with the other in a way that the graph does not explain": bypass,
         "the ends have common neighbours": log1p(len(survey.near[a] & survey.near[b])),
         "the ends have many neighbours": log(len(survey.near[a]) * len(survey.near[b]) / 4),
+        "an end nearly follows from its neighbours": max(first.determined, second.determined),
         "an end is coarse": float(first.tied + second.tied),
         "an end has missing cells": float(survey.table.incomplete[[a, b]].any()),
         "an end is skewed": first.skew + second.skew,
@@ -130,7 +131,7 @@ def _votes_of_tests(best: Likeliest, rival: Parents, at_a: End, at_b: End) -> Si
     lead = _beyond_noise(advantage(best.score, best.dag, rival), best.likelihood.model.table, rival)
     return {
         "leads with the tests counted in": tanh(lead / 8),
-        "agrees with the triples": asinh(advantage(best.colliding, best.dag, rival)),
+        "agrees with the triples": asinh(advantage(best.score.colliding, best.dag, rival)),
         "colliders": at_b.colliders - at_a.colliders,
         "collider with the past": at_b.collides["lag"] - at_a.collides["lag"],
         "collider with the context": at_b.collides["context"] - at_a.collides["context"],
@@ -148,9 +149,10 @@ def _hints(survey: Survey, rival: Parents, a: int, b: int) -> Signs:
     best, first, second = survey.best, survey.columns[a], survey.columns[b]
     lags = [log1p(len(survey.lagged.get(pair, ()))) for pair in ((a, b), (b, a))]
     return {
-        "interventions": asinh(advantage(best.steadiness, best.dag, rival)),
+        "interventions": asinh(advantage(best.score.steadiness, best.dag, rival)),
         "is a category": float(first.labelled - second.labelled),
         "has few values": float(first.tied - second.tied),
+        "has more neighbours": log(len(survey.near[a]) / len(survey.near[b])),
         "is evenly spread": first.flatness - second.flatness,
         "has more memory": second.memory - first.memory,
         "acts with a lag": lags[0] - lags[1],
@@ -179,6 +181,7 @@ def _beyond_noise(nats: float, table: Table, rival: Parents) -> float:
 
 def _as_cause(survey: Survey, cause: int, effect: int, at_cause: End, at_effect: End) -> Signs:
     return {
+        "the cause has causes of its own": log1p(len(survey.causes[cause] - {effect})),
         "nothing is known to reach the effect through the cause": 1 - max(at_cause.passes_on.values()),
         "the cause's other neighbours bypass it": survey.bypass(cause, effect),
         "the cause is a collider itself": max(at_cause.collides.values()),
@@ -188,7 +191,7 @@ def _as_cause(survey: Survey, cause: int, effect: int, at_cause: End, at_effect:
 
 
 def _end(survey: Survey, end: int, other: int) -> End:
-    triples, nodes = survey.best.triples, survey.table.nodes
+    triples, nodes = survey.best.score.triples, survey.table.nodes
     collides, passes_on = (dict.fromkeys(("variable", "lag", "context"), 0.0) for _ in range(2))
     for third, clarity in triples[end][other].items():
         role = nodes[third].role if nodes[third].role in collides else "context"

@@ -5,8 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from math import asinh, log, log1p, tanh
 
+import numpy as np
+
 from driftgraph.graph import Pair
+from driftgraph.numerics.arrays import standardise
 from driftgraph_plugins.orientation.likelihood import advantage
+from driftgraph_plugins.orientation.weighed.leftovers import beyond_chance
 from driftgraph_plugins.orientation.weighed.model import Model, Signs, Verdict
 from driftgraph_plugins.orientation.weighed.survey import Survey
 
@@ -36,15 +40,20 @@ class Lagged:
 
 def lagged(survey: Survey, a: int, b: int) -> Lagged:
     best, nodes = survey.best, tuple(survey.lagged[a, b])
+    shortest = min(survey.table.nodes[node].lag for node in nodes)
     doubts = {
         "a test came close to removing it": 1 - max(survey.significance(node, b) for node in nodes),
-        "the shortest lag is long": log(min(survey.table.nodes[node].lag for node in nodes)),
+        "chance alone could give it": min(survey.chance(node, b) for node in nodes),
+        "the shortest lag is long": log(shortest),
     }
     if a == b:
         return Lagged(
             (a, b), nodes, False, doubts | {"its causes may carry the memory": log1p(len(survey.causes.get(b, ())))}, {}
         )
-    gain, source, target = _gain(survey, a, b), survey.columns[a], survey.columns[b]
+    following = survey.surprises.following(a, b, first=max(shortest - 2, 1))
+    # Between series that hardly move from step to step, the surprises show more than a fit of the values can.
+    gain = max(_gain(survey, a, b), float(np.max(following**2)) / 2)
+    source, target = survey.columns[a], survey.columns[b]
     reversal = {
         "the target moves first as well": survey.lead(b, a),
         "the target acts on the source with a lag": asinh(_gain(survey, b, a) / 10),
@@ -55,9 +64,10 @@ def lagged(survey: Survey, a: int, b: int) -> Lagged:
     doubts |= survey.troubles | reversal | {
         "the link is weak": 3 - asinh(gain / 10),
         "it explains little of the target": 1 - asinh(10 * gain / survey.table.rows),
-        "the source's surprises hardly come before the target's": 3 - survey.lead(a, b),
+        "the source's surprises hardly come before the target's": 3 - beyond_chance(following),
         "no edge within a step agrees": 1 - max(_lead_within_a_step(survey, a, b), 0),
         "it is spread over several lags": log(len(nodes)),
+        "several of its lags pull the same way": log(_lags_in_accord(survey, nodes, b)),
         "the two have common neighbours": log1p(len(survey.near[a] & survey.near[b])),
         "the two have common causes": log1p(len(survey.causes[a] & survey.causes[b])),
         "the source's causes reach the target too, or may": log1p(len(survey.causes[a] - survey.near[b] - {b})),
@@ -65,6 +75,7 @@ def lagged(survey: Survey, a: int, b: int) -> Lagged:
         "a neighbour of one has an unexplained link to the other": max(survey.bypass(a, b), survey.bypass(b, a)),
         "the source's noise still foretells the target's": survey.echo(a, b),
         "the source has memory that its own lags do not explain": survey.echo(a, a),
+        "one of the two nearly follows from its neighbours": max(source.determined, target.determined),
         "the source is persistent": source.memory,
         "the target is not persistent": 0.7 - target.memory,
         "the two share noise with other variables": source.shared_noise + target.shared_noise,
@@ -80,6 +91,17 @@ def _gain(survey: Survey, a: int, b: int) -> float:
     causes = likelihood.causes(b, survey.best.dag.parents[b])
     others = frozenset(node for node in causes if node == a or survey.variable_of(node) != a)
     return max(likelihood.model.fit(b, causes).log_evidence - likelihood.model.fit(b, others).log_evidence, 0)
+
+
+def _lags_in_accord(survey: Survey, nodes: tuple[int, ...], target: int) -> int:
+    """Lags that add up are averaging a noisy view of something else. One that undoes another only offsets a memory."""
+    if len(nodes) == 1:
+        return 1
+    table = survey.table
+    causes = [*nodes, *(node for node in table.past[target] if node not in nodes)]
+    values = standardise(table.values[[target, *causes]][:, table.complete([target, *causes])])
+    own = np.linalg.lstsq(values[1:] @ values[1:].T, values[1:] @ values[0])[0][: len(nodes)]
+    return max(int(np.count_nonzero(own * own[np.abs(own).argmax()] > 0)), 1)
 
 
 def _lead_within_a_step(survey: Survey, a: int, b: int) -> float:

@@ -33,9 +33,9 @@ class Leftovers:
         """The chi-square of each correlation, beyond what chance gives among so many."""
         return np.maximum(self._noises.shape[1] * self.correlation**2 - 2 * np.log(4 * self._count + 1), 0)
 
-    def following(self, leader: int, follower: int) -> Floats:
-        """The z-scores of their correlation with the follower 1 to REACH rows later."""
-        later = np.concatenate([self._noises[follower, 1:], np.zeros(REACH, dtype=np.float32)])
+    def following(self, leader: int, follower: int, first: int = 1) -> Floats:
+        """The z-scores of their correlation with the follower at REACH distances, from `first` rows later."""
+        later = np.concatenate([self._noises[follower, first:], np.zeros(REACH + first - 1, dtype=np.float32)])
         return np.correlate(later, self._noises[leader], "valid") / self._noises.shape[1] ** 0.5
 
 

@@ -20,6 +20,16 @@ class Likeliest:
 
     def __init__(self, study: Study, pattern: Pattern, likelihood: Likelihood) -> None:
         self.study, self.pattern, self.likelihood = study, pattern, likelihood
+        self.score = GraphScore(study, pattern, likelihood)
+        self.dag = best_dag(study, pattern, self.score)
+        self.rivals = self.dag.optimise()
+
+
+class GraphScore:
+    """The likelihood of a node given its parents, with the tests for colliders and the interventions counted in."""
+
+    def __init__(self, study: Study, pattern: Pattern, likelihood: Likelihood) -> None:
+        self._likelihood = likelihood
         self.steadiness: LocalScore = steadiness(study)
         self._nats = CERTAIN_NATS if study.tester.test.capabilities.oracle else TEST_NATS
         # By middle, then by one end and the other: from 1 for a clear collider to -1 for a clear non-collider.
@@ -28,12 +38,10 @@ class Likeliest:
         for (x, middle, z), test in pattern.skeleton.triples.items():
             if {x, z} <= near[middle] and z not in near[x]:
                 self.triples[middle][x][z] = self.triples[middle][z][x] = _clarity(test)
-        self.dag = best_dag(study, pattern, self.score)
-        self.rivals = self.dag.optimise()
 
-    def score(self, node: int, parents: frozenset[int]) -> float:
+    def __call__(self, node: int, parents: frozenset[int]) -> float:
         tests = self.colliding(node, parents) + self.steadiness(node, parents) / 2
-        return self.likelihood.score(node, parents) + self._nats * tests
+        return self._likelihood.score(node, parents) + self._nats * tests
 
     def colliding(self, node: int, parents: frozenset[int]) -> float:
         """How far the tests agree that the unshielded pairs of these parents collide."""

@@ -46,6 +46,7 @@ VOTES = {
     "interventions": "With {cause} as the cause, the known interventions disturb fewer other mechanisms.",
     "is a category": "{cause} is a category, and those are more often causes.",
     "has few values": "{cause} takes few values, as settings and traits often do.",
+    "has more neighbours": "{cause} is linked to more variables, as a cause of many is.",
     "is evenly spread": "{cause} is evenly spread, as settings often are.",
     "has more memory": "{effect} is the more persistent series, as effects tend to be.",
     "acts with a lag": FIRST,
@@ -63,7 +64,7 @@ def on_direction(survey: Survey, case: AtOnce, verdict: Verdict, model: Model) -
         names = dict(zip(("cause", "effect"), survey.table.names((cause, effect)), strict=True))
         weightiest = _weightiest({template: sign * total for template, total in totals.items()})
         # A collider also shows in the fit and the correlations, which then take much of its weight.
-        has_collider = max(survey.best.triples[effect][cause].values(), default=0) > 0.5
+        has_collider = max(survey.best.score.triples[effect][cause].values(), default=0) > 0.5
         for template in dict.fromkeys([COLLIDER] * has_collider + weightiest):
             names_a_triple = template in (COLLIDER, CHAIN)
             sentence = (
@@ -98,7 +99,7 @@ def _weightiest(terms: Signs) -> list[str]:
 def _triple(survey: Survey, cause: int, effect: int, collides: bool) -> str:
     """The clearest collider at the effect, or non-collider at the cause."""
     middle, end = (effect, cause) if collides else (cause, effect)
-    thirds = survey.best.triples[middle][end]
+    thirds = survey.best.score.triples[middle][end]
     third = (max if collides else min)(sorted(thirds), key=thirds.__getitem__)
     test = survey.best.pattern.skeleton.triples[min(end, third), middle, max(end, third)]
     names = survey.table.names((end, middle, third))

@@ -7,15 +7,23 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from math import isnan, log, log1p
+from math import exp, isnan, log, log1p
 from typing import NamedTuple
 
+import numpy as np
+
 from driftgraph.data.features import features_of
+from driftgraph.data.overlap import explained
 from driftgraph.graph import Pair, unordered
+from driftgraph.numerics.arrays import Floats
+from driftgraph.search.equivalence import true_pattern
+from driftgraph.stages.time.surprises import Surprises
 from driftgraph_plugins.orientation.weighed.leftovers import Leftovers, beyond_chance
 from driftgraph_plugins.orientation.weighed.likeliest import Likeliest
 from driftgraph_plugins.orientation.weighed.model import Signs
-from driftgraph_plugins.orientation.weighed.second_opinion import arrows_by_score
+from driftgraph_plugins.scores.second_opinion import parents_by_score
+
+MOST_SCORED = 30  # variables that go together. More would cost more than all the other signs
 
 
 class Column(NamedTuple):
@@ -27,6 +35,7 @@ class Column(NamedTuple):
     long_memory: bool  # more than one of its own lags acts on it, as where it is a noisy view of something else
     misfit: float
     shared_noise: float
+    determined: float  # by its neighbours, from 0 where they leave a tenth of its variance
 
 
 class Survey:
@@ -49,11 +58,10 @@ class Survey:
         fits = {v: likelihood.fit(v, parents[v]) for v in self.near}
         self._shapes = [log1p(20 * fit.shape / table.rows) for fit in fits.values()]
         self.leftovers = Leftovers(table, {v: fit.noise for v, fit in fits.items()})
-        own_past = {v: frozenset(p for p in table.past.get(v, ()) if self.variable_of(p) == v) for v in self.near}
-        self.surprises = Leftovers(table, {v: likelihood.model.fit(v, own_past[v]).noise for v in self.near})
+        self.surprises = Leftovers(table, self._surprises())
         self.columns = {variable: self._column(variable) for variable in self.near}
         self.pairs = [(a, b) for a, others in self.near.items() for b in others if a < b]
-        self.by_score = arrows_by_score(table, self.pairs, best.study.backend)
+        self.by_score = self._arrows_by_score()
         self.troubles = self._troubles()
 
     def variable_of(self, node: int) -> int:
@@ -64,6 +72,10 @@ class Survey:
         witness = self.best.pattern.skeleton.witnesses.get(unordered(source, target))
         p_value = 1e-3 if witness is None or isnan(witness.p_value) else witness.p_value
         return log(max(-log(max(p_value, 1e-30)), 3) / 10)
+
+    def chance(self, source: int, target: int) -> float:
+        """From 1 where the edge's p-value is one that chance often gives, to 0."""
+        return exp(-((10 * exp(self.significance(source, target)) - 3) / 3))
 
     def lead(self, leader: int, follower: int) -> float:
         """How clearly one series' surprises come before the other's."""
@@ -77,18 +89,37 @@ class Survey:
         """How far the other neighbours of `middle` still go with `end`, in ways that the graph does not explain."""
         return log1p(max((self.leftovers.shared[end, other] for other in self.near[middle]), default=0) / 5)
 
+    def _arrows_by_score(self) -> frozenset[Pair]:
+        """Those on which all the graphs agree that score best."""
+        parents = parents_by_score(self.best.study, self.best.pattern.skeleton, MOST_SCORED)
+        arrows = [(cause, variable) for variable, causes in parents.items() for cause in causes]
+        settled = [arrow for arrow in arrows if arrow[0] not in self.table.variables]
+        return true_pattern(len(self.table.nodes), arrows, settled).arrows
+
+    def _surprises(self) -> dict[int, Floats]:
+        """What is new in each variable, given only its own past and the context."""
+        table, model = self.table, self.best.likelihood.model
+        series = Surprises(table, None if table.past else 0)
+        return {
+            v: series.of(v).features[0, ~np.isnan(table.values[v])]
+            if v in table.past
+            else model.fit(v, frozenset()).noise
+            for v in self.near
+        }
+
     def _column(self, variable: int) -> Column:
         table, best, kind = self.table, self.best, self.table.nodes[variable].kind
         scores, raw = features_of(table).scales(variable).both
         squares = raw * raw
         return Column(
-            labelled=kind == "categorical",
+            labelled=len(table.nodes[variable].labels) > 2,
             tied=not best.likelihood.model.has_density(variable),
             skew=log1p(abs(float(squares @ raw)) / table.rows) * (kind == "continuous"),
             flatness=min(max(3 - float(squares @ squares) / table.rows, 0), 1.5) * (kind == "continuous"),
             memory=max(float(scores[1:] @ scores[:-1]) / table.rows, 0) * bool(table.past),
             long_memory=len(self.lagged.get((variable, variable), ())) > 1,
             misfit=best.likelihood.misfit(variable, best.dag.parents[variable]),
+            determined=max(-log(10.1 - 10 * explained(best.study.table, variable, self.near[variable])), 0),
             shared_noise=log1p(self.leftovers.shared[variable].sum() / 10),
         )
 
@@ -97,7 +128,7 @@ class Survey:
         pairs, lines = self.pairs, self.best.pattern.graph.lines
         triples = [
             (clarity, {x, z} <= best.dag.parents[middle])
-            for middle, ends in best.triples.items()
+            for middle, ends in best.score.triples.items()
             for x, others in ends.items()
             for z, clarity in others.items()
             if x < z
@@ -115,6 +146,7 @@ class Survey:
                 (2 - self.significance(a, b)) for a, b in lines if self.near[a] & self.near[b]
             ),
             "the tests contradict each other": denied / (2 + sum(abs(clarity) for clarity, _ in triples)),
+            "many columns nearly follow from others": _mean(column.determined for column in columns),
             "many columns are coarse": _mean(column.tied for column in columns),
             "many columns are skewed": _mean(column.skew for column in columns),
             "the noise is far from Gaussian": _mean(self._shapes),
