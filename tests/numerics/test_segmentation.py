@@ -13,7 +13,7 @@ NOISE = np.random.default_rng(0).normal(size=(40, 1000))
 
 @given(st.integers(12, 1200))
 def test_the_closed_form_of_a_step_equals_its_cosine_transform(length):
-    places, stairs = _stairs(length)
+    places, stairs, _ = _stairs(length)
     steps = (np.arange(length) >= places[::17, None]).astype(float)
     assert pytest.approx(spectra(length).coefficients(steps), abs=2e-3) == stairs[:, ::17].T
 

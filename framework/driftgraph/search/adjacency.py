@@ -64,14 +64,16 @@ class AdjacencySearch:
         promise = np.minimum(*(flat.take(end[:, None] * nodes + candidates) for end in (ends, others)))
         candidates, fixed = by_promise(candidates, promise), self.fixed_sets(self.a[edges], self.b[edges])
         counts, start = (candidates != NOBODY).sum(axis=1), 0
+        # An oracle's effect size does not say how near an edge is to falling.
+        few = FEW_SETS if most_sets and not self.study.tester.test.capabilities.oracle else np.inf
         # Rounds grow, so that an edge which falls early costs few tests.
-        while (sides := self._open(hurried=bool(most_sets) and start >= FEW_SETS)[edges].nonzero()[0]).size:
+        while (sides := self._open(hurried=start >= few)[edges].nonzero()[0]).size:
             last = min(comb(int(counts[sides].max()), size), most_sets or np.inf)
             if start >= last:
                 break
             cheap = self.study.tester.test.piece_size // 16  # so many tests cost less than a further round
             step = min(max(3 * start, cheap // len(sides)), MOST_QUERIES_A_ROUND // len(sides))
-            stop = int(min(last, start + step + 1, FEW_SETS if most_sets and start < FEW_SETS else last))
+            stop = int(min(last, start + step + 1, few if start < few else last))
             subsets, start = ranked_subsets(size, start, stop), stop
             side, subset = (subsets[:, -1] < counts[sides, None]).nonzero()
             side = sides[side]

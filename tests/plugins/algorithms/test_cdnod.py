@@ -82,7 +82,7 @@ def test_near_copies_of_a_cause_do_not_hide_its_effect(monkeypatch):
         return [len(pairs(driftgraph.discover(frame, **QUICK)) - {"AB"}) for frame in frames]
 
     assert found() == [1] * 4
-    monkeypatch.setattr(recheck, "NEAR_COPY", 2)
+    monkeypatch.setattr(recheck, "NEARLY_ALL", 2)
     assert sum(found()) <= 2
 
 
@@ -121,7 +121,7 @@ def test_a_score_that_wants_over_twice_the_edges_is_not_heard(reach, is_heard, m
     noise[:, 1] += noise[:, 0]
     noise[:, 2] += 2 * noise[:, 0] + noise[:, 1]  # one triangle
     graph = {v: frozenset(range(max(v - reach, 0), v) if v < 3 * reach else ()) for v in range(12)}
-    monkeypatch.setattr(proposals, "best_parents", lambda *_, **__: graph)
+    monkeypatch.setattr(proposals, "parents_by_score", lambda *_, **__: graph)
     monkeypatch.setattr(proposals, "tested_given", lambda _, pairs, __: asked.extend(pairs) or {})
     driftgraph.discover(pd.DataFrame(noise), test="fisher-z", **QUICK)
     assert bool(asked) == is_heard

@@ -8,7 +8,6 @@ from math import asinh, log, log1p, tanh
 import numpy as np
 
 from driftgraph.graph import Pair
-from driftgraph.numerics.arrays import standardise
 from driftgraph_plugins.orientation.likelihood import advantage
 from driftgraph_plugins.orientation.weighed.leftovers import beyond_chance
 from driftgraph_plugins.orientation.weighed.model import Model, Signs, Verdict
@@ -67,7 +66,6 @@ def lagged(survey: Survey, a: int, b: int) -> Lagged:
         "the source's surprises hardly come before the target's": 3 - beyond_chance(following),
         "no edge within a step agrees": 1 - max(_lead_within_a_step(survey, a, b), 0),
         "it is spread over several lags": log(len(nodes)),
-        "several of its lags pull the same way": log(_lags_in_accord(survey, nodes, b)),
         "the two have common neighbours": log1p(len(survey.near[a] & survey.near[b])),
         "the two have common causes": log1p(len(survey.causes[a] & survey.causes[b])),
         "the source's causes reach the target too, or may": log1p(len(survey.causes[a] - survey.near[b] - {b})),
@@ -75,7 +73,6 @@ def lagged(survey: Survey, a: int, b: int) -> Lagged:
         "a neighbour of one has an unexplained link to the other": max(survey.bypass(a, b), survey.bypass(b, a)),
         "the source's noise still foretells the target's": survey.echo(a, b),
         "the source has memory that its own lags do not explain": survey.echo(a, a),
-        "one of the two nearly follows from its neighbours": max(source.determined, target.determined),
         "the source is persistent": source.memory,
         "the target is not persistent": 0.7 - target.memory,
         "the two share noise with other variables": source.shared_noise + target.shared_noise,
@@ -91,17 +88,6 @@ def _gain(survey: Survey, a: int, b: int) -> float:
     causes = likelihood.causes(b, survey.best.dag.parents[b])
     others = frozenset(node for node in causes if node == a or survey.variable_of(node) != a)
     return max(likelihood.model.fit(b, causes).log_evidence - likelihood.model.fit(b, others).log_evidence, 0)
-
-
-def _lags_in_accord(survey: Survey, nodes: tuple[int, ...], target: int) -> int:
-    """Lags that add up are averaging a noisy view of something else. One that undoes another only offsets a memory."""
-    if len(nodes) == 1:
-        return 1
-    table = survey.table
-    causes = [*nodes, *(node for node in table.past[target] if node not in nodes)]
-    values = standardise(table.values[[target, *causes]][:, table.complete([target, *causes])])
-    own = np.linalg.lstsq(values[1:] @ values[1:].T, values[1:] @ values[0])[0][: len(nodes)]
-    return max(int(np.count_nonzero(own * own[np.abs(own).argmax()] > 0)), 1)
 
 
 def _lead_within_a_step(survey: Survey, a: int, b: int) -> float:
