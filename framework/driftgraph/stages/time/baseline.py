@@ -1,11 +1,11 @@
-"""What a series is measured against: its local level and its seasons, without letting the future into the past."""
+"""What a series is measured against: its local trend and its seasons, without letting the future into the past."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.drift import within_domains
+from driftgraph.mechanisms.groups import Groups
 from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out, sums_before
 from driftgraph.numerics.bases import drift_size
 from driftgraph.numerics.binning import centred_within, compact
@@ -22,8 +22,10 @@ class Baseline:
             span = len(rows) if self.is_short else len(rows) // len(context.domains)
             borders = np.r_[np.linspace(0, stamps, 2 * drift_size(span) + 2)[1:-1:2], context.breaks]
             self._period = np.searchsorted(np.sort(borders), context.stamp[rows], side="right")
-        # A block is a stretch of one unit, over which a level counts as constant.
-        self.block = self._unit if self.is_short else self._unit * (self._period.max(initial=0) + 1) + self._period
+        # A block is a stretch of one unit. A level alone would leave a slope in it, which passes for a memory.
+        block = self._unit if self.is_short else self._unit * (self._period.max(initial=0) + 1) + self._period
+        self._blocks = Groups(block, context.position[rows] if context and not self.is_short else None)
+        self.freedom = self._blocks.freedom
         self._seasons = None
         if table.seasons is not None and len(rows) > 3 * len(table.seasons):
             self._seasons = orthonormal(self._levelled(table.seasons[:, rows].astype(float)), 1e-4)
@@ -45,12 +47,12 @@ class Baseline:
         return features - earlier / (count + 1)
 
     def within_blocks(self, features: Floats) -> Floats:
-        return within_domains(features, self.block)
+        return features - self._blocks.each_row(self._blocks.means(features))
 
     def _levelled(self, features: Floats) -> Floats:
-        return (
-            centred_within(features, compact(self._period)) if self.is_short else within_domains(features, self.block)
-        )
+        if self.is_short:
+            return centred_within(features, compact(self._period))
+        return features - self._blocks.fitted(features)
 
     def _centred(self, features: Floats) -> Floats:
         levelled = self._levelled(features) if len(features) else features

@@ -13,7 +13,7 @@ import numpy as np
 from driftgraph.data import Table
 from driftgraph.data.context import rows_on_line
 from driftgraph.data.features import HEAVY_TAILS, features_of
-from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, clipped_and_standardised, run_starts
+from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, clipped_and_standardised
 from driftgraph.numerics.bases import kernel_features
 from driftgraph.numerics.false_discoveries import false_discovery_rate
 from driftgraph.numerics.ridge import cholesky, solve
@@ -196,7 +196,7 @@ class Surprises:
         sums = np.r_[np.correlate(placed[0, :-1], now)[::-1], placed[1:, count - 1 : -1] @ now]
         variances = np.r_[np.correlate(placed[0, :-1] ** 2, now**2)[::-1], placed[1:, count - 1 : -1] ** 2 @ now**2]
         # Removing local levels makes each value go against its neighbours by this much.
-        sums[:count] += (now @ now) * len(run_starts(baseline.block)) / rows.sum()
+        sums[:count] += (now @ now) * baseline.freedom / rows.sum()
         lags = np.r_[1 : count + 1, np.full(len(own) - 1, count)]
         return bool(np.any(sums**2 > (variances + 1e-9) * chdtri(1, self.levels(lags) / len(self.table.variables))))
 

@@ -103,6 +103,7 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
         "the ends have common neighbours": log1p(len(survey.near[a] & survey.near[b])),
         "the ends have many neighbours": log(len(survey.near[a]) * len(survey.near[b]) / 4),
         "an end nearly follows from its neighbours": max(first.determined, second.determined),
+        "one hidden driver seems to move both ends": shared,
         "an end is coarse": float(first.tied + second.tied),
         "an end has missing cells": float(survey.table.incomplete[[a, b]].any()),
         "an end is skewed": first.skew + second.skew,
@@ -170,7 +171,7 @@ def _shared_driver(best: Likeliest, a: int, b: int) -> float:
         return 0.0
     course = likelihood.model.level_course(a, likelihood.causes(a, parents[a]))
     along = likelihood.model.gain_from(course, b, likelihood.causes(b, parents[b]))
-    return min(max(along - 2, 0) / 2, 1) * (along > 0.7 * likelihood.fit(b, parents[b]).change)
+    return min(max(along - 0.5, 0) / 2, 1) * (along > 0.5 * likelihood.fit(b, parents[b]).change)
 
 
 def _beyond_noise(nats: float, table: Table, rival: Parents) -> float:
