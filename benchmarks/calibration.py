@@ -191,8 +191,8 @@ def gather(seeds: range) -> list[Example]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worlds", type=int, default=1500, help="to fit on")
-    parser.add_argument("--fresh", type=int, default=250, help="to check on")
+    parser.add_argument("--worlds", type=int, default=2000, help="to fit on")
+    parser.add_argument("--fresh", type=int, default=400, help="to check on")
     arguments = parser.parse_args()
     fitted = fit(gather(range(arguments.worlds)))
     WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n")

@@ -165,3 +165,10 @@ def test_knowledge_can_name_a_lag_and_is_warned_of_where_the_data_deny_it():
     for wrong, words in ((["A", "B[t-1]"], "only a cause"), (["A[t-900]", "B"], "no row has a value")):
         with pytest.raises(driftgraph.SpecError, match=words):
             driftgraph.discover(frame, context="t", knowledge={"required": [wrong]})
+
+
+def test_the_slope_of_a_smooth_drift_is_no_memory():
+    def nominees(noise):
+        return len(study_of(table(noise + 4 * np.sin(TIME / 80)), {"context": "t"}).table.nodes_with("lag"))
+
+    assert sum(map(nominees, np.random.default_rng(0).normal(size=(5, 4, 800)))) <= 2

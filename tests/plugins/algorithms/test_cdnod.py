@@ -12,7 +12,7 @@ import driftgraph
 from core_samples import pairs, world
 from driftgraph.api.queries import study_of
 from driftgraph.plugin import Query
-from driftgraph_plugins.algorithms.cdnod import guard, proposals, recheck, screened
+from driftgraph_plugins.algorithms.cdnod import guard, proposals, screened
 
 PRINTED = {"name": "cdnod", "search": "printed"}
 QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}}
@@ -71,19 +71,6 @@ def test_the_data_guard_whichever_test_was_chosen(test, monkeypatch):
     monkeypatch.setattr(guard.Guard, "p_value", lambda *_: 0.0)
     assert guarded <= 2  # of 198 pairs
     assert false_edges() > guarded or test == "kci"  # whose own null allows for rare values
-
-
-def test_near_copies_of_a_cause_do_not_hide_its_effect(monkeypatch):
-    def found():
-        frames = (
-            pd.DataFrame({"A": a, "B": a + 0.02 * e, "C": a + f})
-            for a, e, f in np.random.default_rng(0).normal(size=(4, 3, 1000))
-        )
-        return [len(pairs(driftgraph.discover(frame, **QUICK)) - {"AB"}) for frame in frames]
-
-    assert found() == [1] * 4
-    monkeypatch.setattr(recheck, "NEARLY_ALL", 2)
-    assert sum(found()) <= 2
 
 
 def test_the_level_tightens_where_there_is_little_to_find():

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
 from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
 from driftgraph.numerics.ridge import Ridge
 from driftgraph_plugins.ci_tests.kci import low_rank
-from driftgraph_plugins.ci_tests.kci.products import norms_and_moments, row_product_sums
+from driftgraph_plugins.ci_tests.kci.products import leading, norms_and_moments, row_product_sums
 
 seeds = st.integers(0, 10_000)
 
@@ -190,3 +192,39 @@ def test_kci_sees_differences_between_hundreds_of_domains_and_invents_none():
     test = driftgraph.ci_test(frame, context="site")
     assert test.p_value("v0", "site") < 1e-6
     assert sum(test.p_value(f"v{k}", "site") < 0.05 for k in range(1, 21)) <= 3
+
+
+def test_kci_sees_a_weak_straight_effect_nearly_as_well_as_a_linear_test(monkeypatch):
+    def found(test):
+        frames = (
+            pd.DataFrame({"x": x, "y": 0.22 * x + y}) for x, y in np.random.default_rng(0).normal(size=(60, 2, 300))
+        )
+        return sum(driftgraph.ci_test(frame, test).p_value("x", "y") < 0.002 for frame in frames)
+
+    assert (with_look := found("kci")) > 0.75 * found("fisher-z")
+    monkeypatch.setattr(low_rank, "_leading_width", lambda *_: None)
+    assert found("kci") < 0.8 * with_look
+
+
+@given(seeds)
+def test_the_leading_sums_equal_those_of_the_leading_features(seed):
+    x, y = np.random.default_rng(seed).normal(size=(2, 4, 400))
+    whole, part = row_product_sums([(x, y), (x[:1], y)])
+    assert norms_and_moments([leading(whole, (1, None))]) == pytest.approx(norms_and_moments([part]))
+
+
+def test_a_large_set_gets_no_first_look_on_rows_too_few_to_fit_it():
+    values = np.random.default_rng(0).normal(size=(3000, 12))
+    values[:, 1] += 2 * values[:, 0]
+    test = driftgraph.ci_test(pd.DataFrame(values, columns=list("abcdefghijkl")))
+    assert test.answer("a", "b", list("cde")).rows < 1000
+    assert test.answer("a", "b", list("cdefghijkl")).rows == 3000
+
+
+def test_a_regression_is_freed_without_the_garbage_collector():
+    table = build_table(pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("abc")))
+    regression = Regression(features_of(table), range(3), frozenset())
+    design = weakref.ref(regression._ridge)
+    assert regression.index_curves
+    del regression
+    assert design() is None

@@ -42,7 +42,7 @@ def confounded(seed):
 
 def test_the_shipped_weights_are_calibrated_on_fresh_worlds():
     rows = []
-    for world in map(untidy_world, range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + 130)):
+    for world in map(untidy_world, range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + 220)):
         for edge in edges_of(world.frame, **world.fields) if world.frame.size < 6000 else ():
             ends = edge["source"], edge["target"]
             if ends[0] != ends[1]:
@@ -138,3 +138,21 @@ def test_known_interventions_orient_what_the_changes_alone_leave_open():
         return np.mean(right)
 
     assert share_right(interventions={"a": "A", "b": "B"}) > max(share_right() + 0.1, 0.8)
+
+
+@pytest.mark.parametrize("lag", [2, 15])
+def test_one_running_total_acts_on_another_at_any_lag(lag):
+    def is_drawn(rng):
+        a, b = rng.poisson(5, (2, 1000)).cumsum(axis=1)
+        frame = pd.DataFrame({"A": a[lag:], "B": b[lag:] + 0.6 * a[:-lag], "t": np.arange(1000 - lag)})
+        return "A --> B" in map(written, edges_of(frame, context="t"))
+
+    assert sum(map(is_drawn, map(np.random.default_rng, range(5)))) >= 4
+
+
+def test_a_flag_has_the_same_confidence_as_numbers_and_as_words():
+    frame = gaussian_pair().assign(B=lambda own: (own.B > 0.5).astype(int))
+    as_words = frame.assign(B=frame.B.map({0: "no", 1: "yes"}))
+    assert edge_between(as_words, "AB")["confidence"] == pytest.approx(
+        edge_between(frame, "AB")["confidence"], abs=0.05
+    )

@@ -10,7 +10,7 @@ from dataclasses import replace
 from driftgraph.graph import MixedGraph, unordered
 from driftgraph.plugin import Skeleton, Study
 from driftgraph_plugins.algorithms.cdnod.guard import Guard
-from driftgraph_plugins.algorithms.cdnod.recheck import strict_level, tested_given
+from driftgraph_plugins.algorithms.cdnod.retests import strict_level, tested_given
 from driftgraph_plugins.scores.second_opinion import parents_by_score
 
 MOST_VARIABLES = 80

@@ -101,7 +101,7 @@ def _untested(study: Study, pattern: Pattern) -> list[str]:
     fixed = {v for v in {end for pair in pairs for end in pair} if _follows_from_context(table, v)}
     short = [" - ".join(table.names(pair)) for pair in pairs if fixed.isdisjoint(pair)]
     warnings = [
-        f"{name!r} is a function of {listing(table.names(table.exogenous))} alone. Its effects cannot be told from "
+        f"{name!r} is a function of the context alone. Its effects cannot be told from "
         "other changes, so it has no edge, and they show as changes of the variables that it acts on."
         for name in table.names(sorted(fixed))
     ]

@@ -17,10 +17,11 @@ from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import weighted_chi_square_tail
 from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
 from driftgraph_plugins.ci_tests.kci.features import Side, tested_sides
-from driftgraph_plugins.ci_tests.kci.products import Sums, added, norms_and_moments, row_product_sums
+from driftgraph_plugins.ci_tests.kci.products import Sums, added, leading, norms_and_moments, row_product_sums
 
 FIRST_ROWS = 700
 GROWTH = 4
+ROWS_PER_MEMBER = 80
 ROWS_FOR_THREADS = 3000
 DECISIVE = 1e-7
 RESOLUTION = 0.025  # the correlation that such errors are allowed to reach
@@ -60,12 +61,11 @@ class KCI(CITest):
 
     def _answer(self, queries: Sequence[Query]) -> Answers:
         """Start with a few of the rows. A dependence that is beyond doubt there needs no more."""
-        answers, pending = np.empty((4, len(queries))), np.arange(len(queries))
-        for step in range(len(self._samples) + 1):
-            asked = [queries[index] for index in pending.tolist()]
-            answers[:, pending] = _test_all(partial(self._rows_at, step), asked, self.table)
-            if not len(pending := pending[~(answers[0, pending] < DECISIVE)]):
-                break
+        answers, needed = np.ones((4, len(queries))), np.array([ROWS_PER_MEMBER * len(given) for *_, given in queries])
+        for step, rows in enumerate([*(sample.table.rows for sample in self._samples), np.inf]):
+            # On too few rows for its set, a dependence may be what the regression could not fit.
+            if pending := np.flatnonzero(~(answers[0] < DECISIVE) & (needed <= rows)).tolist():
+                answers[:, pending] = _test_all(partial(self._rows_at, step), [queries[k] for k in pending], self.table)
         return Answers(*answers)
 
     def _rows_at(self, step: int, with_context: bool) -> list[Features]:
@@ -102,9 +102,15 @@ def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query],
     about_change = np.array([table.context_node in x + y for x, y, _ in queries])
     floor = np.maximum(rows / FOLD_ROWS - 1, 0) * np.minimum(10 * explained, 1)
     inflation *= 1 + floor + rows * RESOLUTION**2 * explained**3 * about_change
-    found = norms_and_moments(list(map(added, sums)))
-    squared_norm, moments = found[0], found[1:] * inflation ** np.arange(1, 4)[:, None]
+    totals, widening = list(map(added, sums)), inflation ** np.arange(1, 4)[:, None]
+    found = norms_and_moments(totals)
+    squared_norm, moments = found[0], found[1:] * widening
     p_values = weighted_chi_square_tail(squared_norm, moments)
+    # Most effects only rise or fall, and the further features blur those. So the leading ones get a look of their own.
+    widths = [(_leading_width(table, x), _leading_width(table, y)) for x, y, _ in queries]
+    found = norms_and_moments(list(map(leading, totals, widths)))
+    clearer = np.fmin(p_values, weighted_chi_square_tail(found[0], found[1:] * widening))
+    p_values = np.where(np.array([any(each) for each in widths]) & ~about_change, clearer * (2 - clearer), p_values)
     for index in (k for k, own in enumerate(sums) if len(own) > 1 and not about_change[k]):
         # An effect that is confined to one fold need not pass the floor of the whole, only twice the fold's null.
         each = norms_and_moments(sums[index])
@@ -113,6 +119,11 @@ def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query],
     size = np.sqrt(np.maximum(squared_norm - moments[0], 0)) / np.maximum(rows, 1)
     effect = size / (1 + size**6) ** (1 / 6)  # several features together can pass 1; this keeps their order
     return np.array([p_values, squared_norm / np.maximum(rows, 1), effect, rows])
+
+
+def _leading_width(table: Table, side: tuple[int, ...]) -> int | None:
+    """One feature follows an ordered node. Anything else needs all of its own."""
+    return 1 if len(side) == 1 and table.nodes[side[0]].kind in ("continuous", "discrete") else None
 
 
 def _sums(regression: Regression, queries: Sequence[Query]) -> list[tuple[Sums, float]]:

@@ -42,6 +42,14 @@ def row_product_sums(pairs: Sequence[tuple[Floats, Floats]]) -> list[Sums]:
     return sums
 
 
+def leading(sums: Sums, widths: tuple[int | None, int | None]) -> Sums:
+    """Of so many first features of each side. None is all."""
+    x, y = map(slice, widths)
+    if len(sums.squares) > 1:
+        return Sums(sums.cross[x, y], (sums.squares[0][x, x], sums.squares[1][y, y]), sums.rows)
+    return Sums(sums.cross[x, y], (sums.squares[0][x, y, x, y],), sums.rows) if sums.cross.size else sums
+
+
 def added(folds: Sequence[Sums]) -> Sums:
     """A fold in which a rare value never occurs lacks the last features."""
     if len(folds) < 2:

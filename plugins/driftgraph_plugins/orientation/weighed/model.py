@@ -44,7 +44,7 @@ class Sum:
     weights: Mapping[str, float]
 
     def terms(self, signs: Signs) -> Signs:
-        return {name: self.weights.get(name, 0) * value for name, value in signs.items()}
+        return {name: self.weights[name] * value for name, value in signs.items()}
 
     def probability(self, signs: Signs) -> float:
         return logistic(self.weights[CONSTANT] + sum(self.terms(signs).values()))
