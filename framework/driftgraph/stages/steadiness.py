@@ -139,15 +139,15 @@ def _of_groups(values: Floats, group: Ints, floor: float, summed: bool, memory: 
     values = values - values.mean(axis=1, keepdims=True)
     values /= values.std(axis=1, keepdims=True) + 1e-12
     sums, squares = (np.array([np.bincount(group, row) for row in each]) for each in (values, values * values))
-    widening = np.reshape(memory, (-1, 1)) + sizes * floor**2
+    widening, error = np.reshape(memory, (-1, 1)), (sizes * floor) ** 2
     # A group's own squares keep a few rare values from passing for a shift of all its rows.
-    largest = np.max(sums**2 / (np.maximum(sizes, squares) * (1 - sizes / len(group)) * widening), axis=1)
+    largest = np.max(sums**2 / ((np.maximum(sizes, squares) * widening + error) * (1 - sizes / len(group))), axis=1)
     p_values = [chdtrc(1, largest) * len(sizes)]
     if summed:
         freedom, excess = len(sizes) - 1, np.maximum(np.mean(values**4, axis=1) - 3, 0) * np.sum(1 / sizes)
         scale = 1 + excess / (2 * freedom)
         variances = (squares + 30) / (sizes + 30)  # each group's own, as far as its rows show it
-        p_values.append(chdtrc(freedom / scale, np.sum(sums**2 / (sizes * variances * widening), axis=1) / scale))
+        p_values.append(chdtrc(freedom / scale, np.sum(sums**2 / (sizes * variances * widening + error), axis=1) / scale))
     shares = np.maximum(np.sum(sums**2 / sizes, axis=1) - len(sizes) + 1, 0) / len(group)
     least = np.min(p_values, axis=0) * len(p_values)
     return _least([Verdict(float(p), float(share**0.5)) for p, share in zip(least, shares, strict=True)])
