@@ -178,7 +178,7 @@ def test_the_slope_of_a_smooth_drift_is_no_memory():
 def test_a_shock_to_all_units_is_a_change_however_well_their_past_foretells_them(shock, expected):
     steps = np.random.default_rng(0).normal(size=(2, 40, 25))
     steps[0, :, 12] += shock
-    values = (steps.cumsum(axis=2) + np.arange(40)[:, None]).reshape(2, -1)
+    values = (steps.cumsum(axis=2) + 3 * np.arange(40)[:, None]).reshape(2, -1)
     frame = table(values, unit=np.repeat([f"u{k}" for k in range(40)], 25), year=np.tile(np.arange(25), 40))
     changes = driftgraph.discover(frame, context=["unit", "year"]).findings.changes_with
     assert [name for name, axes in changes.items() if "time" in axes] == expected

@@ -73,7 +73,13 @@ class Table:
         return range(sum(node.role == "variable" for node in self.nodes))
 
     def nodes_with(self, *roles: Role) -> tuple[int, ...]:
-        return tuple(index for index, node in enumerate(self.nodes) if node.role in roles)
+        if roles not in self._with_roles:
+            self._with_roles[roles] = tuple(index for index, node in enumerate(self.nodes) if node.role in roles)
+        return self._with_roles[roles]
+
+    @cached_property
+    def _with_roles(self) -> dict[tuple[Role, ...], tuple[int, ...]]:
+        return {}
 
     @cached_property
     def context_node(self) -> int | None:
