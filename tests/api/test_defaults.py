@@ -168,6 +168,36 @@ def test_identical_discrete_columns_get_a_warning():
     assert "'flag', 'word' are identical" in result.warnings[0]
 
 
+@pytest.mark.parametrize("rescaled", [np.exp, lambda values: values**4])
+def test_a_column_beside_its_own_logarithm_or_power_counts_once(rescaled):
+    frame = chain().assign(A=lambda own: own.A + 8, E=lambda own: rescaled(own.A).round(6))
+    result = run(frame)
+    assert (graph(result), result.warnings) == (TRUE_CHAIN, ["Column 'E' is 'A' on another scale and was set aside."])
+    assert "E" in run(frame, types={"E": "continuous"}).findings.change_tests
+
+
+def test_two_series_that_only_rise_are_no_copies():
+    totals = np.random.default_rng(0).poisson(50, (2, 900)).cumsum(axis=1)
+    assert not run(pd.DataFrame({"A": totals[0], "B": totals[1], "time": np.arange(900)})).warnings
+
+
+def test_counts_with_an_open_end_are_categories():
+    children = np.array(["0", "1", "2-3", "4+"])[np.digitize(chain().A, [-1, 0, 1])]
+    assert "AB" in pairs(run(chain().assign(A=children)))
+    with pytest.raises(DataError, match="not a number like the rest"):
+        run(chain().assign(A=np.where(children == "4+", "1O", np.char.strip(children, "-3"))))
+
+
+def test_a_context_that_only_names_the_rows_is_told_so():
+    with pytest.raises(DataError, match=r"900 domains in 900 rows.*needs several rows"):
+        run(chain().assign(time=[f"row {k}" for k in range(900)]))
+
+
+def test_a_few_events_at_one_irregular_time_do_not_stop_the_search():
+    time = np.random.default_rng(0).integers(0, 30_000, 900)
+    assert pairs(run(chain(shift=0).assign(time=time))) == {"AB", "BD"}
+
+
 def test_a_context_with_one_value_means_that_nothing_changes():
     result = run(chain(shift=0).assign(time="here"))
     assert (pairs(result), result.changing) == ({"AB", "BD"}, [])

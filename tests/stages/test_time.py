@@ -8,7 +8,9 @@ from scipy.signal import lfilter
 import driftgraph
 from core_samples import graph, lagged, pairs
 from driftgraph.api.queries import study_of
+from driftgraph.data import build_table
 from driftgraph.simulate import Simulation
+from driftgraph.stages.time.baseline import Baseline
 
 TIME = np.arange(800)
 TWO = np.array([[1.0], [0.8], [0], [0]])
@@ -182,3 +184,19 @@ def test_a_shock_to_all_units_is_a_change_however_well_their_past_foretells_them
     frame = table(values, unit=np.repeat([f"u{k}" for k in range(40)], 25), year=np.tile(np.arange(25), 40))
     changes = driftgraph.discover(frame, context=["unit", "year"]).findings.changes_with
     assert [name for name, axes in changes.items() if "time" in axes] == expected
+
+
+def test_the_false_memory_of_a_baseline_equals_that_measured_on_white_noise():
+    frame = table(
+        np.random.default_rng(0).normal(size=(1, 900)), unit=np.repeat(list("abc"), 300), t=np.arange(900) % 300
+    )
+    baseline, lags = Baseline(build_table(frame, ["unit", "t"]), np.arange(900)), np.array([1, 5, 12, 24])
+    left = baseline.ahead(np.random.default_rng(1).normal(size=(400, 900)))
+    measured = [np.sum(left[:, lag:] * left[:, :-lag]) / left.size for lag in lags]
+    assert baseline.false_memory(lags) == pytest.approx(measured, abs=0.006)
+
+
+def test_white_noise_in_a_panel_has_no_memory():
+    context = {"unit": np.repeat(list("abc"), 300), "t": np.arange(900) % 300}
+    found = results(lambda noise: table(noise, **context), (4, 900), ["unit", "t"])
+    assert sum(len(lagged(result)) for result in found) <= 1

@@ -16,6 +16,7 @@ from driftgraph.data.tidying.dummies import with_dummies_joined
 from driftgraph.data.tidying.labels import label_codes
 from driftgraph.data.tidying.layouts import refuse_other_layouts
 from driftgraph.data.tidying.repeats import check_shared_stamps, copied_rows
+from driftgraph.data.tidying.rescaled import rescaled_copies
 from driftgraph.data.tidying.row_order import series_among
 from driftgraph.data.tidying.split_time import with_one_time
 from driftgraph.errors import DataError, SpecError, listing, suggestion
@@ -58,6 +59,9 @@ def build_table(
 
     nodes, values = typed_columns(frame, sorted(set(frame.columns.tolist()) - set(context)), declared, warnings)
     nodes, values = with_dummies_joined(nodes, values, {*named, *declared}, frame.columns, warnings)
+    if copied := rescaled_copies(nodes, values, {*named, *declared}):
+        warnings += [set_aside(nodes[k].name, f"is {nodes[own].name!r} on another scale") for k, own in copied.items()]
+        nodes, values = _without(nodes, values, copied)
     if not context and not independent and (series := series_among(values)):
         warnings.append(_series_warning([nodes[index].name for index in series], uses_lags))
         if uses_lags:
@@ -69,7 +73,7 @@ def build_table(
         check_shared_stamps(frame, order, values, placing, warnings)
     if placing and (fixed := _fixed_by_context(values, placing)):
         warnings += [set_aside(nodes[index].name, f"is determined by {listing(context)}") for index in fixed]
-        nodes, values = [n for i, n in enumerate(nodes) if i not in fixed], np.delete(values, fixed, axis=0)
+        nodes, values = _without(nodes, values, fixed)
     if not nodes:
         raise DataError(" ".join(["No column is left to search.", *warnings[:5]]))
     warnings += identical_columns(nodes, values)
@@ -78,6 +82,10 @@ def build_table(
     table = Table(tuple(nodes), values, placing, warnings=tuple(warnings))
     refuse_exact_relations(table)
     return table
+
+
+def _without(nodes: list[Node], values: Floats, gone: Collection[int]) -> tuple[list[Node], Floats]:
+    return [node for index, node in enumerate(nodes) if index not in gone], np.delete(values, list(gone), axis=0)
 
 
 def _check_names(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> None:
@@ -124,12 +132,14 @@ def _context(
         if len(groups) > 1:
             domain, crossed = pd.MultiIndex(levels, codes).factorize(sort=True)
             labels = [" / ".join(map(str, label)) for label in crossed.tolist()]
-        if len(labels) > min(MOST_UNITS if len(stamps) > 1 else MOST_DOMAINS, len(frame) / FEWEST_ROWS_PER_LEVEL):
+        found = f"The context {listing(groups)} has {len(labels):,} domains in {len(frame):,} rows."
+        if len(labels) > len(frame) / FEWEST_ROWS_PER_LEVEL:
             raise DataError(
-                f"The context {listing(groups)} has {len(labels):,} domains in {len(frame):,} rows. The limit is "
-                f"{MOST_DOMAINS:,} domains, or {MOST_UNITS:,} beside a time, with several rows in each. "
-                "If it is a time, give it as dates or numbers."
+                f"{found} A domain needs several rows. If the column only names the rows, leave it out of the "
+                "context. If it is a time, give it as dates or numbers."
             )
+        if len(labels) > (MOST_UNITS if len(stamps) > 1 else MOST_DOMAINS):
+            raise DataError(f"{found} The limit is {MOST_DOMAINS:,} domains, or {MOST_UNITS:,} beside a time.")
     context = Context(tuple(columns), domain, tuple(labels), stamp, stamps)
     return context if context.has_time or context.has_domains else None
 

@@ -72,7 +72,8 @@ def runs(ordered: NDArray[Any]) -> tuple[Ints, Ints]:
 
 def as_span(places: Ints) -> Ints | slice:
     """Ascending places as a slice, which copies nothing, if they are consecutive."""
-    return slice(places[0], places[-1] + 1) if len(places) and places[-1] - places[0] < len(places) else places
+    is_span = len(places) and places[-1] - places[0] == len(places) - 1 and (places[1:] > places[:-1]).all()
+    return slice(places[0], places[-1] + 1) if is_span else places
 
 
 def indicators(codes: Ints, levels: int) -> Floats:

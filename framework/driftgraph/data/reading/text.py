@@ -10,12 +10,14 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from driftgraph.data.kinds import FEW_VALUES
 from driftgraph.data.reading import dates, numbers
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.errors import DataError
 
 _BLANKS = re.compile("[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]+")
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # from full width, as East Asian keyboards type
+_BRACKET = re.compile(r"<?\d+( ?- ?\d+|\+)?")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")
 
 
@@ -81,6 +83,8 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -
         if np.isnat(stamps).any():
             cells.refuse(np.isnat(stamps), f"does not fit read.date_format. {_ways_out(cells)}")
         return cells.spread(stamps)
+    if _are_brackets(cells.texts):
+        return _as_labels(cells)
     if cells.mostly_pass(numbers.is_number):
         return whole_as_integers(cells.spread(_as_numbers(cells, options.decimal, table_mark)))
     if cells.mostly_pass(dates.is_date):
@@ -100,6 +104,11 @@ def read_labels(column: pd.Series, options: ReadOptions, *, keep_text: bool = Fa
 def whole_as_integers(values: np.ndarray) -> np.ndarray:
     whole = ((np.abs(values) <= 2**53) & (values == np.trunc(values))).all()
     return values.astype(np.int64) if whole else values
+
+
+def _are_brackets(texts: list[str]) -> bool:
+    """A survey's few answers, such as 0, 1, 2 and 3+. An open end tells them from dates and from slips."""
+    return len(texts) <= FEW_VALUES and all(map(_BRACKET.fullmatch, texts)) and any(t.endswith("+") for t in texts)
 
 
 def _as_labels(cells: Cells) -> np.ndarray:

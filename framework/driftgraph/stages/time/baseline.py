@@ -25,7 +25,6 @@ class Baseline:
         # A block is a stretch of one unit. A level alone would leave a slope in it, which passes for a memory.
         block = self._unit if self.is_short else self._unit * (self._period.max(initial=0) + 1) + self._period
         self._blocks = Groups(block, context.position[rows] if context and not self.is_short else None)
-        self.freedom = self._blocks.freedom
         self._seasons = None
         if table.seasons is not None and len(rows) > 3 * len(table.seasons):
             self._seasons = orthonormal(self._levelled(table.seasons[:, rows].astype(float)), 1e-4)
@@ -45,6 +44,12 @@ class Baseline:
             return features
         earlier, count = sums_before(features, self._unit)
         return features - earlier / (count + 1)
+
+    def false_memory(self, lags: Ints) -> Floats:
+        """The autocorrelation that taking out the blocks' levels and slopes gives to white noise."""
+        sizes = self._blocks.sizes
+        share = np.minimum(lags[:, None] / sizes, 1)
+        return -((1 - share) + (1 - 3 * share + 2 * share**3)).sum(axis=1) / sizes.sum()
 
     def within_blocks(self, features: Floats) -> Floats:
         return features - self._blocks.each_row(self._blocks.means(features))

@@ -43,7 +43,7 @@ def lagged_causes(surprises: Surprises) -> dict[int, list[Cause]]:
         )
         for variable, candidates in zip(asked, _candidates(targets[asked], sources, levels), strict=True):
             fresh = [cause for cause in candidates if cause not in causes[variable]]
-            fresh = [cause for cause in fresh if cause[0] != variable or variable not in surprises.intricate]
+            fresh = [cause for cause in fresh if cause[0] != variable or surprises.may_recall(variable, cause[1])]
             fresh = list({source: (source, lag) for source, lag in reversed(fresh)}.values())
             fresh.sort(key=candidates.index)
             fit = surprises.of(variable, found[variable]) if fresh else None

@@ -55,7 +55,7 @@ class Surprises:
         self.line = (context.line(self.longest) if context and self.longest else np.arange(table.rows)) + self.longest
         self._row_at = rows_on_line(self.line)
         self._places = as_span(self.line)
-        self.intricate: set[int] = set()  # the variables that are regressed on all their own lags
+        self._intricate: set[int] = set()  # the variables that are regressed on all their own lags
         self._baselines: dict[bytes, Baseline] = {}
 
     def earlier(self, lag: int) -> Ints:
@@ -100,17 +100,21 @@ class Surprises:
         """Whether any function of its own past foretells it."""
         return self._features.kept(("remembers", variable, self.longest), lambda: self._remembers(variable))
 
+    def may_recall(self, variable: int, lag: int) -> bool:
+        """Whether this lag of its own is still open. Only `remembers` allows for the baseline at short ones."""
+        return variable not in self._intricate and (lag > self._longest_own or self.remembers(variable))
+
     def of(self, variable: int, causes: Sequence[Cause] = ()) -> Surprise:
         """A memory that needs many lags gets all there are: what it missed would be found in the variable's effects."""
-        key = ("surprise", variable, tuple(causes), self.longest, variable in self.intricate)
+        key = ("surprise", variable, tuple(causes), self.longest, variable in self._intricate)
         return self._features.kept(key, lambda: self._surprise(variable, causes), cheap=True)
 
     def _surprise(self, variable: int, causes: Sequence[Cause]) -> Surprise:
-        if variable not in self.intricate:
+        if variable not in self._intricate:
             fit = self._fit(variable, causes, self._longest_own)
             if len(fit.regressors) < 3 * len(causes) + MANY_OWN_LAGS or self.longest * self.table.rows > 2 * 10**7:
                 return fit
-            self.intricate.add(variable)
+            self._intricate.add(variable)
         return self._fit(variable, causes, self.longest)
 
     def _fit(self, variable: int, causes: Sequence[Cause], own_lags: int) -> Surprise:
@@ -141,7 +145,7 @@ class Surprises:
             lags = [len(forced) + k for k, (source, _) in enumerate(names) if source == variable and earned]
             order = [*range(len(forced)), *lags]
             size = _best_order(gram[np.ix_(order, order)], instruments[order] @ targets[0], targets[0])
-            always += [k - len(forced) for k in order[len(forced) : None if variable in self.intricate else size]]
+            always += [k - len(forced) for k in order[len(forced) : None if variable in self._intricate else size]]
             used = [*range(len(forced)), *(len(forced) + k for k in dict.fromkeys(earned + always))]
             regressors, instruments = regressors[used], instruments[used]
             if len(earned) > 1 and not baseline.is_short:
@@ -195,8 +199,7 @@ class Surprises:
         now = placed[0, count:]
         sums = np.r_[np.correlate(placed[0, :-1], now)[::-1], placed[1:, count - 1 : -1] @ now]
         variances = np.r_[np.correlate(placed[0, :-1] ** 2, now**2)[::-1], placed[1:, count - 1 : -1] ** 2 @ now**2]
-        # Removing local levels makes each value go against its neighbours by this much.
-        sums[:count] += (now @ now) * baseline.freedom / rows.sum()
+        sums[:count] -= (now @ now) * baseline.false_memory(np.arange(1, count + 1))
         lags = np.r_[1 : count + 1, np.full(len(own) - 1, count)]
         return bool(np.any(sums**2 > (variances + 1e-9) * chdtri(1, self.levels(lags) / len(self.table.variables))))
 
