@@ -169,7 +169,7 @@ def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     stored, result = json.loads((folder / "result.json").read_text()), driftgraph.load(folder)
     assert only_keys_of(stored, result.to_dict()) == stored | {"format_version": 2}
     assert [edge.marks for edge in result.findings.edges] == [
-        "-->" if e["directed"] else "---" for e in stored["edges"]
+        e.get("marks", "-->" if e["directed"] else "---") for e in stored["edges"]
     ]
     result.save(tmp_path)
     assert driftgraph.run(folder / "spec.toml").findings.variables == result.findings.variables
