@@ -66,6 +66,14 @@ def test_the_demo_shows_progress_on_a_terminal_and_never_overwrites(tmp_path):
     assert driftgraph.load(tmp_path / "results" / "demo-2").findings.rows == 202
 
 
+def test_a_spec_runs_on_a_table_whose_context_is_an_array(tmp_path):
+    (spec := tmp_path / "spec.toml").write_text("lags = 0")
+    frame = chain()
+    assert driftgraph.run(spec, frame.drop(columns="time"), context=frame["time"].to_numpy()).changing == ["B"]
+    with pytest.raises(driftgraph.SpecError, match="path of a spec file"):
+        driftgraph.run({"lags": 0}, frame)
+
+
 def test_a_users_error_is_one_line_and_status_2(csv):
     ran = cli("discover", csv, "--context", "tim", cwd=csv.parent)
     assert (ran.returncode, ran.stderr) == (2, "Error: context: there is no column 'tim'. Did you mean 'time'?\n")

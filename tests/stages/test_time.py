@@ -10,6 +10,7 @@ from core_samples import graph, lagged, pairs
 from driftgraph.api.queries import study_of
 from driftgraph.data import build_table
 from driftgraph.simulate import Simulation
+from driftgraph.stages import steadiness
 from driftgraph.stages.time.baseline import Baseline
 
 TIME = np.arange(800)
@@ -200,3 +201,14 @@ def test_white_noise_in_a_panel_has_no_memory():
     context = {"unit": np.repeat(list("abc"), 300), "t": np.arange(900) % 300}
     found = results(lambda noise: table(noise, **context), (4, 900), ["unit", "t"])
     assert sum(len(lagged(result)) for result in found) <= 1
+
+
+def test_a_series_with_a_memory_needs_more_evidence_of_change(monkeypatch):
+    def alarms():
+        tables = (study_of(table(remembering(noise[None], 0.9)), {"context": "t"}).table for noise in noises)
+        return sum(steadiness.change_test(own, 0, frozenset(own.past[0])).p_value < 0.02 for own in tables)
+
+    noises = np.random.default_rng(0).normal(size=(150, 800))
+    assert (found := alarms()) <= 3
+    monkeypatch.setattr(steadiness, "WANDERING", 0)
+    assert alarms() > found

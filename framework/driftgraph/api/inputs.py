@@ -18,7 +18,7 @@ from driftgraph.spec import Spec, parse
 
 def spec_and_frame(data: Any, fields: dict[str, Any]) -> tuple[Spec, Any]:
     """Data that a spec can name goes into it, so that the resolved spec repeats the run."""
-    if _holds_values(context := fields.get("context")):
+    if holds_values(context := fields.get("context")):
         data, name = _with_context(data, context)
         fields = fields | {"context": name}
     if isinstance(data, str | PathLike):
@@ -28,7 +28,7 @@ def spec_and_frame(data: Any, fields: dict[str, Any]) -> tuple[Spec, Any]:
     return parse(Spec, fields), data
 
 
-def _holds_values(context: Any) -> bool:
+def holds_values(context: Any) -> bool:
     """A context's names are a few words, and its values are as many as the rows."""
     if isinstance(context, np.ndarray) and context.dtype.kind == "f" and context.ndim:
         return True

@@ -9,12 +9,13 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar
 
-from driftgraph.api.inputs import spec_and_frame
+from driftgraph.api.inputs import holds_values, spec_and_frame
 from driftgraph.api.result import RESULT_FILES, Result
 from driftgraph.engine import load_table
 from driftgraph.engine.executor import Executor
 from driftgraph.engine.pipeline import answer
 from driftgraph.engine.store.files import check_writable, refuse_to_overwrite
+from driftgraph.errors import SpecError
 from driftgraph.plugin import Progress, Settings
 from driftgraph.spec import Spec, parse, read_spec
 from driftgraph.spec.resources import Resources
@@ -77,10 +78,13 @@ def discover(
 def run(spec: str | PathLike[str], data: Any = None, **fields: Any) -> Result:
     """Run a spec file. `data` and the keywords, which are those of `discover`, replace its fields."""
     how = {name: fields.pop(name) for name in RUN_KEYWORDS if name in fields}
+    if not isinstance(spec, str | PathLike):
+        raise SpecError("`run` takes the path of a spec file. To give its fields in Python, use `discover(**fields)`.")
+    placing = {"context": fields.pop("context")} if data is not None and holds_values(fields.get("context")) else {}
     from_file = read_spec(Path(spec).expanduser(), **fields)
     if data is None:
         return run_spec(from_file, **how)
-    return run_spec(*spec_and_frame(data, from_file.model_dump(exclude={"data"})), **how)
+    return run_spec(*spec_and_frame(data, from_file.model_dump(exclude={"data"}) | placing), **how)
 
 
 def run_spec(

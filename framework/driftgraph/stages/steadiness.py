@@ -18,6 +18,7 @@ from driftgraph.numerics.spectra import log_sum
 ROWS_PER_STAMP = 4  # from which the stamps are also compared as groups
 LONG_UNIT = 100  # rows, from which a panel's unit is also tested as a series of its own
 MOST_LONG_UNITS = 32
+WANDERING = 1.0  # nats. A series with a memory has few independent stretches, so chance favours a change more often
 WILD = 6  # deviations. Ranks would not do: their mean moves with the parents where the noise's shape does
 
 Axis = Literal["time", "domain"]
@@ -70,14 +71,14 @@ def change_test(table: Table, variable: int, parents: frozenset[int]) -> ChangeT
 
 def _over_time(found: Traces, context: Context, remembers: bool) -> Verdict:
     stamps, series = over_time(found, context.stamp, context.domain)
-    domain, verdicts = context.domain[found.rows], [_of_series(series, found.floor)]
+    domain, verdicts = context.domain[found.rows], [_of_series(series, found.floor, remembers)]
     if len(found.rows) >= ROWS_PER_STAMP * len(stamps):
         scores = within_domains(np.clip(found.values, -WILD, WILD), domain)
         # Memory makes neighbouring stamps alike, which the largest difference can bear, and the sum of all cannot.
         verdicts.append(_of_groups(scores, compact(context.stamp[found.rows]), found.floor, summed=not remembers))
     if 1 < len(context.domains) <= MOST_LONG_UNITS:
         units = [own for own in np.split(found.values, run_starts(domain)[1:], axis=1) if own.shape[1] >= LONG_UNIT]
-        verdicts += [_least([_of_series(own, found.floor) for own in units])] if units else []
+        verdicts += [_least([_of_series(own, found.floor, remembers) for own in units])] if units else []
     return _least(verdicts)
 
 
@@ -113,7 +114,7 @@ def _least(verdicts: list[Verdict]) -> Verdict:
     return Verdict(min(p_value * len(verdicts), 1.0), strength)
 
 
-def _of_series(series: Floats, floor: float) -> Verdict:
+def _of_series(series: Floats, floor: float, remembers: bool) -> Verdict:
     """The mean Bayes factor of the traces, as the p-value for which it is the most that can be said (Vovk, Sellke)."""
     from scipy.special import lambertw
 
@@ -124,7 +125,7 @@ def _of_series(series: Floats, floor: float) -> Verdict:
         means = np.add.reduceat(values - values.mean(), starts) / sizes
         evidence.append(odds if np.abs(means).max() > 3 * floor else min(odds, 0))
         strengths.append(float(np.sqrt(means**2 @ sizes / length)))
-    odds = min(float(log_sum(np.maximum(evidence, -50)) - np.log(len(evidence))), 600)
+    odds = min(float(log_sum(np.maximum(evidence, -50)) - np.log(len(evidence))) - WANDERING * remembers, 600)
     p_value = np.exp(lambertw(-np.exp(-odds - 1), -1).real) if odds > 0.01 else 1.0
     return Verdict(float(p_value), min(strengths[int(np.argmax(evidence))], 1.0))
 
@@ -147,7 +148,9 @@ def _of_groups(values: Floats, group: Ints, floor: float, summed: bool, memory: 
         freedom, excess = len(sizes) - 1, np.maximum(np.mean(values**4, axis=1) - 3, 0) * np.sum(1 / sizes)
         scale = 1 + excess / (2 * freedom)
         variances = (squares + 30) / (sizes + 30)  # each group's own, as far as its rows show it
-        p_values.append(chdtrc(freedom / scale, np.sum(sums**2 / (sizes * variances * widening + error), axis=1) / scale))
+        p_values.append(
+            chdtrc(freedom / scale, np.sum(sums**2 / (sizes * variances * widening + error), axis=1) / scale)
+        )
     shares = np.maximum(np.sum(sums**2 / sizes, axis=1) - len(sizes) + 1, 0) / len(group)
     least = np.min(p_values, axis=0) * len(p_values)
     return _least([Verdict(float(p), float(share**0.5)) for p, share in zip(least, shares, strict=True)])
