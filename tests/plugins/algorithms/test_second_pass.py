@@ -19,14 +19,18 @@ QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}}
 APART = Witness((), 0.5, 0.0, 1000)
 
 
-def restored(columns, arrows, separators):
-    """The lines that come back to a graph of these arrows, whose other pairs these sets are said to separate."""
+def drafted(columns, arrows, separators):
+    """A graph of these arrows, whose other pairs these sets are said to separate."""
     study, lines = study_of(pd.DataFrame(columns), {}), frozenset(tuple(sorted(arrow)) for arrow in arrows)
     witnesses = {pair: APART._replace(given=given) for pair, given in separators.items()}
     skeleton = Skeleton(MixedGraph(len(columns), frozenset(), lines), witnesses)
-    pattern = Pattern(skeleton, MixedGraph(len(columns), frozenset(arrows), frozenset()))
+    return study, Pattern(skeleton, MixedGraph(len(columns), frozenset(arrows), frozenset()))
+
+
+def restored(*draft):
+    study, pattern = drafted(*draft)
     found = recheck.restore_edges(study, pattern, Guard(study))
-    return set() if found is None else found.graph.lines - lines
+    return set() if found is None else found.graph.lines - pattern.skeleton.graph.lines
 
 
 @pytest.mark.parametrize(("effect", "expected"), [(0, set()), (0.5, {(0, 1)})])
@@ -47,6 +51,17 @@ def test_two_groups_of_near_copies_get_one_edge_between_them():
     a, c, *noise = np.random.default_rng(0).normal(size=(4, 1000))
     columns = {"A": a, "B": a + 0.05 * noise[0], "C": a + c, "D": a + c + 0.05 * noise[1]}
     assert len(restored(columns, [(1, 0), (3, 2)], {(0, 2): (1,), (1, 3): (0,)})) == 1
+
+
+def test_the_edge_goes_to_the_stand_in_itself_where_that_is_the_closer():
+    a, copy, noise = np.random.default_rng(0).normal(size=(3, 1000))
+    assert restored({"A": a, "B": a + 0.3 * copy, "C": a + 0.3 * noise}, [(0, 1)], {(1, 2): (0,)}) == {(0, 2)}
+
+
+def test_a_twin_does_not_explain_the_only_edge_to_their_effect_away():
+    a, copy, noise = np.random.default_rng(0).normal(size=(3, 1000))
+    study, pattern = drafted({"A": a, "B": a + 0.01 * copy, "C": a + noise}, [(1, 0), (2, 0)], {})
+    assert recheck.prune_edges(study, pattern, everywhere=True) is None
 
 
 def with_copies(a, *noise):
