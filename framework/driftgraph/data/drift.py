@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from driftgraph.data.context import Context
-from driftgraph.numerics.arrays import Floats, indicators, row_products, runs
+from driftgraph.numerics.arrays import Floats, indicators, project_out, row_products, runs, standardise
 from driftgraph.numerics.bases import cosines, drift_size, in_order, steps
 
 ROWS_PER_BREAK = 40
@@ -34,7 +34,7 @@ def drift_features(context: Context) -> Floats:
         return np.empty((0, rows), dtype=np.float32)
     # Where many rows share each stamp, each stamp can have a level of its own.
     waves = stamps - 1 if stamps <= min(rows / 8, 120) else drift_size(min(rows, 4 * stamps))
-    shared = time_features(context, waves, rows // ROWS_PER_BREAK)
+    shared = _with_trends(context, time_features(context, waves, rows // ROWS_PER_BREAK))
     if not context.has_domains:
         return shared
     own = min(drift_size(rows // domains), stamps - 1, min(rows // ROWS_PER_FEATURE, 240) // domains)
@@ -42,6 +42,14 @@ def drift_features(context: Context) -> Floats:
         return shared
     apart = row_products(shared[:own], indicators(context.domain, domains).astype(np.float32))
     return np.vstack([shared[own:], apart * np.float32(domains**0.5)])
+
+
+def _with_trends(context: Context, features: Floats) -> Floats:
+    """With a line and a parabola. Cosines are flat at both ends, so they leave the same residue in every trend."""
+    powers = standardise(context.clock[context.stamp]) ** np.array([[1], [2]])
+    # So little of these is left that, as they are, they would be dropped as redundant.
+    residues = project_out(powers - powers.mean(axis=1, keepdims=True), features / np.sqrt(features.shape[1]))
+    return in_order(np.vstack([features, residues])).astype(np.float32)
 
 
 def within_domains(features: Floats, domain: np.ndarray) -> Floats:

@@ -27,7 +27,10 @@ Value = TypeVar("Value")
 
 
 class Scales(NamedTuple):
-    """A continuous node on the two scales on which its mechanism might be additive."""
+    """A continuous node on the two scales on which its mechanism might be additive.
+
+    For one that grows, "raw" is its logarithm. Its ranks are only the clock, so its own values stand in for the scores.
+    """
 
     both: Floats  # (2, rows), each of unit variance: normal scores, and the raw values
     stretch: float  # the mean log slope of the scores against the raw values, which makes their likelihoods comparable
@@ -71,9 +74,11 @@ class Features:
             return Scales(self._borrowed(("scales", node), both), stretch)
 
         def make() -> Scales:
-            raw = clipped_and_standardised(self.table.values[node])
-            both = np.nan_to_num(np.array([self.table.scores(node), raw], dtype=np.float32))
-            return Scales(both, float(entropy_deficit(raw[~np.isnan(raw)])))
+            table, raw = self.table, self.table.standardised(node)
+            grows, present = table.nodes[node].grows, ~np.isnan(raw)
+            other = clipped_and_standardised(table.values[node]) if grows else table.scores(node)
+            stretch = entropy_deficit(raw[present]) - (entropy_deficit(other[present]) if grows else 0)
+            return Scales(np.nan_to_num(np.array([other, raw], dtype=np.float32)), float(stretch))
 
         return self.kept(("scales", node), make)
 
@@ -116,24 +121,25 @@ class Features:
         if kind == "season":
             return table.numeric(node).astype(np.float32)
         present = ~np.isnan(table.values[node])
-        if kind == "categorical":
-            features = table.by_frequency(node)
-        else:
-            scores, raw = self.scales(node).both
-            scales, kurtosis = [raw, scores], np.mean((raw * raw) ** 2) / present.mean()
-            if kurtosis > HEAVY_TAILS:
-                logged = self.logged(node)
-                scales = [scores, raw] if logged is None else [logged[0], scores, raw]
-            # On the normal scores of a bounded or two-humped variable, a smooth curve would bend sharply.
-            along = raw if kurtosis < LIGHT_TAILS else scores
-            curves = kernel_features(along, int(np.clip(round(1.35 * np.log(table.rows) - 3.5), 2, 10)))
-            features = np.vstack([scales[0], curves[:2], *scales[1:], curves[2:]])
+        features = table.by_frequency(node) if kind == "categorical" else self._ordered(node, present.mean())
         if present.all():
             return in_order(features).astype(np.float32, copy=False)
         ordered = in_order(features[:, present]) if present.any() else features[:0, present]
         filled = np.zeros((len(ordered), table.rows), dtype=np.float32)
         filled[:, present] = ordered
         return filled
+
+    def _ordered(self, node: int, share_present: float) -> Floats:
+        (scores, raw), count = self.scales(node).both, int(np.clip(round(1.35 * np.log(self.table.rows) - 3.5), 2, 10))
+        if self.table.nodes[node].grows:  # growing series are multiplied or added, so both scales lead
+            return np.vstack([raw, scores, kernel_features(raw, count)])
+        scales, kurtosis = [raw, scores], np.mean((raw * raw) ** 2) / share_present
+        if kurtosis > HEAVY_TAILS:
+            logged = self.logged(node)
+            scales = [scores, raw] if logged is None else [logged[0], scores, raw]
+        # On the normal scores of a bounded or two-humped variable, a smooth curve would bend sharply.
+        curves = kernel_features(raw if kurtosis < LIGHT_TAILS else scores, count)
+        return np.vstack([scales[0], curves[:2], *scales[1:], curves[2:]])
 
     def _gains(self) -> Floats:
         table, context = self.table, self.table.context

@@ -9,7 +9,7 @@ import numpy as np
 
 from driftgraph.data.features import features_of
 from driftgraph.data.table import Table
-from driftgraph.numerics.arrays import Floats, clipped_and_standardised, standardise
+from driftgraph.numerics.arrays import Floats, standardise
 from driftgraph.numerics.ridge import cholesky
 
 MOST_ROWS = 20_000
@@ -37,7 +37,7 @@ def explained(table: Table, variable: int, others: Iterable[int]) -> float:
 
 
 def _as_number(table: Table, node: int) -> Floats:
-    return table.scores(node) if table.nodes[node].labels else clipped_and_standardised(table.values[node])
+    return table.scores(node) if table.nodes[node].labels else table.standardised(node)
 
 
 def _most_telling(members: Floats, ordered: Floats) -> Floats:

@@ -13,7 +13,17 @@ import numpy as np
 from driftgraph.data.context import Context, Label
 from driftgraph.data.names import lagged_name
 from driftgraph.errors import SpecError, suggestion
-from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, indicators, normal_scores, read_only, standardise
+from driftgraph.numerics.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    as_span,
+    clipped_and_standardised,
+    indicators,
+    normal_scores,
+    read_only,
+    standardise,
+)
 
 ColumnKind = Literal["continuous", "discrete", "categorical"]
 NodeKind = Literal[ColumnKind, "context", "season"]
@@ -31,6 +41,7 @@ class Node:
     lag: int = 0
     labels: tuple[Label, ...] = ()  # a categorical column's value k stands for labels[k]
     is_hidden: bool = False  # the estimate of a factor that was not measured
+    grows: bool = False  # by a share of itself at each step, so that its logarithm is the simpler series
 
     def __str__(self) -> str:
         return lagged_name(self.name, self.lag)
@@ -160,6 +171,10 @@ class Table:
             read_only(self._scores[node])
         return self._scores[node]
 
+    def standardised(self, node: int) -> Floats:
+        """An ordered node with unit variance and its wild values pulled in; on a log scale if it grows."""
+        return clipped_and_standardised(np.log(self.values[node]) if self.nodes[node].grows else self.values[node])
+
     def by_frequency(self, node: int) -> Floats:
         """A categorical node's indicators, commonest first. Ties go by a category's rows, never by its label."""
         codes = np.nan_to_num((self.whole or self).values[node], nan=-1).astype(int) + 1
@@ -214,7 +229,8 @@ class Table:
             values[node] -= (sums / np.maximum(counts, 1))[context.domain]
         pooled = replace(context, domain=np.zeros(self.rows, dtype=int), domains=("",), stamp=context.stamp[order])
         seasons = None if self.seasons is None else self.seasons[:, order]
-        return replace(self, values=values[:, order], context=pooled, seasons=seasons)
+        nodes = tuple(replace(node, grows=False) for node in self.nodes)  # they are no longer positive
+        return replace(self, nodes=nodes, values=values[:, order], context=pooled, seasons=seasons)
 
     def folds(self, count: int, consecutive: bool) -> list[Table]:
         """All the rows, in parts of equal size: stretches of the context, or each spread over the whole of it."""

@@ -16,7 +16,7 @@ import numpy as np
 from driftgraph.data import Table
 from driftgraph.data.drift import within_domains
 from driftgraph.data.features import Features
-from driftgraph.numerics.arrays import Floats, indicators, orthonormal, project_out, standardise
+from driftgraph.numerics.arrays import Floats, Ints, indicators, orthonormal, project_out, runs, standardise
 from driftgraph.numerics.index_curves import IndexCurves
 from driftgraph.numerics.ridge import Ridge
 
@@ -25,6 +25,7 @@ MOST_REGRESSORS = 180
 MOST_CELLS = 3 * 10**7  # of the design
 PENALTY = 1e-5  # for each row: just enough to keep collinear regressors apart
 MANY_DOMAINS = 24
+QUIETEST = 0.2  # of the mean spread. A quieter domain may hold only the regression's own error
 MANY_MEMBERS = 4  # past which the lagged ones get no products
 
 
@@ -63,6 +64,11 @@ class Base:
     def cleared(self, values: Floats) -> Floats:
         return project_out(self._within(values), self._basis) if len(values) else values
 
+    @cached_property
+    def domains(self) -> tuple[Ints, Ints] | None:
+        """The first row and the size of each, if there are several and they are held."""
+        return runs(self.on_rows(self.context.domain)) if self.context and self.context.has_domains else None
+
     def _within(self, values: Floats) -> Floats:
         return values if self._domain is None else within_domains(values, self._domain)
 
@@ -99,6 +105,14 @@ class Regression:
     def cleared(self, key: Hashable, make: Callable[[], Floats]) -> Floats:
         """`make()`, on these rows and less the base, kept for every regression on that base."""
         return self.features.kept((self._base.key, key), lambda: self._base.cleared(self.on_rows(make())), cheap=True)
+
+    def evened(self, noise: Floats) -> Floats:
+        """Standardised noise over its spread in each domain, if those are held. A loud one must not drown the rest."""
+        if not self._base.domains:
+            return noise
+        starts, sizes = self._base.domains
+        spreads = (1.25 * np.add.reduceat(np.abs(noise), starts, axis=1) + 2) / (sizes + 2).astype(np.float32)
+        return noise / np.maximum(spreads, QUIETEST).repeat(sizes, axis=1)
 
     def less_members(self, cleared: Floats) -> Floats:
         return self._ridge.residuals(cleared) if self._ridge and len(cleared) else cleared

@@ -170,6 +170,9 @@ class MechanismModel:
             starts, ties = runs(ordered)
             if len(values) < ROWS_PER_FEATURE or _has_heavy_ties(ties):
                 return []
+            if self.table.nodes[variable].grows:
+                both, stretch = self._features.scales(variable)
+                return list(zip(self._own(variable, both), (stretch, 0.0), strict=True))
             if len(starts) < len(values):
                 distinct = ordered[starts]
                 step = np.gradient(distinct)[np.searchsorted(distinct, values)]
@@ -275,7 +278,7 @@ def _fit(
     first = 1 + sum(len(sizes) for _, sizes in flips)
     change = sum(worth) - sum(worth[first : first + len(of_parents)]) + sum(spread_worth[1 + len(gaps) + len(bends) :])
     evidence = shape - rows * float(np.log(scale)) - float(np.log(spread).sum(dtype=float)) - cost
-    return Fit(evidence, noise, cost, change, shape)
+    return Fit(evidence, noise, cost, change, max(shape, 0))
 
 
 def _flips(lead: Floats, values: Floats, gains: list[Block]) -> list[Block]:

@@ -10,7 +10,7 @@ import numpy as np
 from driftgraph.data.drift import within_domains
 from driftgraph.data.features import Features
 from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
-from driftgraph.numerics.arrays import Floats, Ints, moving_mean, standardise
+from driftgraph.numerics.arrays import Floats, Ints, local_level, standardise
 from driftgraph.numerics.binning import centred_within, compact
 from driftgraph.numerics.ridge import Ridge
 
@@ -59,7 +59,7 @@ def _traces(features: Features, variable: int, parents: list[int], own_past: boo
     # A shift in the level is none in the spread or the gain, so these are taken around the local level.
     if context.has_time and not (context.is_short_panel or context.has_replicates):
         noise = within_domains(levels[:1], context.domain[rows])
-        noise = noise - moving_mean(noise.astype(float), 10)
+        noise = noise - local_level(noise.astype(float), 10)
     else:
         group = compact((context.stamp if context.has_time else context.domain)[rows])
         sizes = np.bincount(group)[group]
@@ -92,7 +92,7 @@ def over_time(found: Traces, stamp: Ints, domain: Ints) -> tuple[Ints, Floats]:
 
 def local_sizes(series: Floats) -> Floats:
     """How far each value of (series, length) lies from its neighbours, on a log scale with a floor."""
-    sizes = np.abs(series - moving_mean(series, 10))
+    sizes = np.abs(series - local_level(series, 10))
     return np.log(sizes + 0.7 * sizes.mean(axis=1, keepdims=True) + 1e-12)
 
 
@@ -101,6 +101,8 @@ def _measured(features: Features, variable: int, has_parents: bool) -> Floats:
     if (kind := features.table.nodes[variable].kind) != "continuous":
         return features.of(variable)[: MOST_TRACES if kind == "categorical" else 2]
     scores, raw = features.scales(variable).both
+    if features.table.nodes[variable].grows:
+        return raw[None]
     inner = standardise(raw[np.abs(scores) < 2.3])
     return (scores if has_parents and abs(np.mean(inner**3)) > SKEWED else raw)[None]
 

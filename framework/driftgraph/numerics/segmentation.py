@@ -30,7 +30,9 @@ def segment(series: Floats) -> list[Segmentation]:
     if length < SHORTEST_SERIES:
         return [Segmentation([], -np.inf) for _ in series]
     ordered, tail = np.sort(series, axis=1), int(TAIL * length)
-    clipped = np.clip(series, ordered[:, [tail]], ordered[:, [-1 - tail]])
+    # The bounds go on as the quantiles do, or the clipping itself would put a bend at each end of a trend.
+    low, high = 2 * ordered[:, [tail, -1 - tail]].T - ordered[:, [2 * tail, -1 - 2 * tail]].T
+    clipped = np.clip(series, low[:, None], high[:, None])
     borders = np.linspace(0, length, min(length, MOST_BINS) + 1).astype(int)
     binned = np.add.reduceat(clipped, borders[:-1], axis=1, dtype=float) / np.diff(borders)
     found = []

@@ -44,7 +44,9 @@ class Spectra:
         reach = np.array([[1], [2.5], [5], [10]])
         shapes = np.exp(-((wave / reach) ** 2) / 2) + 0.02 / (1 + (wave / reach) ** 4)
         drifts = (np.geomspace(3, 1e5, 7)[:, None, None] * np.vstack([shapes, wave**-2.0])).reshape(-1, len(wave))
-        drift_prior = np.repeat(0.7 ** np.arange(7), 5)
+        # A steep trend is all tail, and far stronger than any of those.
+        drifts = np.vstack([drifts, np.geomspace(1e4, 1e7, 3)[:, None] * wave**-4.0])
+        drift_prior = np.repeat(0.7 ** np.arange(8), 5)[: len(drifts)]
         drifting = (steady[:, None] + steady[:, None, :1] * drifts).reshape(-1, len(wave))
         walks = np.vstack([1 / speed**2, *(spectrum / speed**2 for spectrum in fading[7:10])])
 

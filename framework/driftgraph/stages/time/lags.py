@@ -15,6 +15,7 @@ MOST_FURTHER_LAGS = 3  # of each variable, which become nodes. The rest only ser
 TRIED = 3  # sources for each variable in a round
 CHANNELS = 3  # of a source: its surprise, and that of two curves
 CELLS_AT_ONCE = 2**24
+PERSISTENT = 0.25  # a memory that fakes edges, though a short series may be unable to prove it
 
 
 def lagged_causes(surprises: Surprises) -> dict[int, list[Cause]]:
@@ -117,6 +118,8 @@ def _p_value(surprises: Surprises, fit: Surprise, source: Floats, lag: int) -> f
 def _as_nodes(surprises: Surprises, variable: int, found: list[Cause], causes: list[Cause]) -> list[Cause]:
     """A test needs the rows in which all its nodes are present, so a further lag must not cost many."""
     kept, rows = list[Cause](), ~np.isnan(surprises.table.values[variable])
+    if (variable, 1) not in causes and surprises.memory(variable).persistence > PERSISTENT:
+        causes = [(variable, 1), *causes]
     for source, lag in causes:
         both = rows & ~np.isnan(surprises.plain(source)[0, surprises.earlier(lag)])
         others = [cause for cause in kept if cause[0] == source and cause not in found]

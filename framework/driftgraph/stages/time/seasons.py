@@ -164,13 +164,19 @@ def _background(power: Floats) -> Floats:
     while edges[-1] < count:
         edges.append(edges[-1] + max(WINDOW, edges[-1] // 2))
     edges[-2:] = [count] if len(edges) > 2 else [0, count]
-    levels = np.array([np.partition(power[:, a:b], (b - a) // 2)[:, (b - a) // 2] for a, b in pairwise(edges)])
+    levels = _medians(power, edges)
     # The higher of a band and its slower neighbour, so that a steep slope is no peak.
     levels[1:] = np.maximum(levels[1:], np.sqrt(levels[1:] * levels[:-1]))
     background = np.repeat(levels.T, np.diff(edges), axis=1) / np.log(2) + 1e-12
-    slope = np.maximum(levels[0] / (levels[min(1, len(levels) - 1)] + 1e-12), 1) ** 0.5
+    slow, fast = levels[:2] if len(levels) > 1 else _medians(power, [0, count // 2, count])
+    slope = np.maximum(slow / (fast + 1e-12), 1) ** 0.5
     background[:, : WINDOW // 2] *= slope[:, None] ** np.linspace(4, 1, WINDOW // 2)
     return background
+
+
+def _medians(power: Floats, edges: list[int]) -> Floats:
+    """(bands, series)."""
+    return np.array([np.partition(power[:, a:b], (b - a) // 2)[:, (b - a) // 2] for a, b in pairwise(edges)])
 
 
 def _sharpened(series: Floats, clock: Floats, frequency: float, width: float) -> float:

@@ -15,9 +15,10 @@ from driftgraph.data.calendar import DAY
 from driftgraph.data.drift import within_domains
 from driftgraph.errors import DataError, SpecError, listing
 from driftgraph.mechanisms.traces import by_stamp, local_sizes
-from driftgraph.numerics.arrays import clipped_and_standardised, orthonormal, project_out, standardise
+from driftgraph.numerics.arrays import orthonormal, project_out, standardise
 from driftgraph.numerics.segmentation import segment
 from driftgraph.plugin import Capabilities, Settings
+from driftgraph.stages.time.growth import with_growth
 from driftgraph.stages.time.lags import lagged_causes
 from driftgraph.stages.time.seasons import find_seasons, waves
 from driftgraph.stages.time.surprises import Cause, Surprises
@@ -35,6 +36,7 @@ def with_seasons_and_breaks(table: Table, settings: Settings, test: Capabilities
     context = table.context
     if context is None or not context.has_time or (test and test.oracle):
         return table
+    table = with_growth(table)
     declared = settings.seasons if settings.seasons != "auto" else () if settings.lags == 0 else None
     table = table if declared == () else _with_seasons(table, context, declared)
     return replace(table, context=replace(context, breaks=_breaks(table, context)), has_time_structure=True)
@@ -80,6 +82,8 @@ def _with_seasons(table: Table, context: Context, declared: Sequence[float] | No
     series = standardise(table.values[: len(table.variables), rows])
     for variable in (v for v in table.variables if table.nodes[v].kind == "categorical"):
         series[variable] = table.scores(variable)[rows]
+    for variable in (v for v in table.variables if table.nodes[v].grows):
+        series[variable] = table.standardised(variable)[rows]
     present, trend = ~np.isnan(series), orthonormal(np.vander(standardise(context.position[rows]), 4).T)
     series = project_out(within_domains(np.clip(np.nan_to_num(series), -4, 4), context.domain[rows]), trend) * present
     likely = [days * DAY / step for days in (1, 7, 365.2425)] if (step := context.step_seconds) else []
@@ -104,9 +108,7 @@ def _breaks(table: Table, context: Context) -> tuple[int, ...]:
     for block in np.array_split(
         table.variables, min(-(-len(table.variables) * table.rows // 2**21), len(table.variables))
     ):
-        values = [
-            table.scores(v) if table.nodes[v].labels else clipped_and_standardised(table.values[v]) for v in block
-        ]
+        values = [table.scores(v) if table.nodes[v].labels else table.standardised(v) for v in block]
         levels = within_domains(np.nan_to_num(values), context.domain)
         if table.seasons is not None:
             levels = project_out(levels, table.seasons / np.float32(table.rows**0.5))

@@ -1,6 +1,6 @@
 """What is new in each row: a variable less what its baseline, its own past and its lagged causes foretell.
 
-An autoregression covers differences, and a local scale covers growth, so no series needs a transform of its own.
+An autoregression covers differences, so no series needs to be differenced.
 """
 
 from __future__ import annotations
@@ -41,10 +41,20 @@ class Surprise(NamedTuple):
         return self._replace(regressors=np.empty((0, 0)), instruments=np.empty((0, 0)))
 
 
+class Memory(NamedTuple):
+    is_clear: bool  # some function of its own past foretells the variable
+    persistence: float = 0.0  # its correlation with its last value, beyond the baseline
+
+
 class Surprises:
-    def __init__(self, table: Table, longest_lag: int | None) -> None:
-        """None looks as far back as the rows allow."""
+    def __init__(self, table: Table, longest_lag: int | None, unbiased: bool = True) -> None:
+        """None looks as far back as the rows allow.
+
+        In a short panel, `unbiased` lags take instruments. These are weak for a persistent series, and leave much of
+        its past in its surprise. That is the price of judging a lag, and needless for two series at one time.
+        """
         context, self.table, self._features = table.context, table, features_of(table)
+        self._instrumented = unbiased and context is not None and context.is_short_panel
         self.longest = self._longest_own = 0
         if context and context.has_time and not context.has_replicates and longest_lag != 0:
             span = int(np.bincount(context.domain).max())
@@ -81,9 +91,11 @@ class Surprises:
             values = self.table.values[variable]
             if self.table.nodes[variable].kind == "continuous":
                 # The ranks of a series that only rises are the clock, so they serve only against heavy tails.
-                raw = clipped_and_standardised(values)
+                raw = self.table.standardised(variable)
                 scale = raw if np.nanmean((raw * raw) ** 2) < HEAVY_TAILS else self.table.scores(variable)
                 features = np.vstack([raw, kernel_features(scale, 2)])
+                if self.table.nodes[variable].grows:  # it may act by its amount, not by its logarithm
+                    features[1] = clipped_and_standardised(values)
             else:
                 most = MOST_CATEGORIES if self.table.nodes[variable].kind == "categorical" else 3
                 features = self._features.of(variable)[:most] + 0 * values
@@ -96,17 +108,16 @@ class Surprises:
         """The level at which each of these lags is tested, for a family with one claim at each. Short lags get more."""
         return false_discovery_rate(self.table.rows) / sum(1 / lag for lag in range(1, max(self.longest, 1) + 1)) / lags
 
-    def remembers(self, variable: int) -> bool:
-        """Whether any function of its own past foretells it."""
-        return self._features.kept(("remembers", variable, self.longest), lambda: self._remembers(variable))
+    def memory(self, variable: int) -> Memory:
+        return self._features.kept(("memory", variable, self.longest), lambda: self._memory(variable))
 
     def may_recall(self, variable: int, lag: int) -> bool:
-        """Whether this lag of its own is still open. Only `remembers` allows for the baseline at short ones."""
-        return variable not in self._intricate and (lag > self._longest_own or self.remembers(variable))
+        """Whether this lag of its own is still open. Only `memory` allows for the baseline at short ones."""
+        return variable not in self._intricate and (lag > self._longest_own or self.memory(variable).is_clear)
 
     def of(self, variable: int, causes: Sequence[Cause] = ()) -> Surprise:
         """A memory that needs many lags gets all there are: what it missed would be found in the variable's effects."""
-        key = ("surprise", variable, tuple(causes), self.longest, variable in self._intricate)
+        key = ("surprise", variable, tuple(causes), self.longest, self._instrumented, variable in self._intricate)
         return self._features.kept(key, lambda: self._surprise(variable, causes), cheap=True)
 
     def _surprise(self, variable: int, causes: Sequence[Cause]) -> Surprise:
@@ -130,7 +141,7 @@ class Surprises:
         baseline, kept = self.baseline(rows), as_span(np.flatnonzero(rows))
         targets, design = baseline.ahead(own[:, kept]), np.concatenate([forced[:, kept], optional[:, kept]])
         regressors = instruments = baseline.ahead(design)
-        if baseline.is_short and len(design):
+        if self._instrumented and len(design):
             past = baseline.behind(design)
             instruments = solve_normal(past @ past.T, past @ regressors.T).T @ past
         gram, earned = instruments @ instruments.T, []
@@ -165,7 +176,7 @@ class Surprises:
         self, variable: int, causes: Sequence[Cause], own_lags: int, rows: Bools
     ) -> tuple[list[Cause], Floats, Bools]:
         """The lags that may earn a place, their values, and the rows that remain with them."""
-        wanted = [(variable, lag) for lag in range(1, own_lags + 1)] if self.remembers(variable) else []
+        wanted = [(variable, lag) for lag in range(1, own_lags + 1)] if self.memory(variable).is_clear else []
         wanted += [(v, lag + k + 1) for v, lag in causes for k in range(min(FOLLOWING_LAGS, self.longest - lag))]
         names, columns, last, least = [], [], dict[int, Floats](), (1 - MOST_LOST) * rows.sum()
         for source, lag in (cause for cause in dict.fromkeys(wanted) if cause not in causes):
@@ -185,14 +196,14 @@ class Surprises:
             columns.append(values)
         return names, np.vstack([np.empty((0, self.table.rows)), *columns]), rows
 
-    def _remembers(self, variable: int) -> bool:
+    def _memory(self, variable: int) -> Memory:
         from scipy.special import chdtri
 
         own = self.plain(variable)[:3]
         if not self.longest or (rows := ~np.isnan(own[0, :-1])).sum() < FEWEST_ROWS:
-            return False
+            return Memory(is_clear=False)
         if (baseline := self.baseline(rows)).is_short:
-            return True
+            return Memory(is_clear=True)
         centred = np.zeros((len(own), len(rows)))
         centred[:, rows] = baseline.ahead(own[:, :-1][:, rows])
         placed, count = self.on_line(centred), self._longest_own
@@ -201,7 +212,8 @@ class Surprises:
         variances = np.r_[np.correlate(placed[0, :-1] ** 2, now**2)[::-1], placed[1:, count - 1 : -1] ** 2 @ now**2]
         sums[:count] -= (now @ now) * baseline.false_memory(np.arange(1, count + 1))
         lags = np.r_[1 : count + 1, np.full(len(own) - 1, count)]
-        return bool(np.any(sums**2 > (variances + 1e-9) * chdtri(1, self.levels(lags) / len(self.table.variables))))
+        needed = (variances + 1e-9) * chdtri(1, self.levels(lags) / len(self.table.variables))
+        return Memory(bool(np.any(sums**2 > needed)), float(sums[0] / (now @ now + 1e-9)))
 
 
 def solve_normal(gram: Floats, right: Floats) -> Floats:

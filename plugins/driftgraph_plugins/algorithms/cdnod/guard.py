@@ -24,7 +24,8 @@ class Guard:
         table, lags = study.table, study.settings.lags
         self._table, self._features = table, features_of(table)
         self._is_off = study.tester.test.capabilities.oracle
-        self._surprises = Surprises(table, 0 if not table.has_time_structure else None if lags == "auto" else lags)
+        longest = 0 if not table.has_time_structure else None if lags == "auto" else lags
+        self._surprises = Surprises(table, longest, unbiased=False)
         self._irregular: dict[int, bool] = {}
         self._rng = np.random.default_rng(study.seed)
 

@@ -100,9 +100,8 @@ class Sums:
         removed = np.vecdot(cells[:, :, None], cells[:, None]) if size + extra < 8 else cells @ cells.mT
         own = removed[:, :size, :size]
         if extra:
-            inverse = np.linalg.inv((1 + DETERMINED) * np.eye(extra) - removed[:, size:, size:])
-            own = own + removed[:, :size, size:] @ inverse @ removed[:, size:, :size]
-            used -= np.rint(DETERMINED * np.trace(inverse, axis1=1, axis2=2))
+            inverse, unseen = _inverses(np.eye(extra) - removed[:, size:, size:])
+            own, used = own + removed[:, :size, size:] @ inverse @ removed[:, size:, :size], used - unseen
         return Moments(_picked(self._whole, nodes).covariances - own.T / rows, rows - lost.astype(float), used)
 
     @cached_property
@@ -131,6 +130,17 @@ class Sums:
         return Moments(
             (self._residuals @ self._residuals.T / rows)[..., None], rows, np.array([self._held.used], float)
         )
+
+
+def _inverses(grams: Floats) -> tuple[Floats, Ints]:
+    """Of an orthonormal basis on some of its rows, and the number of its directions that those rows do not show."""
+    inverses, unseen = np.linalg.inv(grams + DETERMINED * np.eye(grams.shape[1])), np.zeros(len(grams), dtype=int)
+    # Only where a direction hardly shows, as after a long gap, does that ridge matter. Eigenvalues are slower.
+    faint = np.trace(inverses, axis1=1, axis2=2) > DETERMINED**-0.5
+    shares, directions = np.linalg.eigh(grams[faint])
+    inverses[faint] = directions * ((shares > DETERMINED) / np.maximum(shares, DETERMINED))[:, None] @ directions.mT
+    unseen[faint] = np.sum(shares <= DETERMINED, axis=1)
+    return inverses, unseen
 
 
 def _picked(everyone: Moments, nodes: Ints) -> Moments:

@@ -12,7 +12,7 @@ import numpy as np
 from driftgraph.data import Table
 from driftgraph.data.features import Features
 from driftgraph.mechanisms.kernel_regression import MANY_DOMAINS, Regression
-from driftgraph.numerics.arrays import Floats, indicators, row_products, standardise, sums_before
+from driftgraph.numerics.arrays import Floats, Ints, indicators, row_products, standardise, sums_before
 from driftgraph.numerics.bases import cosines, kernel_features
 from driftgraph.numerics.ridge import Ridge
 from driftgraph.plugin import Query
@@ -22,6 +22,8 @@ GAIN_WEIGHT = np.float32(0.8 / 0.63)  # 0.63 is the spread of the tanh of a stan
 MOST_INDICATORS = 64  # of domains
 MOST_GAINS = 6
 MANY_MEMBERS = 3
+LITTLE_LEFT = 0.4  # of a node's spread
+FEW_RANKS = 12
 DETERMINED = 1e-9  # a feature with less than this share of its variance left says nothing
 
 
@@ -77,32 +79,33 @@ def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> 
 
     Two are an odd and an even function of its noise: the node less its regression, on whichever scale gives that the
     higher likelihood. The noise hardly depends on the set, so a flaw in the regression matters little, and a change
-    of spread shows plainly. Two are kernel features of the node, which see curved effects. Given many variables
-    their mean would be hard to fit, so their first-order parts stand in: the noise times functions of the fit.
+    of spread shows plainly. Two are kernel features of the node, which see curved effects. Given many variables, or
+    a set that explains most of the node, their mean would be hard to fit well enough. So their first-order parts
+    stand in: the noise times functions of the fit.
     """
     features, count, rows = regression.features, len(nodes), regression.count
-    expanded = len(regression.members) >= MANY_MEMBERS
+    is_large = len(regression.members) >= MANY_MEMBERS
     own = [regression.cleared(("tested", node), partial(_own_features, features, node)) for node in nodes]
-    values = np.array([each[:2] for each in own] if expanded else own)
+    values = np.array([each[:2] for each in own] if is_large else own)
     left = regression.less_members(values.reshape(-1, rows)).reshape(values.shape)
-    spreads = np.abs(left[:, :2]).sum(axis=2) / rows + np.float32(1e-12)
-    raw = np.log(spreads[:, 1] / spreads[:, 0]) < [-features.scales(node).stretch - 0.02 for node in nodes]
-    raw |= spreads[:, 0] < 1e-3  # the ranks of a series that only rises are the clock
-    picked = np.arange(count), (raw & bool(regression.members)).astype(int)
-    noise = plain = left[picked]
-    whole = regression.on_rows(np.array([features.scales(n).both[k] for n, k in zip(nodes, picked[1], strict=True)]))
+    scales = _scales(regression, nodes, np.abs(left[:, :2]).sum(axis=2) / rows + np.float32(1e-12))
+    noise = plain = left[np.arange(count), scales]
+    whole = regression.on_rows(np.array([features.scales(n).both[k] for n, k in zip(nodes, scales, strict=True)]))
     if with_curves and regression.index_curves:
         noise = np.array(list(map(regression.index_curves.removed, whole, noise)))
     fit = whole - noise
     spread = np.abs(noise).mean(axis=1, keepdims=True) * np.float32(1.25) + np.float32(1e-12)  # a Gaussian's deviation
     noise = noise * ((spread > 1e-4) / spread)
-    shapes = [np.tanh(np.float32(0.4) * noise), np.exp(np.float32(-0.3) * noise * noise)]
-    if expanded:
+    shapes = [np.tanh(np.float32(0.4) * regression.evened(noise)), np.exp(np.float32(-0.3) * noise * noise)]
+    expanded = is_large | (spread[:, 0] < LITTLE_LEFT)
+    if is_any_expanded := expanded.any():
         fit = standardise(fit)
         shapes += [shapes[0] * np.tanh(np.float32(0.6) * fit), shapes[0] * (np.exp(np.float32(-0.5) * fit * fit) - 0.7)]
     tested = regression.residuals(np.stack(shapes, axis=1).reshape(-1, rows)).reshape(count, -1, rows)
-    if not expanded:
+    if not is_any_expanded:
         tested = np.concatenate([tested, left[:, 2:]], axis=1)
+    elif not is_large:
+        tested[~expanded, 2:] = left[~expanded, 2:]
     if with_curves:  # the noise's spread may follow the same curve
         for shaped, index in zip(tested, standardise(fit), strict=True):
             shaped[:] = Ridge(regression.residuals(kernel_features(index, 6)), 1e-5 * rows).residuals(shaped)
@@ -114,6 +117,16 @@ def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> 
             zip(whole, plain, strict=True),
         )
     )
+
+
+def _scales(regression: Regression, nodes: list[int], spreads: Floats) -> Ints:
+    """Which of its two scales each node is tested on, from the (nodes, 2) spreads that the set leaves on them."""
+    stretches = np.array([regression.features.scales(node).stretch for node in nodes])
+    is_likelier = np.log(spreads[:, 1] / spreads[:, 0]) < -stretches - 0.02
+    is_regressed = bool(regression.members) | (spreads[:, 1] < LITTLE_LEFT)
+    # The ranks of a series that rises steadily are the clock, and its noise hardly moves them.
+    is_clock = spreads[:, 0] < max(FEW_RANKS / regression.count, 1e-3)
+    return ((is_likelier | is_clock) & is_regressed).astype(int)
 
 
 def _other(regression: Regression, node: int) -> Side:
