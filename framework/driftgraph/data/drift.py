@@ -12,6 +12,8 @@ from driftgraph.numerics.bases import cosines, drift_size, in_order, steps
 
 ROWS_PER_BREAK = 40
 ROWS_PER_FEATURE = 12
+UNEVEN = 3  # steps, by which the stamps stray from an even grid
+ROWS_PER_STAMP = 4  # from which the stamps can be taken as groups
 
 
 def time_features(context: Context, waves: int, breaks: int) -> Floats:
@@ -33,7 +35,7 @@ def drift_features(context: Context) -> Floats:
     if not context.has_time:
         return np.empty((0, rows), dtype=np.float32)
     # Where many rows share each stamp, each stamp can have a level of its own.
-    waves = stamps - 1 if stamps <= min(rows / 8, 120) else drift_size(min(rows, 4 * stamps))
+    waves = stamps - 1 if stamps <= min(rows / ROWS_PER_STAMP, 120) else drift_size(min(rows, 4 * stamps))
     shared = _with_trends(context, time_features(context, waves, rows // ROWS_PER_BREAK))
     if not context.has_domains:
         return shared
@@ -45,10 +47,16 @@ def drift_features(context: Context) -> Floats:
 
 
 def _with_trends(context: Context, features: Floats) -> Floats:
-    """With a line and a parabola. Cosines are flat at both ends, so they leave the same residue in every trend."""
-    powers = standardise(context.clock[context.stamp]) ** np.array([[1], [2]])
+    """With what cosines of the rank of time miss, and would leave alike in every series that has a steep trend.
+
+    They are flat at both ends, unlike a line or a parabola. And between uneven stamps, a drift follows the clock.
+    """
+    elapsed = context.clock / context.clock[-1]
+    is_uneven = np.ptp(elapsed * (len(elapsed) - 1) - np.arange(len(elapsed))) > UNEVEN
+    elapsed = elapsed[context.stamp]
+    trends = standardise(np.vstack([elapsed, elapsed**2, cosines(elapsed, len(features) * is_uneven)]))
     # So little of these is left that, as they are, they would be dropped as redundant.
-    residues = project_out(powers - powers.mean(axis=1, keepdims=True), features / np.sqrt(features.shape[1]))
+    residues = project_out(trends, features / np.sqrt(features.shape[1]))
     return in_order(np.vstack([features, residues])).astype(np.float32)
 
 

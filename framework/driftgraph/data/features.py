@@ -18,6 +18,7 @@ from driftgraph.numerics.entropy import entropy_deficit
 
 BUDGET_BYTES = 256 * 2**20
 MOST_DOMAIN_CELLS = 2 * 10**7  # domains x rows, past which no feature is made for each domain
+LITTLE_LEFT = 0.4  # of a node's spread, by a regression. Then its ranks are mostly those of the fit
 LIGHT_TAILS = 2.1  # a kurtosis
 HEAVY_TAILS = 8.0  # the kurtosis past which a few raw values would steer a regression
 

@@ -14,6 +14,7 @@ import numpy as np
 from driftgraph.numerics.arrays import Floats
 
 SPANS_PER_MEMORY = 25
+USUAL_MEMORY = 10  # steps. Even a short series may have this much, up to a sixth of its length
 FEWEST_WAVES = 96  # where the series is that long. Longer ones give an eighth of their cosines
 
 
@@ -35,7 +36,8 @@ class Spectra:
         wave = self._starts + (self._sizes + 1) / 2
         speed = 2 * np.sin(np.pi * wave / (2 * length))
 
-        memory = np.geomspace(0.7, max(length / SPANS_PER_MEMORY, 1), 7)[:, None]
+        longest = max(length / SPANS_PER_MEMORY, min(length / 6, USUAL_MEMORY))
+        memory = np.geomspace(0.7, longest, 7)[:, None]
         fading = np.vstack([1 / (1 + (speed * memory) ** 2), 1 / (1 + (speed * memory / 2) ** 2) ** 3])
         remembering = 1 + np.geomspace(0.7, 3000, 7)[:, None, None] * fading
         steady = np.vstack([np.ones_like(wave), *remembering])
@@ -50,8 +52,11 @@ class Spectra:
         drifting = (steady[:, None] + steady[:, None, :1] * drifts).reshape(-1, len(wave))
         walks = np.vstack([1 / speed**2, *(spectrum / speed**2 for spectrum in fading[7:10])])
 
-        spectra = np.vstack([steady, walks, drifting])
-        priors = np.r_[prior, np.full(len(walks), 0.02), np.outer(prior, drift_prior / drift_prior.sum()).ravel()]
+        totals = walks[0] * (1 + np.geomspace(30, 3e4, 4)[:, None] * wave**-2.0)  # walks with a trend
+
+        spectra = np.vstack([steady, walks, totals, drifting])
+        of_drifts = np.outer(prior, drift_prior / drift_prior.sum()).ravel()
+        priors = np.r_[prior, np.full(len(walks), 0.02), np.full(len(totals), 0.005), of_drifts]
         self._steady_count, self._precisions = len(steady) + len(walks), (1 / spectra).T
         self._offsets = np.log(priors) - np.log(spectra) @ self._sizes / 2
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from driftgraph.data import Label, Node, Table
+from driftgraph.data.features import LITTLE_LEFT
 from driftgraph.findings import HiddenFactor
 from driftgraph.numerics.arrays import Floats, standardise
 from driftgraph.numerics.factors import PERVASIVE, factor_loadings, factor_posterior, pervasive_count
@@ -22,8 +23,7 @@ def with_hidden_factors(table: Table, test: Capabilities | None = None) -> Table
     numbers = [v for v in table.variables if table.nodes[v].kind != "categorical"]
     if len(numbers) < FEWEST_VARIABLES or (test and (test.oracle or "continuous" not in test.columns)):
         return table
-    series = standardise(Baseline(table, np.arange(table.rows)).behind(np.nan_to_num([*map(table.scores, numbers)])))
-    fresh = series
+    fresh = series = _beyond_baseline(table, numbers)
     if table.context and table.context.has_time and not table.context.has_replicates:
         # Unrelated series that remember go together by chance, and their steps do not.
         memory = np.vecdot(series[:, 1:], series[:, :-1])[:, None] / table.rows
@@ -66,6 +66,15 @@ def with_factor_findings(study: Study, discovery: Discovery) -> Discovery:
             )
         )
     return discovery.with_findings(hidden_factors=found) if found else discovery
+
+
+def _beyond_baseline(table: Table, variables: list[int]) -> Floats:
+    """In normal scores, unless those are mostly the clock: then the baseline would leave the same of each series."""
+    baseline = Baseline(table, np.arange(table.rows))
+    series = baseline.behind(np.nan_to_num([*map(table.scores, variables)]))
+    for index in np.flatnonzero(series.std(axis=1) < LITTLE_LEFT):
+        series[index] = baseline.behind(np.nan_to_num(table.standardised(variables[index]))[None])[0]
+    return standardise(series)
 
 
 def _correlation(scaled: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from driftgraph.data import Context, Table
-from driftgraph.data.drift import within_domains
+from driftgraph.data.drift import ROWS_PER_STAMP, within_domains
 from driftgraph.data.features import features_of
 from driftgraph.mechanisms.traces import Traces, over_time, traces
 from driftgraph.numerics.arrays import Floats, Ints, run_starts, sums_before
@@ -15,7 +15,6 @@ from driftgraph.numerics.binning import centred_within, compact
 from driftgraph.numerics.segmentation import segment
 from driftgraph.numerics.spectra import log_sum
 
-ROWS_PER_STAMP = 4  # from which the stamps are also compared as groups
 LONG_UNIT = 100  # rows, from which a panel's unit is also tested as a series of its own
 MOST_LONG_UNITS = 32
 WANDERING = 1.0  # nats. A series with a memory has few independent stretches, so chance favours a change more often

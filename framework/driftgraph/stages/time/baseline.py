@@ -24,7 +24,8 @@ class Baseline:
             self._period = np.searchsorted(np.sort(borders), context.stamp[rows], side="right")
         # A block is a stretch of one unit. A level alone would leave a slope in it, which passes for a memory.
         block = self._unit if self.is_short else self._unit * (self._period.max(initial=0) + 1) + self._period
-        self._blocks = Groups(block, context.position[rows] if context and not self.is_short else None)
+        is_sloped = context and context.has_time and not self.is_short
+        self._blocks = Groups(block, context.clock[context.stamp[rows]] if context and is_sloped else None)
         self._seasons = None
         if table.seasons is not None and len(rows) > 3 * len(table.seasons):
             self._seasons = orthonormal(self._levelled(table.seasons[:, rows].astype(float)), 1e-4)

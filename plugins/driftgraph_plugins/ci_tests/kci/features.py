@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.features import Features
+from driftgraph.data.features import LITTLE_LEFT, Features
 from driftgraph.mechanisms.kernel_regression import MANY_DOMAINS, Regression
 from driftgraph.numerics.arrays import Floats, Ints, indicators, row_products, standardise, sums_before
 from driftgraph.numerics.bases import cosines, kernel_features
@@ -22,7 +22,6 @@ GAIN_WEIGHT = np.float32(0.8 / 0.63)  # 0.63 is the spread of the tanh of a stan
 MOST_INDICATORS = 64  # of domains
 MOST_GAINS = 6
 MANY_MEMBERS = 3
-LITTLE_LEFT = 0.4  # of a node's spread
 FEW_RANKS = 12
 DETERMINED = 1e-9  # a feature with less than this share of its variance left says nothing
 
