@@ -11,8 +11,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from driftgraph.data.drift import drift_features, gain_features
+from driftgraph.data.responses import Responses
 from driftgraph.data.table import Table
-from driftgraph.numerics.arrays import Floats, as_span, clipped_and_standardised, indicators, row_products
+from driftgraph.numerics.arrays import Bools, Floats, as_span, clipped_and_standardised, indicators, row_products
 from driftgraph.numerics.bases import in_order, kernel_features, unskewed
 from driftgraph.numerics.entropy import entropy_deficit
 
@@ -50,7 +51,7 @@ class Features:
             if table.whole
             else int(np.clip(8 * table.values.nbytes, BUDGET_BYTES, 4 * BUDGET_BYTES))
         )
-        self._bytes, self._lock = 0, Lock()
+        self._bytes, self._lock, self._intricate = 0, Lock(), set[int]()
 
     def __reduce__(self) -> tuple[Callable[[Table], Features], tuple[Table]]:
         """Features are quicker to make again than to send to a worker."""
@@ -123,12 +124,29 @@ class Features:
             return table.numeric(node).astype(np.float32)
         present = ~np.isnan(table.values[node])
         features = table.by_frequency(node) if kind == "categorical" else self._ordered(node, present.mean())
-        if present.all():
-            return in_order(features).astype(np.float32, copy=False)
-        ordered = in_order(features[:, present]) if present.any() else features[:0, present]
-        filled = np.zeros((len(ordered), table.rows), dtype=np.float32)
-        filled[:, present] = ordered
-        return filled
+        smooth = _in_order_where(present, features)
+        if kind == "categorical" or (curve := self._missed_curve(node, smooth)) is None:
+            return smooth
+        # An effect's own features follow functions of that curve.
+        bent = kernel_features(curve, 3)
+        return _in_order_where(present, np.vstack([smooth[:1], curve, bent[:1], smooth[1:3], bent[1:], smooth[3:]]))
+
+    def _missed_curve(self, node: int, smooth: Floats) -> Floats | None:
+        responses = self.kept("responses", lambda: Responses(self.table, map(self._as_response, self.table.variables)))
+        curve = responses.missed_curve(node, smooth) if self.table.may_bend(node) else None
+        if curve is not None:
+            self._intricate.add(node)
+        return curve
+
+    def _as_response(self, variable: int) -> Floats:
+        """Normal scores would blur the jump between two humps, so they serve only against tails and labels."""
+        scores, raw = self.scales(variable).both
+        return scores if self.table.nodes[variable].labels or np.mean((raw * raw) ** 2) > HEAVY_TAILS else raw
+
+    def is_intricate(self, node: int) -> bool:
+        """Whether some variable has a sharp or wavy response to the node. That curve is then its second feature."""
+        self.of(node)
+        return node in (self._whole or self)._intricate
 
     def _ordered(self, node: int, share_present: float) -> Floats:
         (scores, raw), count = self.scales(node).both, int(np.clip(round(1.35 * np.log(self.table.rows) - 3.5), 2, 10))
@@ -142,10 +160,17 @@ class Features:
         curves = kernel_features(raw if kurtosis < LIGHT_TAILS else scores, count)
         return np.vstack([scales[0], curves[:2], *scales[1:], curves[2:]])
 
+    def _seasonal_patterns(self, seasons: Floats) -> Floats:
+        """Those that the variables follow most. An effect may come and go with them, as that of clouds by day."""
+        scores = np.nan_to_num(np.array([self.table.scores(v) for v in self.table.variables], dtype=np.float32))
+        return np.linalg.svd(scores @ seasons.T, full_matrices=False)[2][:3] @ seasons
+
     def _gains(self) -> Floats:
         table, context = self.table, self.table.context
         assert context
         time, size = gain_features(context), int(np.clip(0.25 * table.rows**0.5, 6, 20))
+        if table.seasons is not None:
+            time = np.vstack([time[:2], self._seasonal_patterns(table.seasons), time[2:]])
         if not context.has_domains or len(context.domains) * table.rows > MOST_DOMAIN_CELLS:
             return time
         members = indicators(context.domain, len(context.domains)).astype(np.float32)
@@ -160,6 +185,15 @@ class Features:
             return contrasts
         mixed = row_products(contrasts[:3], time[:2])
         return np.vstack([contrasts[:2], time[:3], contrasts[2:size], time[3:], mixed])
+
+
+def _in_order_where(present: Bools, features: Floats) -> Floats:
+    if present.all():
+        return in_order(features).astype(np.float32, copy=False)
+    ordered = in_order(features[:, present]) if present.any() else features[:0, present]
+    filled = np.zeros((len(ordered), len(present)), dtype=np.float32)
+    filled[:, present] = ordered
+    return filled
 
 
 def features_of(table: Table) -> Features:

@@ -1,4 +1,4 @@
-"""How far the variables say the same thing, as far as straight lines show it."""
+"""How far the variables say the same thing, as far as straight lines and their sharpest curves show it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from driftgraph.data.features import features_of
+from driftgraph.data.responses import MOST_ROWS
 from driftgraph.data.table import Table
 from driftgraph.numerics.arrays import Floats, standardise
 from driftgraph.numerics.ridge import cholesky
-
-MOST_ROWS = 20_000
 
 
 def in_numbers(table: Table) -> Table:
@@ -32,8 +31,18 @@ def in_numbers(table: Table) -> Table:
 
 def explained(table: Table, variable: int, others: Iterable[int]) -> float:
     """The share of a variable's variance that the variables among `others` account for."""
-    family = [*(node for node in others if node in table.variables and node != variable), variable]
-    return 1 - float(cholesky(in_numbers(table).correlation[np.ix_(family, family)], 1e-6)[-1, -1]) ** 2
+    correlation, curve_of = features_of(table).kept("overlap", lambda: _with_curves(table))
+    members = [node for node in others if node in table.variables and node != variable]
+    family = [*members, *(curve_of[node] for node in members if node in curve_of), variable]
+    return 1 - float(cholesky(correlation.take(family, 0).take(family, 1), 1e-6)[-1, -1]) ** 2
+
+
+def _with_curves(table: Table) -> tuple[Floats, dict[int, int]]:
+    """The correlations of the variables and of the curves that some have, such as a flag cut from a number."""
+    features, count = features_of(table.thinned(MOST_ROWS)), len(table.variables)
+    intricate = [variable for variable in table.variables if features.is_intricate(variable)]
+    values = standardise(np.vstack([in_numbers(table).values[:count], *(features.of(v)[1] for v in intricate)]))
+    return values @ values.T / values.shape[1], {v: count + place for place, v in enumerate(intricate)}
 
 
 def _as_number(table: Table, node: int) -> Floats:

@@ -58,9 +58,9 @@ def cosines(position: Floats, count: int) -> Floats:
     return np.float32(2**0.5) * np.cos(angles)
 
 
-def steps(stamp: Ints, breaks: Sequence[int]) -> Floats:
+def steps(stamp: Ints | Floats, breaks: Sequence[int] | Floats) -> Floats:
     """For each break, one from that stamp on."""
-    return (stamp >= np.array(breaks, dtype=int)[:, None]).astype(np.float32)
+    return (stamp >= np.array(breaks)[:, None]).astype(np.float32)
 
 
 def drift_size(rows: int) -> int:

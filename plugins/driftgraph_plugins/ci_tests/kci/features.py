@@ -83,7 +83,7 @@ def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> 
     stand in: the noise times functions of the fit.
     """
     features, count, rows = regression.features, len(nodes), regression.count
-    is_large = len(regression.members) >= MANY_MEMBERS
+    is_large = len(regression.members) >= MANY_MEMBERS and not any(map(features.is_intricate, nodes))
     own = [regression.cleared(("tested", node), partial(_own_features, features, node)) for node in nodes]
     values = np.array([each[:2] for each in own] if is_large else own)
     left = regression.less_members(values.reshape(-1, rows)).reshape(values.shape)

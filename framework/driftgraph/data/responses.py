@@ -1,0 +1,71 @@
+"""Sharp or wavy responses to a variable, such as a jump at 65 years or two rush hours, which smooth features miss.
+
+What a regression misses of such a curve passes for an edge between any two variables that follow it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from driftgraph.data.linear import Held
+from driftgraph.data.table import GOLDEN_RATIO, Table
+from driftgraph.numerics.arrays import Floats, Ints, indicators, runs, standardise
+from driftgraph.numerics.bases import cosines, steps
+from driftgraph.numerics.ridge import Ridge
+from driftgraph.numerics.segmentation import segment
+
+MOST_ROWS = 20_000
+MOST_BINS = 32
+ROWS_PER_BIN = 15
+FALSE_ALARMS = 0.002  # in a table
+SIMPLE = 3  # features, which are all that a test sees of a variable
+# Shares of the variance that all the smooth features leave of a response.
+SHARP = 0.01  # what bins would explain
+WAVY = 0.25  # what the features past the simple ones did
+
+
+class Responses:
+    """The variables in a sample of the rows, beyond what the context and the seasons explain."""
+
+    def __init__(self, table: Table, variables: Iterable[Floats]) -> None:
+        self._table, self._rows = table, np.arange(0, table.rows, -(-table.rows // MOST_ROWS))
+        held, context = Held(table.take(self._rows), table.exogenous), table.context
+        self._values = held.beyond(np.array([values[self._rows] for values in variables])).astype(np.float32)
+        # Neighbours in time are alike, so they go to the same half.
+        turns = 4 * context.position[self._rows] if context and context.has_time else self._rows * GOLDEN_RATIO
+        self._half = (turns % 1 < 0.5).astype(int)
+        self.nbytes = self._values.nbytes
+
+    def missed_curve(self, node: int, features: Floats) -> Floats | None:
+        """In each row, the clearest such response to a node with these uncorrelated features. Mostly there is none."""
+        table, own = self._table, self._table.values[node, self._rows]
+        order = np.argsort(own)[: np.count_nonzero(~np.isnan(own))]
+        (starts, ties), rows = runs(own[order]), len(order)
+        if (bins := min(MOST_BINS, rows // ROWS_PER_BIN, len(starts))) <= SIMPLE + 1:
+            return None
+        rank = np.repeat((starts + ties / 2) / rows, ties)
+        smooth = np.vstack([np.ones(rows, np.float32), features[:, self._rows[order]]])
+        values = self._values[[v for v in table.variables if table.nodes[v].name != table.nodes[node].name]][:, order]
+        weights = values @ smooth.T / rows
+        left = values - weights @ smooth
+        variances = np.vecdot(left, left) / rows + 1e-6
+        sharp = _shared_by_halves(left, variances, (rank * bins).astype(int), self._half[order]) / SHARP
+        wavy = np.sum(weights[:, 1 + SIMPLE :] ** 2, axis=1) / variances / (WAVY + 2 * bins / rows)
+        if (excess := np.maximum(sharp, wavy)).max(initial=0) < 1:
+            return None
+        response = values[excess.argmax()]
+        (jumps,) = segment(np.repeat(np.add.reduceat(response, starts) / ties, ties)[None])
+        fine = np.vstack([smooth, cosines(rank, bins - 1), steps(own[order], own[order][jumps.places])])
+        fitted = Ridge(fine, 1e-5 * rows).fitted(response[None])[0]
+        return standardise(np.interp(table.values[node], own[order][starts], fitted[starts]))
+
+
+def _shared_by_halves(left: Floats, variances: Floats, bin_of: Ints, half: Ints) -> Floats:
+    """The share of each of (variables, rows) that the bins explain alike in both halves. Zero unless that is clear."""
+    members = indicators(2 * bin_of + half, 2 * bin_of[-1] + 2).astype(np.float32)
+    sums, counts = left @ members.T, members.sum(axis=1)
+    agreement, pairs = np.vecdot(sums[:, ::2], sums[:, 1::2]) / variances, counts[::2] @ counts[1::2] + 1
+    is_clear = agreement > np.sqrt(2 * np.log((len(left) + 1) ** 2 / FALSE_ALARMS) * pairs)
+    return is_clear * agreement / pairs
