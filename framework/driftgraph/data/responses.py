@@ -43,9 +43,12 @@ class Responses:
         table, own = self._table, self._table.values[node, self._rows]
         order = np.argsort(own)[: np.count_nonzero(~np.isnan(own))]
         (starts, ties), rows = runs(own[order]), len(order)
-        if (bins := min(MOST_BINS, rows // ROWS_PER_BIN, len(starts))) <= SIMPLE + 1:
+        bins, places = min(MOST_BINS, rows // ROWS_PER_BIN), (starts + ties / 2) / max(rows, 1)
+        if len(starts) <= min(4 * MOST_BINS, 2 * rows // ROWS_PER_BIN):  # each value can have a bin, as codes need
+            bins, places = len(starts), (np.arange(len(starts)) + 0.5) / max(len(starts), 1)
+        if bins <= SIMPLE + 1:
             return None
-        rank = np.repeat((starts + ties / 2) / rows, ties)
+        rank = np.repeat(places, ties)
         smooth = np.vstack([np.ones(rows, np.float32), features[:, self._rows[order]]])
         values = self._values[[v for v in table.variables if table.nodes[v].name != table.nodes[node].name]][:, order]
         weights = values @ smooth.T / rows

@@ -82,13 +82,13 @@ class Regression:
         held = tuple(node for node in given if node not in self.members)
         self._base = base = features.kept(("base", held, gaps), lambda: Base(features, held, gaps))
         self.rows, self.count, self.on_rows = base.rows, base.count, base.on_rows
-        self.spare_rows, self._ridge = self.count - base.size, None
+        self.spare_rows, self._ridge, self._pairs = self.count - base.size, None, dict[tuple[int, int], Floats]()
         if self.members and self.spare_rows > 0:
             room = (self.count - base.size // 2) // ROWS_PER_REGRESSOR - min(base.size, 120) // 2
-            own, products = self._blocks(
+            own, gains, self._pairs = self._blocks(
                 min(room, int(1.5 * self.count**0.5) + 20, MOST_REGRESSORS, MOST_CELLS // table.rows)
             )
-            design = np.concatenate(own + products)
+            design = np.concatenate([*own, *gains, *self._pairs.values()])
             if len({table.nodes[member].name for member in self.members}) < len(self.members):
                 # Lags of a smooth series are nearly one column, and the penalty would drown their differences.
                 leading = [
@@ -127,14 +127,32 @@ class Regression:
         # A copy, since a cycle of references would keep every design alive until the garbage collector runs.
         return IndexCurves(standardise(self.on_rows(np.concatenate(ordered))), copy(self).residuals)
 
+    def interactions(self, values: Floats, left: Floats) -> dict[tuple[int, int], float]:
+        """For each pair of members, what its products explain of the values beyond chance, as a share of `left`."""
+        if not (self._ridge and self._pairs):
+            return {}
+        sizes = np.array([len(block) for block in self._pairs.values()])
+        gains = self._ridge.effects(values)[-sizes.sum() :] ** 2 / (left @ left + 1e-12)
+        shares = np.add.reduceat(gains, sizes.cumsum() - sizes) - (sizes + 3 * np.sqrt(2 * sizes)) / self.count
+        return dict(zip(self._pairs, np.maximum(shares, 0).tolist(), strict=True))
+
+    def extended(self, features: Floats) -> Regression:
+        """With further regressors, which are on this regression's rows."""
+        assert self._ridge
+        wider, design = copy(self), np.concatenate([self._ridge.design, self._as_regressors(features)])
+        vars(wider).pop("index_curves", None)
+        wider._ridge, wider._pairs = Ridge(design, PENALTY * self.count), {}
+        wider.spare_rows -= len(features)
+        return wider
+
+    def _as_regressors(self, features: Floats) -> Floats:
+        return _unit_length(self._base.cleared(features)) * np.float32(self.count**0.5)
+
     def _block(self, key: Hashable, make: Callable[[], Floats]) -> Floats:
-        def scaled() -> Floats:
-            return _unit_length(self._base.cleared(self.on_rows(make()))) * np.float32(self.count**0.5)
+        return self.features.kept((self._base.key, key), lambda: self._as_regressors(self.on_rows(make())), cheap=True)
 
-        return self.features.kept((self._base.key, key), scaled, cheap=True)
-
-    def _blocks(self, room: int) -> tuple[list[Floats], list[Floats]]:
-        """Each member's features, then as many products, among them and with the context, as the rows afford."""
+    def _blocks(self, room: int) -> tuple[list[Floats], list[Floats], dict[tuple[int, int], Floats]]:
+        """Each member's features, then as many products, with the context and of each pair, as the rows afford."""
         of, table, members = self.features.of, self.features.table, self.members
         each, own = max(room // max(sum(map(table.may_bend, members)), 1), 2), {}
         for m in members:
@@ -157,9 +175,11 @@ class Regression:
             products.append(leading if orders else leading[: max(room, 0) // len(mixing)])
             for order in range(1, min(orders, 3, len(own[m]))):
                 products.append(self._block(("gains", m, order), partial(np.multiply, of(m)[order], gains[:few])))
-        for a, b in pairs if orders else ():
-            products.append(self._block(("pair", a, b, orders), partial(_products, of(a), of(b), orders)))
-        return list(own.values()), products
+        paired = {
+            (a, b): self._block(("pair", a, b, orders), partial(_products, of(a), of(b), orders))
+            for a, b in (pairs if orders else ())
+        }
+        return list(own.values()), products, paired
 
 
 def _products(a: Floats, b: Floats, orders: int) -> Floats:

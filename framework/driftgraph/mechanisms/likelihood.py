@@ -1,6 +1,6 @@
 """How probable a variable is, given a set of parents.
 
-    value = offset(C) + gain(C) * f(parents) + spread(C, f) * noise
+    value = offset(C) + gain(C) * f(parents) + spread(C, parents) * noise
 
 The value is raw, logged or in normal scores, whichever is likeliest, and the noise has any distribution. Each block of
 coefficients has a Gaussian prior whose variance is fitted, so a block that explains nothing costs nothing. A variable
@@ -253,7 +253,7 @@ def _fit(
 
     The first `present` of its features are the leading ones of the parents without a lag.
     """
-    rows, bends, flips = len(values), [], []
+    rows, leads, bends, flips = len(values), design.features[1 : 1 + present], [], []
     weights, cost, worth = design.posterior(values)
     if of_parents:
         signal = weights[1 : 1 + sum(of_parents)] @ design.features[1 : 1 + sum(of_parents)]
@@ -261,22 +261,32 @@ def _fit(
         if gains:
             # A slope that flips its sign averages to nothing, and so is missing from the signal. It goes first, or
             # the other groups would be charged for their chance overlap with it.
-            flat = design.features[1 : 1 + present][np.abs(weights[1 : 1 + present]) < FLAT]
+            flat = leads[np.abs(weights[1 : 1 + present]) < FLAT]
             if flips := [block for lead in flat for block in _flips(lead, values, gains)]:
                 design = Design.constant(rows).extended([*flips, design.as_block()])
             design = design.extended([(features * signal, sizes) for features, sizes in gains])
             weights, cost, worth = design.posterior(values)
         bounded = np.tanh(np.float32(0.5) * signal)
         bends = [(np.array([bounded, np.abs(bounded), bounded * bounded]), [3])]
+        if len(leads):  # a parent may act on the spread alone
+            bends.append((np.concatenate([leads, leads * leads]), [1] * (2 * len(leads))))
     residual = values - weights @ design.features
     size, spreads = np.abs(residual) + np.float32(1e-7), Design.constant(rows).extended([*gaps, *bends, *gains])
     weights, spread_cost, spread_worth = spreads.posterior(size)
-    spread = np.maximum(weights @ spreads.features, LEAST_SPREAD * size.sum() / rows)
+    spread, least = weights @ spreads.features, LEAST_SPREAD * size.sum() / rows
+    if spread.min() < least or spread.max() * LEAST_SPREAD > size.mean():
+        # So uneven a spread is fitted on a log scale, and the loud rows must not decide the mean of the quiet ones.
+        spread = np.exp(spreads.posterior(np.log(size + least / 4)).weights @ spreads.features)
+        weights, cost, _ = design.weighted(1 / spread).posterior(values / spread)
+        residual = values - weights @ design.features
+        weights, spread_cost, _ = spreads.posterior(np.log(np.abs(residual) + spread / 4))
+        spread = np.exp(weights @ spreads.features)
     noise = residual / spread
     scale = max(float(noise @ noise) / rows, 1e-12) ** 0.5
     shape, cost = rows * (stretch + clear_deficit(noise / scale)), cost + spread_cost
     first = 1 + sum(len(sizes) for _, sizes in flips)
-    change = sum(worth) - sum(worth[first : first + len(of_parents)]) + sum(spread_worth[1 + len(gaps) + len(bends) :])
+    steady = 1 + sum(len(sizes) for _, sizes in gaps + bends)
+    change = sum(worth) - sum(worth[first : first + len(of_parents)]) + sum(spread_worth[steady:])
     evidence = shape - rows * float(np.log(scale)) - float(np.log(spread).sum(dtype=float)) - cost
     return Fit(evidence, noise, cost, change, max(shape, 0))
 

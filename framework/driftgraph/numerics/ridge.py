@@ -43,6 +43,12 @@ class Ridge:
         """(responses, rows) -> (responses, features)."""
         return solve(self.factor, self.design @ responses.T).T.astype(self.design.dtype)
 
+    def effects(self, response: Floats) -> Floats:
+        """For each feature, the root of the sum of squares that it explains beyond those before it."""
+        from scipy.linalg.lapack import dtrtrs
+
+        return dtrtrs(self.factor, self.design @ response, lower=True)[0]
+
     def fitted(self, responses: Floats) -> Floats:
         return self.coefficients(responses) @ self.design
 

@@ -16,8 +16,8 @@ from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import weighted_chi_square_tail
 from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
-from driftgraph_plugins.ci_tests.kci.features import Side, tested_sides
-from driftgraph_plugins.ci_tests.kci.products import Sums, added, leading, norms_and_moments, row_product_sums
+from driftgraph_plugins.ci_tests.kci.products import Sums, added, leading, norms_and_moments
+from driftgraph_plugins.ci_tests.kci.refits import measured
 
 FIRST_ROWS = 700
 GROWTH = 4
@@ -91,10 +91,10 @@ def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query],
             regression = Regression(features, given, gaps)
             rows[members] += regression.count
             if regression.count >= 2 * FEWEST_SPARE_ROWS and regression.spare_rows >= FEWEST_SPARE_ROWS:
-                spare[members] += regression.spare_rows
-                for index, (own, share) in zip(members, _sums(regression, [queries[k] for k in members]), strict=True):
-                    sums[index].append(own)
-                    explained[index] += regression.count * share
+                for index, fold in zip(members, measured(regression, [queries[k] for k in members]), strict=True):
+                    sums[index].append(fold.sums)
+                    spare[index] += fold.spare_rows
+                    explained[index] += regression.count * fold.explained
     # Regression uses up rows, and shrinks each product of residuals more than it shrinks their sum.
     inflation, explained = rows / np.maximum(spare, 1), explained / np.maximum(rows, 1)
     # Where the set explains both sides, what is left is partly the regression's own error. No number of rows averages
@@ -124,31 +124,3 @@ def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query],
 def _leading_width(table: Table, side: tuple[int, ...]) -> int | None:
     """One feature follows an ordered node. Anything else needs all of its own."""
     return 1 if len(side) == 1 and table.nodes[side[0]].kind in ("continuous", "discrete") else None
-
-
-def _sums(regression: Regression, queries: Sequence[Query]) -> list[tuple[Sums, float]]:
-    """For each query, with the product of the shares of its two sides that the set explains."""
-    sides = tested_sides(regression, queries, with_curves=False)
-    sums = row_product_sums([(x.features, y.features) for x, y in sides])
-    if regression.index_curves:
-        suspects = [k for k, pair in enumerate(sides) if _may_share_a_curve(regression, pair, sums[k])]
-        again = tested_sides(regression, [queries[k] for k in suspects], with_curves=True)
-        for index, own in zip(suspects, row_product_sums([(x.features, y.features) for x, y in again]), strict=True):
-            sums[index] = own
-    return [(own, max(x.explained, 0) * max(y.explained, 0)) for own, (x, y) in zip(sums, sides, strict=True)]
-
-
-def _may_share_a_curve(regression: Regression, sides: tuple[Side, Side], sums: Sums) -> bool:
-    """Curves of weighted sums are slow to fit, so that is done only for a dependence that they could explain."""
-    if len(sums.squares) > 1 or not sums.cross.size or not any(side.fit for side in sides):
-        return False
-    squared_norm, by_chance = float(np.vdot(sums.cross, sums.cross)), float(np.einsum("ijij", sums.squares[0]))
-    if squared_norm < 1.3 * by_chance or not (curves := regression.index_curves):
-        return False
-    # A first look finds at least a quarter of the misfit, whose correlation is the most that it can fake.
-    effect, reach = (squared_norm - by_chance) ** 0.5 / sums.rows, 4.0
-    for side in sides:
-        reach *= curves.misfit(*side.fit) ** 0.5 if side.fit else 0.5
-        if reach < effect:
-            return False
-    return True

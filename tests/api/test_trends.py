@@ -1,0 +1,131 @@
+"""Series that rise steeply, grow, or are short: nothing is found between unrelated ones, and a real link is."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import driftgraph
+from driftgraph.api.queries import study_of
+
+QUICK = {"orientation": [], "workers": 1}
+NO_FORCES = {"forces": {"components": 0}}
+
+
+def remembering(noise, memory):
+    return lfilter([1], [1, -memory], noise, axis=-1)
+
+
+def shocks(seed, *shape, correlation=0.0):
+    """For four columns, of which the first two may go together."""
+    noise = np.random.default_rng(seed).normal(size=(4, *shape))
+    noise[1] = correlation * noise[0] + (1 - correlation**2) ** 0.5 * noise[1]
+    return noise
+
+
+def over_time(values, times=None):
+    return pd.DataFrame(dict(zip("ABCD", values, strict=True))).assign(
+        t=np.arange(values.shape[1]) if times is None else times
+    )
+
+
+def as_panel(values):
+    _, units, waves = values.shape
+    return over_time(values.reshape(4, -1), np.tile(np.arange(waves), units)).assign(
+        unit=np.arange(units).repeat(waves)
+    )
+
+
+def found(frame, **fields):
+    return driftgraph.discover(
+        frame, context=[name for name in ("unit", "t") if name in frame], **QUICK | fields
+    ).findings
+
+
+def pairs_in(frames):
+    """Each linked pair of each frame."""
+    each = [
+        {"".join(sorted(e.source + e.target)) for e in found(f, **NO_FORCES).edges if e.source != e.target}
+        for f in frames
+    ]
+    return [pair for own in each for pair in own]
+
+
+def uneven_stamps(seed):
+    times = np.random.default_rng(seed).exponential(size=300).cumsum()
+    return over_time(30 * np.sin(times / 50) + shocks(seed, 300), times)
+
+
+UNRELATED = {
+    "steep lines": lambda seed: over_time(np.linspace(0, 70, 120) + shocks(seed, 120)),
+    "S-curves": lambda seed: over_time(50 * np.tanh(np.linspace(-2, 2, 40)) + shocks(seed, 40)),
+    "short series with a memory": lambda seed: over_time(np.arange(32) + remembering(shocks(seed, 32), 0.8)),
+    "a drift between uneven stamps": uneven_stamps,
+    "five units that share their good and bad years": lambda seed: as_panel(
+        shocks(seed, 5, 30) + 3 * shocks(seed + 99, 30)[0]
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", UNRELATED)
+def test_unrelated_series_get_no_edges(kind):
+    assert len(pairs_in(map(UNRELATED[kind], range(12)))) <= 3  # of 72 pairs, at any lag
+
+
+def units_of_all_sizes(seed):
+    spreads = np.exp(0.9 * shocks(seed + 99, 40, 1)[0])
+    return as_panel(spreads * shocks(seed, 40, 8, correlation=0.35))
+
+
+LINKED = {
+    "compound growth": lambda seed: over_time(np.exp((0.015 + 0.012 * shocks(seed, 250, correlation=0.35)).cumsum(1))),
+    "short running totals": lambda seed: over_time((2 + shocks(seed, 40, correlation=0.8)).cumsum(1)),
+    "steep lines": lambda seed: over_time(np.linspace(0, 70, 250) + shocks(seed, 250, correlation=0.33)),
+    "a short panel of persistent series": lambda seed: as_panel(shocks(seed, 6, 15, correlation=0.7).cumsum(2)),
+    "a panel of loud and quiet units": units_of_all_sizes,
+}
+
+
+@pytest.mark.parametrize("kind", LINKED)
+def test_series_whose_shocks_go_together_are_linked(kind):
+    assert pairs_in(map(LINKED[kind], range(10))).count("AB") >= 9
+
+
+def test_only_a_positive_series_with_steps_in_proportion_to_its_level_grows():
+    steps = 0.01 + 0.02 * shocks(0, 300)
+    values = np.array(
+        [np.exp(steps[0].cumsum()), 1 + steps[1].cumsum(), np.exp(steps[2].cumsum()) - 2, np.exp(50 * steps[3])]
+    )
+    table = study_of(over_time(values), {"context": "t"}).table
+    assert [table.nodes[variable].grows for variable in table.variables] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("rows", "draw"),
+    [
+        (40, lambda noise: (2 + noise).cumsum(1)),
+        (500, lambda noise: (4 + noise).cumsum(1)),
+        (400, lambda noise: np.linspace(0, 200, 400) + noise),
+    ],
+)
+def test_a_trend_is_a_change_without_jumps(rows, draw):
+    forces = [
+        force for seed in range(4) for force in found(over_time(draw(shocks(seed, rows)))).driving_forces.values()
+    ]
+    assert len(forces) >= 14
+    assert sum(len(force.change_points) for force in forces) <= 2
+
+
+def test_a_short_series_may_have_a_memory_without_changing():
+    frames = (over_time(remembering(remembering(shocks(seed, 140), 0.85), 0.7)[:, 100:]) for seed in range(8))
+    assert sum(len(found(frame, **NO_FORCES).changing) for frame in frames) <= 2  # of 32
+
+
+def test_short_walks_have_no_seasons():
+    tables = (study_of(over_time(shocks(seed, 56).cumsum(1)), {"context": "t"}).table for seed in range(60))
+    assert sum(table.seasons is not None for table in tables) <= 1
+
+
+def test_trends_are_no_hidden_factor():
+    totals = (2 + shocks(0, 3, 60).reshape(12, -1)).cumsum(1)
+    assert not found(pd.DataFrame(totals.T).add_prefix("V").assign(t=range(60)), **NO_FORCES).hidden_factors
