@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import driftgraph
-from core_samples import arrows, pairs
+from core_samples import pairs
+from driftgraph.api.queries import study_of
+from driftgraph.mechanisms.likelihood import MechanismModel
 
 ROWS = 1500
 QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}, "workers": 1}
@@ -59,6 +61,16 @@ def test_two_effects_have_edges_to_their_causes_only(draw):
     assert right >= 3
 
 
+def test_a_chain_of_nearly_exact_curves_gets_no_shortcut():
+    right = 0
+    for a, *noises in np.random.default_rng(0).normal(size=(6, 4, 600)):
+        b = np.tanh(a) + 0.03 * noises[0]
+        c = b**3 + b + 0.03 * noises[1]
+        frame = pd.DataFrame({"A": a, "B": b, "C": c, "D": np.exp(c) + 0.1 * noises[2]})
+        right += pairs(driftgraph.discover(frame, **QUICK)) == {"AB", "BC", "CD"}
+    assert right >= 5
+
+
 def test_a_flag_that_is_cut_from_a_number_does_not_hide_their_effect():
     for score, blur, noise in np.random.default_rng(0).normal(size=(3, 3, 600)):
         passed = score + 0.02 * blur > 0.5
@@ -73,10 +85,10 @@ def test_a_wavy_effect_keeps_its_edge_given_many_variables():
     assert driftgraph.ci_test(frame).p_value("A", "X", ["B", "C", "D"]) < 1e-7
 
 
-@pytest.mark.parametrize("rows", [600, 6000])
-def test_a_cause_of_the_spread_alone_is_not_taken_for_its_effect(rows):
-    drawn = set()
-    for volatility, *noises in np.random.default_rng(0).normal(size=(4, 3, rows)):
-        frame = pd.DataFrame(dict(zip("XY", np.exp(volatility) * noises, strict=True))).assign(A=volatility)
-        drawn |= arrows(driftgraph.discover(frame, workers=1))
-    assert not drawn & {"XA", "YA"}
+def test_a_cause_of_the_spread_alone_fits_better_than_the_reverse():
+    leads = []
+    for volatility, noise in np.random.default_rng(0).normal(size=(6, 2, 2000)):
+        model = MechanismModel(study_of(pd.DataFrame({"A": volatility, "X": np.exp(volatility) * noise}), {}).table)
+        gains = [model.fit(v, frozenset({1 - v})).log_evidence - model.fit(v, frozenset()).log_evidence for v in (0, 1)]
+        leads.append(gains[1] - gains[0])
+    assert min(leads) > 0

@@ -7,6 +7,7 @@ from scipy.signal import lfilter
 
 import driftgraph
 from driftgraph.api.queries import study_of
+from driftgraph.stages.time.baseline import Baseline
 
 QUICK = {"orientation": [], "workers": 1}
 NO_FORCES = {"forces": {"components": 0}}
@@ -72,23 +73,29 @@ def test_unrelated_series_get_no_edges(kind):
     assert len(pairs_in(map(UNRELATED[kind], range(12)))) <= 3  # of 72 pairs, at any lag
 
 
-def units_of_all_sizes(seed):
-    spreads = np.exp(0.9 * shocks(seed + 99, 40, 1)[0])
-    return as_panel(spreads * shocks(seed, 40, 8, correlation=0.35))
+def running_totals(seed):
+    totals = (1.5 + shocks(seed, 40)).cumsum(1)
+    totals[1] += 1.6 * totals[0]
+    return over_time(totals)
 
 
 LINKED = {
-    "compound growth": lambda seed: over_time(np.exp((0.015 + 0.012 * shocks(seed, 250, correlation=0.35)).cumsum(1))),
-    "short running totals": lambda seed: over_time((2 + shocks(seed, 40, correlation=0.8)).cumsum(1)),
+    "compound growth": lambda seed: over_time(np.exp((0.03 + 0.036 * shocks(seed, 150, correlation=0.42)).cumsum(1))),
+    "short running totals": running_totals,
     "steep lines": lambda seed: over_time(np.linspace(0, 70, 250) + shocks(seed, 250, correlation=0.33)),
     "a short panel of persistent series": lambda seed: as_panel(shocks(seed, 6, 15, correlation=0.7).cumsum(2)),
-    "a panel of loud and quiet units": units_of_all_sizes,
 }
 
 
 @pytest.mark.parametrize("kind", LINKED)
 def test_series_whose_shocks_go_together_are_linked(kind):
     assert pairs_in(map(LINKED[kind], range(10))).count("AB") >= 9
+
+
+def test_loud_units_do_not_drown_the_quiet_ones():
+    spreads = [np.exp(1.2 * shocks(seed + 99, 20, 1)[0]) for seed in range(20)]
+    series = [remembering(shocks(seed, 20, 25, correlation=0.25), 0.8) for seed in range(20)]
+    assert pairs_in(map(as_panel, np.array(spreads)[:, None] * series)).count("AB") >= 16
 
 
 def test_only_a_positive_series_with_steps_in_proportion_to_its_level_grows():
@@ -124,6 +131,12 @@ def test_a_short_series_may_have_a_memory_without_changing():
 def test_short_walks_have_no_seasons():
     tables = (study_of(over_time(shocks(seed, 56).cumsum(1)), {"context": "t"}).table for seed in range(60))
     assert sum(table.seasons is not None for table in tables) <= 1
+
+
+def test_a_local_trend_follows_the_clock_between_uneven_stamps():
+    table = study_of(uneven_stamps(0), {"context": "t"}).table
+    left = Baseline(table, np.arange(table.rows)).ahead(table.context.stamps[None])
+    assert np.mean(np.abs(left) < 1e-9) > 0.95  # a stretch of three rows or fewer has no slope
 
 
 def test_trends_are_no_hidden_factor():

@@ -25,6 +25,7 @@ MOST_REGRESSORS = 180
 MOST_CELLS = 3 * 10**7  # of the design
 PENALTY = 1e-5  # for each row: just enough to keep collinear regressors apart
 MANY_DOMAINS = 24
+CATEGORIES_AT_ONCE = 8
 QUIETEST = 0.2  # of the mean spread. A quieter domain may hold only the regression's own error
 MANY_MEMBERS = 4  # past which the lagged ones get no products
 
@@ -163,9 +164,12 @@ class Regression:
         gains = of(*table.nodes_with("context")) if self._base.context else np.empty((0, table.rows), np.float32)
         pairs, few = list(combinations(mixing, 2)), min(max(len(gains) // 2, 8), len(gains))
         # A varying gain matters most on a member's leading feature, and a product on the two leading ones.
+        # Categories have no order, so several count as one.
+        width = {m: min(len(own[m]), CATEGORIES_AT_ONCE) if table.nodes[m].labels else 1 for m in mixing}
         orders, size = 0, 0
         for order in range(2 + (self.count > 300) + (self.count > 2000) + (self.count > 10_000)):
-            size += len(pairs) * (order + 1) + len(mixing) * (len(gains) if not order else few * (order < 3))
+            size += sum(width[a] * width[b] for a, b in pairs) * (order + 1)
+            size += len(mixing) * (len(gains) if not order else few * (order < 3))
             if size > room:
                 break
             orders += 1
@@ -176,14 +180,14 @@ class Regression:
             for order in range(1, min(orders, 3, len(own[m]))):
                 products.append(self._block(("gains", m, order), partial(np.multiply, of(m)[order], gains[:few])))
         paired = {
-            (a, b): self._block(("pair", a, b, orders), partial(_products, of(a), of(b), orders))
+            (a, b): self._block(("pair", a, b, orders), partial(_products, of(a), of(b), orders, width[a], width[b]))
             for a, b in (pairs if orders else ())
         }
         return list(own.values()), products, paired
 
 
-def _products(a: Floats, b: Floats, orders: int) -> Floats:
-    return np.array([a[i] * b[j] for i in range(len(a)) for j in range(len(b)) if i + j < orders])
+def _products(a: Floats, b: Floats, orders: int, a_step: int, b_step: int) -> Floats:
+    return np.array([a[i] * b[j] for i in range(len(a)) for j in range(len(b)) if i // a_step + j // b_step < orders])
 
 
 def _unit_length(features: Floats) -> Floats:

@@ -52,11 +52,8 @@ class Spectra:
         drifting = (steady[:, None] + steady[:, None, :1] * drifts).reshape(-1, len(wave))
         walks = np.vstack([1 / speed**2, *(spectrum / speed**2 for spectrum in fading[7:10])])
 
-        totals = walks[0] * (1 + np.geomspace(30, 3e4, 4)[:, None] * wave**-2.0)  # walks with a trend
-
-        spectra = np.vstack([steady, walks, totals, drifting])
-        of_drifts = np.outer(prior, drift_prior / drift_prior.sum()).ravel()
-        priors = np.r_[prior, np.full(len(walks), 0.02), np.full(len(totals), 0.005), of_drifts]
+        spectra = np.vstack([steady, walks, drifting])
+        priors = np.r_[prior, np.full(len(walks), 0.02), np.outer(prior, drift_prior / drift_prior.sum()).ravel()]
         self._steady_count, self._precisions = len(steady) + len(walks), (1 / spectra).T
         self._offsets = np.log(priors) - np.log(spectra) @ self._sizes / 2
 

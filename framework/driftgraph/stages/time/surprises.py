@@ -164,7 +164,7 @@ class Surprises:
                 clear = _chi_squares(own[0, kept], design[used])[len(forced) :]
                 earned = [k for k, chi in zip(earned, clear, strict=False) if chi > costs[k] / 2 or k == earned[0]]
             targets -= solve_normal(gram[np.ix_(used, used)], instruments @ targets.T).T @ regressors
-        if self.table.nodes[variable].kind == "continuous" and not baseline.is_short:
+        if self.table.nodes[variable].kind == "continuous" and not self._instrumented:
             sizes = np.abs(targets[:1]) - baseline.within_blocks(np.abs(targets[:1]))
             targets[0] /= np.maximum(sizes[0], 0.1 * sizes.mean() + 1e-12)
         features[:, kept] = targets / (targets.std(axis=1, keepdims=True) + 1e-12)
