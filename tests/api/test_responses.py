@@ -7,6 +7,7 @@ import pytest
 import driftgraph
 from core_samples import pairs
 from driftgraph.api.queries import study_of
+from driftgraph.data.features import features_of
 from driftgraph.mechanisms.likelihood import MechanismModel
 
 ROWS = 1500
@@ -92,3 +93,19 @@ def test_a_cause_of_the_spread_alone_fits_better_than_the_reverse():
         gains = [model.fit(v, frozenset({1 - v})).log_evidence - model.fit(v, frozenset()).log_evidence for v in (0, 1)]
         leads.append(gains[1] - gains[0])
     assert min(leads) > 0
+
+
+def test_a_fitted_curve_holds_next_to_none_of_its_responses_noise():
+    errors = []
+    for age, noise in np.random.default_rng(0).normal(size=(5, 2, 600)):
+        table = study_of(pd.DataFrame({"A": age, "X": 5 * (age > 0.4) + noise}), {}).table
+        leading, step = features_of(table).of(0)[:2], 5.0 * (table.values[0] > 0.4)
+        errors.append(np.var(step - leading @ step / 600 @ leading))
+    assert np.median(errors) < 0.02  # all its features together would take in about 0.05
+
+
+def test_a_wavy_response_is_fitted_well_enough_for_many_rows():
+    rng = np.random.default_rng(0)
+    angle = rng.uniform(0, 2 * np.pi, 20_000)
+    frame = pd.DataFrame({effect: 3 * np.sin(2 * angle) + rng.normal(size=len(angle)) for effect in "XY"})
+    assert driftgraph.ci_test(frame.assign(A=angle)).p_value("X", "Y", "A") > 0.01

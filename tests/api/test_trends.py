@@ -74,7 +74,7 @@ def test_unrelated_series_get_no_edges(kind):
 
 
 def running_totals(seed):
-    totals = (1.5 + shocks(seed, 40)).cumsum(1)
+    totals = (1 + shocks(seed, 30)).cumsum(1) - 50
     totals[1] += 1.6 * totals[0]
     return over_time(totals)
 

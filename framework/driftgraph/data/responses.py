@@ -12,8 +12,7 @@ import numpy as np
 from driftgraph.data.linear import Held
 from driftgraph.data.table import GOLDEN_RATIO, Table
 from driftgraph.numerics.arrays import Floats, Ints, indicators, runs, standardise
-from driftgraph.numerics.bases import cosines, steps
-from driftgraph.numerics.ridge import Ridge
+from driftgraph.numerics.bases import cosines, in_order, steps
 from driftgraph.numerics.segmentation import segment
 
 MOST_ROWS = 20_000
@@ -60,9 +59,20 @@ class Responses:
             return None
         response = values[excess.argmax()]
         (jumps,) = segment(np.repeat(np.add.reduceat(response, starts) / ties, ties)[None])
-        fine = np.vstack([smooth, cosines(rank, bins - 1), steps(own[order], own[order][jumps.places])])
-        fitted = Ridge(fine, 1e-5 * rows).fitted(response[None])[0]
+        fine = np.vstack([smooth, steps(own[order], own[order][jumps.places]), cosines(rank, bins - 1)])
+        fitted = _clear_part(response, in_order(fine[1:].astype(float)))
         return standardise(np.interp(table.values[node], own[order][starts], fitted[starts]))
+
+
+def _clear_part(response: Floats, features: Floats) -> Floats:
+    """A fit on the features that stand out. One that held the response's noise would seem to depend on it."""
+    weights = features @ response / len(response)
+    chance = np.var(response - weights @ features) / (len(response) - len(features))
+    # Each feature that is kept makes the next one cheaper, as under a false discovery rate.
+    order = np.argsort(-(weights**2))
+    gains = weights[order] ** 2 / (chance + 1e-12) - 2 * np.log(len(order) / np.arange(1, len(order) + 1)) - 2
+    kept = order[: gains.cumsum().argmax() + 1]
+    return weights[kept] @ features[kept]
 
 
 def _shared_by_halves(left: Floats, variances: Floats, bin_of: Ints, half: Ints) -> Floats:

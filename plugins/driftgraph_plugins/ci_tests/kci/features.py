@@ -78,14 +78,14 @@ def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> 
 
     Two are an odd and an even function of its noise: the node less its regression, on whichever scale gives that the
     higher likelihood. The noise hardly depends on the set, so a flaw in the regression matters little, and a change
-    of spread shows plainly. Two are kernel features of the node, which see curved effects. Given many variables
-    their mean would be hard to fit, so their first-order parts stand in: the noise times functions of the fit. They
-    would not see a wavy effect, so a node that has one keeps its own.
+    of spread shows plainly. Two are kernel features of the node, which see curved effects. Given many variables, or
+    a set that explains most of the node, their mean would be hard to fit well enough. So their first-order parts
+    stand in: the noise times functions of the fit. Those would miss a wavy effect of the node, if it has one.
     """
     features, count, rows = regression.features, len(nodes), regression.count
-    expanded = len(regression.members) >= MANY_MEMBERS and not any(map(features.is_intricate, nodes))
+    is_large = len(regression.members) >= MANY_MEMBERS and not any(map(features.is_intricate, nodes))
     own = [regression.cleared(("tested", node), partial(_own_features, features, node)) for node in nodes]
-    values = np.array([each[:2] for each in own] if expanded else own)
+    values = np.array([each[:2] for each in own] if is_large else own)
     left = regression.less_members(values.reshape(-1, rows)).reshape(values.shape)
     scales = _scales(regression, nodes, np.abs(left[:, :2]).sum(axis=2) / rows + np.float32(1e-12))
     noise = plain = left[np.arange(count), scales]
@@ -96,12 +96,15 @@ def _continuous(regression: Regression, nodes: list[int], with_curves: bool) -> 
     spread = np.abs(noise).mean(axis=1, keepdims=True) * np.float32(1.25) + np.float32(1e-12)  # a Gaussian's deviation
     noise = noise * ((spread > 1e-4) / spread)
     shapes = [np.tanh(np.float32(0.4) * regression.evened(noise)), np.exp(np.float32(-0.3) * noise * noise)]
-    if expanded:
+    expanded = is_large | (spread[:, 0] < LITTLE_LEFT)
+    if is_any_expanded := expanded.any():
         fit = standardise(fit)
         shapes += [shapes[0] * np.tanh(np.float32(0.6) * fit), shapes[0] * (np.exp(np.float32(-0.5) * fit * fit) - 0.7)]
     tested = regression.residuals(np.stack(shapes, axis=1).reshape(-1, rows)).reshape(count, -1, rows)
-    if not expanded:
+    if not is_any_expanded:
         tested = np.concatenate([tested, left[:, 2:]], axis=1)
+    elif not is_large:
+        tested[~expanded, 2:] = left[~expanded, 2:]
     if with_curves:  # the noise's spread may follow the same curve
         for shaped, index in zip(tested, standardise(fit), strict=True):
             shaped[:] = Ridge(regression.residuals(kernel_features(index, 6)), 1e-5 * rows).residuals(shaped)
