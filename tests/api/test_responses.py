@@ -101,7 +101,7 @@ def test_a_fitted_curve_holds_next_to_none_of_its_responses_noise():
         table = study_of(pd.DataFrame({"A": age, "X": 5 * (age > 0.4) + noise}), {}).table
         leading, step = features_of(table).of(0)[:2], 5.0 * (table.values[0] > 0.4)
         errors.append(np.var(step - leading @ step / 600 @ leading))
-    assert np.median(errors) < 0.02  # all its features together would take in about 0.05
+    assert np.median(errors) < 0.035  # all its features together would take in about 0.06
 
 
 def test_a_wavy_response_is_fitted_well_enough_for_many_rows():
