@@ -2,6 +2,7 @@ import pytest
 
 from driftgraph.errors import SpecError
 from driftgraph.spec import Spec, parse, read_spec
+from driftgraph.spec.loading import fields_from_settings
 
 WORDS = [
     "NO",
@@ -74,3 +75,8 @@ def test_a_tetrad_file_is_knowledge(tmp_path):
         path.write_text(text)
         with pytest.raises(SpecError, match=message):
             parse(Spec, {"knowledge": path})
+
+
+@pytest.mark.parametrize("table", ['{ name = "vcsgs", most_minutes = 20 }', "{name: vcsgs, most_minutes: 20}"])
+def test_a_table_on_the_command_line_may_be_toml_or_yaml(table):
+    assert fields_from_settings([f"algorithm={table}"]) == {"algorithm": {"name": "vcsgs", "most_minutes": 20}}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -36,14 +37,14 @@ def read_spec(path: Path, **overrides: Any) -> Spec:
 
 
 def fields_from_settings(settings: Iterable[str]) -> dict[str, Any]:
-    """FIELD=VALUE texts from a command line. A field may be TABLE.KEY; a list or a table is written as in YAML."""
+    """FIELD=VALUE texts from a command line. A field may be TABLE.KEY; a list or a table is as in TOML or YAML."""
     fields: dict[str, Any] = {}
     for setting in settings:
         name, equals, text = setting.partition("=")
         if not equals:
             raise SpecError(f"--set takes FIELD=VALUE, not {setting!r}.")
         try:
-            value = _load_yaml(text) if text.startswith(("[", "{")) else text
+            value = _list_or_table(text) if text.startswith(("[", "{")) else text
         except ValueError as error:
             raise SpecError(f"--set {name}: {error}") from None
         table, dot, key = name.strip().partition(".")
@@ -55,6 +56,11 @@ def fields_from_settings(settings: Iterable[str]) -> dict[str, Any]:
             else value
         )
     return fields
+
+
+def _list_or_table(text: str) -> Any:
+    """Messages and the manual write tables as TOML does, which YAML would misread."""
+    return tomllib.loads(f"value = {text}")["value"] if re.search(r"\{\s*\w+\s*=", text) else _load_yaml(text)
 
 
 def is_comparison(document: Mapping[str, Any]) -> bool:

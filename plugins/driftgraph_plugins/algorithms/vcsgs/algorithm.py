@@ -127,8 +127,8 @@ class VCSGS(Algorithm):
             ) > self.options.most_minutes:
                 raise DataError(
                     f"'vcsgs' may need {tests:,} tests of {rows:,} rows, which take {test.name!r} about {minutes:.0f} "
-                    'minutes. Use algorithm = { name = "vcsgs", variant = "neighbours" }, or fewer columns, or allow '
-                    "that time with its option `most_minutes`."
+                    f"minutes, and its option `most_minutes` allows {self.options.most_minutes:g}. Raise that, or use "
+                    'fewer columns, or algorithm = { name = "vcsgs", variant = "neighbours" }.'
                 )
 
     def _check_effect_sizes(self, study: Study, search: AdjacencySearch) -> None:
