@@ -29,11 +29,12 @@ class Responses:
     """The variables in a sample of the rows, beyond what the context and the seasons explain."""
 
     def __init__(self, table: Table, variables: Iterable[Floats]) -> None:
-        self._table, self._rows = table, np.arange(0, table.rows, -(-table.rows // MOST_ROWS))
+        self._table, turns = table, np.arange(table.rows) * GOLDEN_RATIO  # in step with no season
+        self._rows = np.flatnonzero(turns % 1 < MOST_ROWS / table.rows)
         held, context = Held(table.take(self._rows), table.exogenous), table.context
         self._values = held.beyond(np.array([values[self._rows] for values in variables])).astype(np.float32)
         # Neighbours in time are alike, so they go to the same half.
-        turns = 4 * context.position[self._rows] if context and context.has_time else self._rows * GOLDEN_RATIO
+        turns = 4 * context.position[self._rows] if context and context.has_time else turns[: len(self._rows)]
         self._half = (turns % 1 < 0.5).astype(int)
         self.nbytes = self._values.nbytes
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from driftgraph.mechanisms.kernel_regression import MOST_CELLS, Regression
+from driftgraph.mechanisms.kernel_regression import Regression
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.bases import cosines
 
 MOST_PRODUCTS = 200
+MOST_CELLS = 4 * 10**6
 WAVES = 24
 
 

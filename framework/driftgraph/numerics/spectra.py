@@ -1,6 +1,6 @@
 """Is a series steady or does it drift? Whittle's likelihood of its slow cosines, under many spectra of each sort.
 
-A steady series is white noise plus memory that fades within a 25th of its length, or a pure random walk. A drifting
+A steady series is white noise plus memory that fades within a small part of its length, or a random walk. A drifting
 one has a slower part on top. Each sort's evidence is the mean likelihood over its spectra, so it pays for its freedom.
 """
 
