@@ -84,6 +84,7 @@ class Regression:
         self._base = base = features.kept(("base", held, gaps), lambda: Base(features, held, gaps))
         self.rows, self.count, self.on_rows = base.rows, base.count, base.on_rows
         self.spare_rows, self._ridge, self._pairs = self.count - base.size, None, dict[tuple[int, int], Floats]()
+        self._further: Ridge | None = None  # on what the members leave of further regressors
         if self.members and self.spare_rows > 0:
             room = (self.count - base.size // 2) // ROWS_PER_REGRESSOR - min(base.size, 120) // 2
             own, gains, self._pairs = self._blocks(
@@ -116,7 +117,9 @@ class Regression:
         return noise / np.maximum(spreads, QUIETEST).repeat(sizes, axis=1)
 
     def less_members(self, cleared: Floats) -> Floats:
-        return self._ridge.residuals(cleared) if self._ridge and len(cleared) else cleared
+        for ridge in (self._ridge, self._further):
+            cleared = ridge.residuals(cleared) if ridge and len(cleared) else cleared
+        return cleared
 
     @cached_property
     def index_curves(self) -> IndexCurves | None:
@@ -139,10 +142,8 @@ class Regression:
 
     def extended(self, features: Floats) -> Regression:
         """With further regressors, which are on this regression's rows."""
-        assert self._ridge
-        wider, design = copy(self), np.concatenate([self._ridge.design, self._as_regressors(features)])
-        vars(wider).pop("index_curves", None)
-        wider._ridge, wider._pairs = Ridge(design, PENALTY * self.count), {}
+        wider = copy(self)
+        wider._further = Ridge(self.less_members(self._as_regressors(features)), PENALTY * self.count)
         wider.spare_rows -= len(features)
         return wider
 
