@@ -102,6 +102,11 @@ class Context:
         )
 
     @cached_property
+    def timeline(self) -> Floats:
+        """For each stamp, the share of the whole span that has passed by the clock."""
+        return self.clock / self.clock[-1] if self.has_time else np.zeros(1)
+
+    @cached_property
     def slot(self) -> Ints:
         """Each row's step on the series' own calendar. Where the times follow none, each is one step after the last."""
         if self._step is None:
@@ -133,7 +138,9 @@ class Context:
 
     def take(self, rows: Ints) -> Context:
         """These rows, which must ascend, with the domains and stamps of the whole."""
-        return replace(self, domain=self.domain[rows], stamp=self.stamp[rows])
+        part = replace(self, domain=self.domain[rows], stamp=self.stamp[rows])
+        vars(part)["timeline"] = self.timeline  # or each sample of a long table would hold a clock of its own
+        return part
 
     def stretch(self, rows: Ints) -> Context:
         """These consecutive rows, with only their own domains and stamps."""

@@ -51,7 +51,7 @@ def _with_trends(context: Context, features: Floats) -> Floats:
 
     They are flat at both ends, unlike a line or a parabola. And between uneven stamps, a drift follows the clock.
     """
-    elapsed = context.clock / context.clock[-1]
+    elapsed = context.timeline
     is_uneven = np.ptp(elapsed * (len(elapsed) - 1) - np.arange(len(elapsed))) > UNEVEN
     elapsed = elapsed[context.stamp]
     trends = standardise(np.vstack([elapsed, elapsed**2, cosines(elapsed, len(features) * is_uneven)]))

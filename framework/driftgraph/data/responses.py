@@ -62,7 +62,7 @@ class Responses:
         (jumps,) = segment(np.repeat(np.add.reduceat(response, starts) / ties, ties)[None])
         fine = np.vstack([smooth, steps(own[order], own[order][jumps.places]), cosines(rank, bins - 1)])
         fitted = _clear_part(response, in_order(fine[1:].astype(float)))
-        return standardise(np.interp(table.values[node], own[order][starts], fitted[starts]))
+        return standardise(np.interp(table.values[node], own[order][starts], fitted[starts])).astype(np.float32)
 
 
 def _clear_part(response: Floats, features: Floats) -> Floats:
