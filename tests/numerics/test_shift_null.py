@@ -36,7 +36,6 @@ def test_the_transform_gives_the_statistic_at_each_shift(seed):
 
 
 @given(st.lists(st.floats(0, 1).map(lambda p: p**4), min_size=1, max_size=30))
-def test_the_level_is_that_of_the_two_stage_procedure_and_at_most_the_rate(p_values):
+def test_the_level_is_benjamini_and_hochbergs(p_values):
     passing = np.array(p_values) <= level_for(np.array(p_values), len(p_values), 0.05)
-    expected = multipletests(p_values, 0.05, "fdr_tsbh", maxiter=1)[0] & (np.array(p_values) <= 0.05)
-    assert passing.tolist() == expected.tolist()
+    assert passing.tolist() == multipletests(p_values, 0.05, "fdr_bh")[0].tolist()

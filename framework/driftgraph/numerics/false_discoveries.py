@@ -13,15 +13,7 @@ def false_discovery_rate(rows: int) -> float:
 
 
 def level_for(p_values: Floats, claims: int, rate: float) -> float:
-    """The level for so many possible claims. Those without a p-value here cannot pass.
-
-    It is Benjamini and Hochberg's, found twice: claims that pass the first time are not counted among those that
-    could be false (after Benjamini, Krieger and Yekutieli 2006). It is never above the rate itself.
-    """
-    ranked = np.sort(p_values)
-
-    def passing(step: float) -> int:
-        return int(np.flatnonzero(ranked <= step * np.arange(1, len(ranked) + 1)).max(initial=-1)) + 1
-
-    step = rate / max(claims - passing(rate / max(claims, 1)), 1)
-    return min(step * max(passing(step), 1), rate)
+    """Benjamini and Hochberg's level, for so many possible claims. Those without a p-value here cannot pass."""
+    step, ranked = rate / max(claims, 1), np.sort(p_values)
+    passing = np.flatnonzero(ranked <= step * np.arange(1, len(ranked) + 1))
+    return step * (int(passing.max(initial=0)) + 1)

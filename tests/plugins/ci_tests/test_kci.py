@@ -149,7 +149,7 @@ def test_the_regression_on_a_cleared_base_equals_least_squares_on_all_its_featur
     table = build_table(frame, ["time"])
     features, rows = features_of(table), table.complete([0])
     regression = Regression(features, [0, table.context_node], gaps_among(table, [0]))
-    own, products = regression._blocks(30 - regression._base.size // 2)
+    own, products, _ = regression._blocks(30 - regression._base.size // 2)
     design = np.vstack([np.ones(300), features.drift()])[:, rows]
     design, response = np.vstack([design, *own, *products]), features.of(1)[:1, rows]
     plain = response[0] - np.linalg.lstsq(design.T, response[0])[0] @ design
