@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,13 @@ import pandas as pd
 from driftgraph.data.columns import FEWEST_ROWS, refuse_infinite, set_aside, typed_columns
 from driftgraph.data.context import Context
 from driftgraph.data.kinds import DeclaredKind, time_column
-from driftgraph.data.redundancy import identical_columns, refuse_exact_relations
+from driftgraph.data.redundancy import definitions, identical_columns, refuse_exact_relations
 from driftgraph.data.table import GOLDEN_RATIO, Node, Table
 from driftgraph.data.tidying.dummies import with_dummies_joined
 from driftgraph.data.tidying.labels import label_codes
 from driftgraph.data.tidying.layouts import refuse_other_layouts
 from driftgraph.data.tidying.repeats import check_shared_stamps, copied_rows
 from driftgraph.data.tidying.rescaled import rescaled_copies
-from driftgraph.data.tidying.row_order import series_among
 from driftgraph.data.tidying.split_time import with_one_time
 from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.numerics.arrays import Floats, Ints, run_starts
@@ -25,7 +25,6 @@ from driftgraph.numerics.arrays import Floats, Ints, run_starts
 FEWEST_ROWS_PER_LEVEL = 2
 MOST_UNITS = 50_000  # of a panel
 MOST_DOMAINS = 500  # without a time
-ROW_ORDER = "row order"
 
 
 def build_table(
@@ -34,27 +33,28 @@ def build_table(
     types: Mapping[str, DeclaredKind] | None = None,
     *,
     named: Collection[str] = (),
+    required: Collection[tuple[str, str]] = (),
     independent: bool = False,
     uses_lags: bool = True,
 ) -> Table:
     """Type and check the columns of a frame from `read_frame`, and put its rows in canonical order.
 
-    The user speaks of the `named` columns, so they stay as they are. `independent` is the user's word that the rows
-    are. Otherwise a series without a context gets a warning and,
-    if the search `uses_lags`, a time: its row numbers.
+    The user speaks of the `named` columns, so they stay as they are. `required` arrows (cause, effect) may say which
+    column of an exact identity the others define. `independent` is the user's word that the rows are.
     """
     declared, warnings = types or {}, []
+    given = np.arange(len(frame))
     _check_names(frame, context, declared)
     refuse_other_layouts(frame, {*named, *declared})
     if context and (unplaced := np.any([frame[name].isna() for name in context], axis=0)).any():
         warnings.append(f"{unplaced.sum()} rows have no value in {listing(context)} and were left out.")
-        frame = frame[~unplaced]
+        frame, given = frame[~unplaced], given[~unplaced]
     _check_rows(len(frame))
     placing = _context(frame, context, declared, warnings) if context else None
     if context and placing is None:
         warnings.append(f"The context {listing(context)} has one value only, so nothing changes.")
     if placing and placing.has_time and (copies := copied_rows(frame, placing, warnings)).any():
-        frame, placing = frame[~copies], placing.take(np.flatnonzero(~copies))
+        frame, given, placing = frame[~copies], given[~copies], placing.take(np.flatnonzero(~copies))
         _check_rows(len(frame))
 
     nodes, values = typed_columns(frame, sorted(set(frame.columns.tolist()) - set(context)), declared, warnings)
@@ -62,11 +62,6 @@ def build_table(
     if copied := rescaled_copies(nodes, values, {*named, *declared}):
         warnings += [set_aside(nodes[k].name, f"is {nodes[own].name!r} on another scale") for k, own in copied.items()]
         nodes, values = _without(nodes, values, copied)
-    if not context and not independent and (series := series_among(values)):
-        warnings.append(_series_warning([nodes[index].name for index in series], uses_lags))
-        if uses_lags:
-            rows, context = np.arange(len(frame)), (f"({ROW_ORDER})" if ROW_ORDER in frame.columns else ROW_ORDER,)
-            placing = Context(context, np.zeros_like(rows), ("",), rows, rows)
     order = _canonical_order(values, placing)
     values, placing = values.take(order, axis=1), placing and placing.take(order)
     if placing and placing.has_time and uses_lags and not independent:
@@ -79,7 +74,10 @@ def build_table(
     warnings += identical_columns(nodes, values)
     if placing:
         nodes, values = [*nodes, Node(" / ".join(context), "context")], np.vstack([values, placing.cell])
-    table = Table(tuple(nodes), values, placing, warnings=tuple(warnings))
+    given_order = None if independent else given[order]
+    table = Table(tuple(nodes), values, placing, warnings=tuple(warnings), given_order=given_order)
+    if required:
+        table = replace(table, defined=definitions(table, required))
     refuse_exact_relations(table)
     return table
 
@@ -101,14 +99,6 @@ def _check_names(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[
 def _check_rows(count: int) -> None:
     if count < FEWEST_ROWS:
         raise DataError(f"The table has {count} usable rows; at least {FEWEST_ROWS} rows are needed.")
-
-
-def _series_warning(names: list[str], uses_lags: bool) -> str:
-    outcome = "the order of the rows was taken as the time" if uses_lags else "their edges may be false"
-    return (
-        f"Neighbouring rows are alike in {listing(names)}, as in a series, so {outcome}. Name the time or the "
-        "groups as `context`, or set `lags = 0` if the rows are independent."
-    )
 
 
 def _context(

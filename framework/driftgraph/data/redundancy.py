@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from driftgraph.data.table import Node, Table
 from driftgraph.errors import DataError, listing
-from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.numerics.ridge import cholesky
 
 UNEXPLAINED = 1e-9  # a share of the variance that only rounding can leave
@@ -35,32 +36,55 @@ def identical_columns(nodes: Sequence[Node], values: Floats) -> list[str]:
     ]
 
 
+def definitions(table: Table, required: Collection[tuple[str, str]]) -> dict[int, tuple[int, ...]]:
+    """The variables that are an exact weighted sum of their required causes, each with the causes in that sum."""
+    numbers = {table.nodes[v].name: v for v in table.variables if table.nodes[v].kind != "categorical"}
+    causes = defaultdict(set)
+    for cause, effect in required:
+        if cause in numbers and effect in numbers:
+            causes[numbers[effect]].add(numbers[cause])
+    defined = {}
+    for variable in sorted(causes):
+        group = np.array([variable, *sorted(causes[variable])])
+        tied = _tied(table.thinned(MOST_ROWS), group)
+        if tied[0]:
+            defined[variable] = tuple(group[tied][1:].tolist())
+    return defined
+
+
 def refuse_exact_relations(table: Table) -> None:
-    """Refuse a continuous column that is a copy, or a weighted sum, of others."""
+    """Refuse a continuous column that is a copy, or a weighted sum, of others, unless it is known to be `defined`."""
     table = table.thinned(MOST_ROWS)
-    numbers = np.array([v for v in table.variables if table.nodes[v].kind != "categorical"], dtype=int)
-    if not any(table.nodes[v].kind == "continuous" for v in numbers):
+    free = [v for v in table.variables if table.nodes[v].kind != "categorical" and v not in table.defined]
+    if not any(table.nodes[v].kind == "continuous" for v in free):
         return
-    for group in _suspects(table, numbers):
-        rows = table.complete(group)
-        if rows.sum() < len(group) + SPARE_ROWS:
-            continue
-        whole = group is numbers and len(group) == len(table.variables) and rows.all()
-        correlation = (
-            table.correlation[: len(group), : len(group)] if whole else _correlation(table.values[group][:, rows])
-        )
-        if cholesky(correlation, 1e-13).diagonal().min() ** 2 > UNEXPLAINED * 1000:
-            continue
-        # A few huge rows can hold all the variance, so the relation must also hold with every row counting alike.
-        even = _correlation(table.values[group][:, rows], even=True)
-        exact = np.maximum(_unexplained(correlation), _unexplained(even)) < UNEXPLAINED
-        related = group[exact]
+    for group in _suspects(table, np.array(free)):
+        related = group[_tied(table, group)]
         if any(table.nodes[v].kind == "continuous" for v in related):
+            names = table.names(sorted(related))
             relation = "are copies of each other, up to units" if len(related) == 2 else "are tied by an exact sum"
+            arrows = json.dumps([[name, names[-1]] for name in names[:-1]], ensure_ascii=False)
             raise DataError(
-                f"Columns {listing(table.names(sorted(related)), most=20)} {relation}, which hides their other "
-                "edges. Remove the derived one, or list it under `ignore`."
+                f"Columns {listing(names, most=20)} {relation}, which hides their other edges. List the derived one "
+                "under `ignore`. Or keep it, and require an arrow into it from each column that defines it: "
+                f"if that is {names[-1]!r}, `knowledge.required = {arrows}`."
             )
+
+
+def _tied(table: Table, group: Ints) -> Bools:
+    """Which of these variables are an exact weighted sum of the others."""
+    rows, none = table.complete(group), np.zeros(len(group), dtype=bool)
+    if rows.sum() < len(group) + SPARE_ROWS:
+        return none
+    if len(group) == len(table.variables) and rows.all():
+        correlation = table.correlation[np.ix_(group, group)]
+    else:
+        correlation = _correlation(table.values[group][:, rows])
+    if cholesky(correlation, 1e-13).diagonal().min() ** 2 > UNEXPLAINED * 1000:
+        return none
+    # A few huge rows can hold all the variance, so the relation must also hold with every row counting alike.
+    even = _correlation(table.values[group][:, rows], even=True)
+    return np.maximum(_unexplained(correlation), _unexplained(even)) < UNEXPLAINED
 
 
 def _suspects(table: Table, numbers: Ints) -> Iterator[Ints]:

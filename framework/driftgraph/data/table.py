@@ -70,9 +70,11 @@ class Table:
     warnings: tuple[str, ...] = ()
     whole: Table | None = None  # where this is one of its folds
     rows_in_whole: Ints | None = None
+    given_order: Ints | None = None  # each row's place in the user's table; None if they declared the rows independent
+    defined: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> those of which it is a formula
 
     def __post_init__(self) -> None:
-        read_only(self.values, self.seasons)
+        read_only(self.values, self.seasons, self.given_order)
 
     @property
     def rows(self) -> int:
@@ -210,6 +212,7 @@ class Table:
             values=self.values[:, span],
             context=self.context and self.context.take(rows),
             seasons=None if self.seasons is None else self.seasons[:, span],
+            given_order=None if self.given_order is None else self.given_order[span],
         )
 
     def with_nodes(self, nodes: Sequence[Node], values: Iterable[Floats]) -> Table:
@@ -230,7 +233,8 @@ class Table:
         pooled = replace(context, domain=np.zeros(self.rows, dtype=int), domains=("",), stamp=context.stamp[order])
         seasons = None if self.seasons is None else self.seasons[:, order]
         nodes = tuple(replace(node, grows=False) for node in self.nodes)  # they are no longer positive
-        return replace(self, nodes=nodes, values=values[:, order], context=pooled, seasons=seasons)
+        given = None if self.given_order is None else self.given_order[order]
+        return replace(self, nodes=nodes, values=values[:, order], context=pooled, seasons=seasons, given_order=given)
 
     def folds(self, count: int, consecutive: bool) -> list[Table]:
         """All the rows, in parts of equal size: stretches of the context, or each spread over the whole of it."""

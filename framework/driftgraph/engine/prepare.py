@@ -58,6 +58,7 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
         spec.context,
         spec.types,
         named={*spec.knowledge.names, *spec.columns},
+        required=spec.knowledge.required,
         independent=spec.lags == 0 or test.oracle,
         uses_lags=takes_series and "time" in test.contexts,
     )

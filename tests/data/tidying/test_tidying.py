@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-import driftgraph
 from driftgraph.data import build_table
 from driftgraph.data.reading import read_frame
 from driftgraph.errors import DataError
@@ -206,43 +205,34 @@ def test_a_covariance_matrix_is_called_one(rng, size):
         built(noise(rng, [f"V{k}" for k in range(size)]).cov().reset_index())
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda rng: series(rng, 0.75),
-        lambda rng: series(rng, 1, 150),
-        lambda rng: series(rng, 0.97) > 0,
-        lambda rng: series(rng, 0.95).mask(rng.random((N, 3)) < 0.1),
-        lambda rng: series(rng, 0.97).cumsum(axis=1),
-        lambda rng: noise(rng).abs().cumsum(),
-        lambda rng: noise(rng, rows=100).loc[np.arange(700) // 7],
-    ],
-)
-def test_a_series_without_a_context_is_taken_in_its_order(rng, make):
-    frame = make(rng)
+def test_the_order_of_the_rows_is_remembered_and_is_no_time(rng):
+    frame = series(rng, 0.97)
     table = built(frame)
-    assert table.context.kind == "time"
-    assert np.array_equal(table.values[0], frame.A, equal_nan=True)
-    assert "`context`" in said(table)
-    assert (blind := built(frame, uses_lags=False)).context is None
-    assert "may be false" in said(blind)
-    assert not built(frame, independent=True).warnings
+    assert (table.context, table.warnings) == (None, ())
+    assert table.fingerprint == built(frame[::-1]).fingerprint
+    for part in (table, table.thinned(100), table.take(np.arange(5, 50))):
+        assert np.array_equal(part.values[0], frame.A[part.given_order])
+    assert built(frame, independent=True).given_order is None
 
 
-@pytest.mark.parametrize("blur", [1, 0.1, 0.01])
-@pytest.mark.parametrize("keys", [["A"], ["g"], ["g", "A"], ["h", "g", "B"]])
-@pytest.mark.parametrize("hidden", [[], ["g"]])
-def test_sorted_and_grouped_rows_are_independent(rng, blur, keys, hidden):
-    frame = noise(rng, "ABCD").assign(g=rng.integers(5, size=N), h=rng.choice(["x", "y"], N))
-    frame = frame.eval(f"A = A + g\nB = A + {blur} * B\nC = A * A + {blur} * C\nD = D + 2 * (g % 2)")
-    table = built(frame.sort_values(keys).drop(columns=hidden))
-    assert table.fingerprint == built(frame.drop(columns=hidden)).fingerprint
+def test_the_given_order_counts_the_rows_that_were_left_out(rng):
+    frame = noise(rng).assign(site=rng.choice(["x", "y", None], N))
+    table = built(frame, "site")
+    assert np.array_equal(table.values[0], frame.A[table.given_order])
 
 
-def test_unrelated_series_without_a_context_get_no_edge(rng):
-    frame = series(rng, 0.95)
-    assert driftgraph.discover(frame).edges.query("source != target").empty
-    assert 0 <= driftgraph.ci_test(frame).p_value("A", "B") <= 1
+def test_required_arrows_say_which_column_an_identity_defines(rng):
+    frame = noise(rng, ["cost", "rain", "revenue", "tax"]).eval("profit = revenue - cost\nnet = profit - tax")
+    first = [("revenue", "profit"), ("cost", "profit"), ("rain", "profit")]
+    table = built(frame, required=[*first, ("profit", "net"), ("tax", "net"), ("rain", "cost")])
+    defined = {table.nodes[v].name: table.names(parts) for v, parts in table.defined.items()}
+    assert defined == {"profit": ["cost", "revenue"], "net": ["profit", "tax"]}
+    with pytest.raises(DataError, match=r"'net'.*exact sum.*`ignore`.*knowledge.required"):
+        built(frame, required=[*first, ("tax", "net")])
+
+
+def test_a_product_needs_no_knowledge(rng):
+    assert len(built(np.exp(noise(rng)).eval("C = A * B")).variables) == 3
 
 
 def test_the_limits_on_domains(rng):

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data.context import Context
-from driftgraph.data.tidying.row_order import MOST_ROWS, alike_columns
 from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Bools, Floats, Ints, run_starts
 
+MOST_ROWS = 5_000
 PLAIN_SHARE = 0.9  # of the surplus rows, that are copies where a stretch was exported twice
 
 
@@ -54,12 +54,25 @@ def check_shared_stamps(
         else ""
     )
     single = starts[np.bincount(context.cell) == 1][:MOST_ROWS]
-    if len(repeated) < len(starts) / 2 and len(alike_columns(values[:, single])) > 1:
+    if len(repeated) < len(starts) / 2 and _series_count(values[:, single]) > 1:
         raise DataError(
             f"{said} Most times have one row, and the columns are series, whose lags need one row at each time.{hint} "
             "Keep one row for each time, or average them; or set `lags = 0` if the rows are independent."
         )
     warnings.append(f"{said} They were taken as replicates, so no lags were looked for.{hint}")
+
+
+def _series_count(values: Floats) -> int:
+    """How many columns cross their mean far less often than by chance (the runs test of Wald and Wolfowitz)."""
+    present = ~np.isnan(values)
+    mean = np.sum(values, axis=1, where=present, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    above, both = values > mean, present[:, 1:] & present[:, :-1]
+    share = np.count_nonzero(above, axis=1) / np.maximum(np.count_nonzero(present, axis=1), 1)
+    pairs = np.count_nonzero(both, axis=1)
+    crossings = np.count_nonzero((above[:, 1:] != above[:, :-1]) & both, axis=1)
+    expected = 2 * share * (1 - share) * pairs
+    evidence = (expected - crossings) / np.maximum(expected, 1) * pairs**0.5
+    return int(np.count_nonzero(evidence > 3))
 
 
 def _keys(head: pd.DataFrame, context: Context) -> list[str]:
