@@ -20,12 +20,12 @@ from scipy.special import expit
 from driftgraph import DataError, DriftgraphError
 from driftgraph.api.queries import study_of
 from driftgraph.numerics.runtime import one_blas_thread
-from driftgraph.simulate.untidy import untidy_world
 from driftgraph_plugins.algorithms.cdnod.screened import screened_search
 from driftgraph_plugins.orientation.weighed.at_once import AtOnce
 from driftgraph_plugins.orientation.weighed.lagged import Lagged
 from driftgraph_plugins.orientation.weighed.model import CONSTANT, WEIGHTS, Model, Signs
 from driftgraph_plugins.orientation.weighed.strategy import Weighed, cases_of
+from driftgraph_plugins.simulators.untidy import untidy_world
 
 PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
 FIRST_FRESH_SEED = 100_000

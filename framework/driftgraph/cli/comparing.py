@@ -74,6 +74,7 @@ def simulate(
 ) -> None:
     """Write a simulated table with its true graph and driving forces."""
     from driftgraph.engine.store.files import check_writable, refuse_to_overwrite, write_files
+    from driftgraph.errors import listing
     from driftgraph.plugin import registry
     from driftgraph.report.comparison.worlds import WORLD_FILES, world_files
     from driftgraph.simulate import Simulation
@@ -90,8 +91,8 @@ def simulate(
         refuse_to_overwrite(out, WORLD_FILES)
     world = simulation.draw()
     write_files(out, world_files(simulation, world), overwrite)
-    context = f", with the context {world.context!r}" if world.context else ""
-    typer.echo(f"{len(world.frame):,} rows of {world.frame.shape[1] - bool(world.context)} variables{context}.")
+    context = f", with the context {listing(world.context_columns)}" if world.context else ""
+    typer.echo(f"{len(world.frame):,} rows of {len(world.variables)} variables{context}.")
     if world.hidden:
         typer.echo(f"Its truth has unmeasured nodes. In a comparison, set hidden = {sorted(world.hidden)}.")
     typer.echo(f"Saved in {out}: {', '.join(WORLD_FILES)}")

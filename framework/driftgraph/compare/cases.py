@@ -20,13 +20,12 @@ Edges = frozenset[tuple[str, str, int]]  # (cause, effect, lag)
 
 
 def simulated_case(world: World, spec: Spec) -> Truth:
-    context = spec.context or ((world.context,) if world.context and world.context not in spec.ignore else ())
-    own = context == (world.context,)  # forces and lags are over the simulation's own context
-    lagged, changing = world.lagged if own else None, frozenset(world.forces) if world.context else None
-    forces = world.forces if own else {}
-    return _as_seen(
-        Truth(world.frame, context, world.arrows, world.hidden, lagged, changing, forces, world.model), spec
-    )
+    context = spec.context or tuple(name for name in world.context_columns if name not in spec.ignore)
+    changing = frozenset(world.forces) if world.context else None
+    truth = Truth(world.frame, context, world.arrows, world.hidden, changing=changing, model=world.model)
+    if context and context == world.context_columns:  # these are over the simulation's own context
+        truth = replace(truth, lagged=world.lagged, forces=world.forces, interventions=world.interventions)
+    return _as_seen(truth, spec)
 
 
 def read_case(dataset: Dataset, spec: Spec) -> Truth:
@@ -73,6 +72,9 @@ def _as_seen(whole: Truth, spec: Spec) -> Truth:
         lagged=whole.lagged and frozenset(edge for edge in whole.lagged if variables.issuperset(edge[:2])),
         changing=whole.changing and frozenset(effect for cause, effect in driven if not cause) & variables,
         forces={name: force for name, force in whole.forces.items() if name in variables},
+        interventions={
+            domain: tuple(targets) for domain, targets in whole.interventions.items() if variables.issuperset(targets)
+        },
     )
 
 

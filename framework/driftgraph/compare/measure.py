@@ -38,6 +38,7 @@ class Job:
     series: tuple[str, str]  # the names of its data set and variant, for which a worker warms up once
     case: str | None  # which of the bench's cases, where it is no simulation
     marginal_change_points: bool = False
+    known_interventions: bool = False
     code: Mapping[str, str] | None = None  # on a cluster: what `installed_code` must give there too
     other_plugins: tuple[tuple[str, str], ...] = ()  # the kinds and names of those that `code` covers beside the spec's
     metrics: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by key
@@ -62,7 +63,8 @@ def measure(bench: Bench, job: Job) -> dict[str, Any]:
     if job.kept:
         return score(job.kept, case, job.metrics)
     gc.collect()
-    spec = _with_oracle(spec.model_copy(update={"data": None}), case)
+    told = {"interventions": dict(case.interventions)} if job.known_interventions and case.interventions else {}
+    spec = _with_oracle(spec.model_copy(update={"data": None, "context": case.context, **told}), case)
     if job.series not in bench.warm:
         restart_clock(IMPORT_SECONDS)
         _warm_up(spec, case)
@@ -131,7 +133,7 @@ def _warm_up(spec: Spec, case: Truth) -> None:
     columns = [*variables[: None if oracle else WARM_UP_VARIABLES], *case.context]
     corner: pd.DataFrame = case.frame[columns].iloc[:: max(len(case.frame) // WARM_UP_ROWS, 1)]
     types = {name: kind for name, kind in spec.types.items() if name in columns}
-    fields = spec.model_dump(exclude={"columns", "ignore", "knowledge"}) | {"types": types}
+    fields = spec.model_dump(exclude={"columns", "ignore", "knowledge", "interventions"}) | {"types": types}
     with suppress(Exception):  # the corner may be unfit where the table is not, and the run itself will tell
         execute(parse(Spec, fields), corner)
 

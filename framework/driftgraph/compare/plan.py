@@ -72,6 +72,8 @@ def make_plan(comparison: Comparison, progress: Progress | None = None) -> Plan:
             datasets[dataset.name] = dataset.outline(describe_case(spec.data, case), redrawn=not own)
         packages |= versions(resolved)
         warnings += [f"{dataset.name}: {warning}" for warning in table.warnings]
+        if not own:  # each draw of a simulation has its own context
+            resolved = resolved.model_copy(update={"context": spec.context})
         runs += _runs(comparison, dataset, variant, resolved, own, provenance)
         progress.advance()
     outline = Outline(
@@ -121,7 +123,8 @@ def about(dataset: Point, variant: Point) -> Iterator[None]:
 def _runs(
     comparison: Comparison, dataset: Point, variant: Point, spec: Spec, case: str | None, provenance: Provenance
 ) -> Iterator[Run]:
-    fields, code, marginal = spec.to_dict(), provenance.of(spec), variant.source.marginal_change_points
+    fields, code = spec.to_dict(), provenance.of(spec)
+    marginal, told = variant.source.marginal_change_points, variant.source.known_interventions
     others = [registry().entry("metric", choice.name) for choice in comparison.metrics]
     if isinstance(spec.data, Simulation):
         code, others = code | simulation_code(spec.data, provenance), [*others, spec.data.entry]
@@ -130,8 +133,8 @@ def _runs(
     for seed in comparison.seeds:
         data = None if case else fields["data"] | {"seed": seed}
         own: dict[str, Any] = fields | {"data": data, "seed": spec.seed if "seed" in variant.fields else seed}
-        job = Job(own, (dataset.name, variant.name), case, marginal, required, plugins)
-        yield Run(dataset, variant, seed, job, key_of(own, seed, case, marginal, code))
+        job = Job(own, (dataset.name, variant.name), case, marginal, told, required, plugins)
+        yield Run(dataset, variant, seed, job, key_of(own, seed, case, marginal, told, code))
 
 
 def _spec(dataset: Point, variant: Point, seed: int) -> Spec:

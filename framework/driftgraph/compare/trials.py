@@ -173,7 +173,7 @@ def _drawn(spec: Spec, query: QueryDataset, seed: int) -> tuple[Table, Query, bo
     for name in (name for name in (*x, *y, *given) if name not in world.frame):
         raise SpecError(f"there is no column {name!r} among {listing(world.frame)}. Set `x`, `y` and `given`.")
     columns = [*x, *y, *given]
-    context = [name for name in columns if name == world.context]
+    context = [name for name in columns if name in world.context_columns]
     types = {name: kind for name, kind in spec.types.items() if name in columns}
     table = build_table(load_frame(spec, world.frame[columns])[0], context, types)
     asked = Query(*(tuple(sorted(map(table.index, names))) for names in (x, y, given)))

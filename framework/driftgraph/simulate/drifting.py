@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from driftgraph.graph.random_dags import Parents
 from driftgraph.numerics.arrays import standardise
-from driftgraph.simulate.graphs import Parents
 
 Change = Literal["smooth", "sudden", "domains", "none"]
 Mechanism = Literal["additive", "skewed", "heavy-tailed", "transformed", "multiplicative"]

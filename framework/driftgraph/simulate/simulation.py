@@ -72,7 +72,7 @@ class Simulation(Sampling):
             world = _hiding(rng, world, self.hidden)
         if not self.missing:
             return world
-        blank = (rng.random(world.frame.shape) < self.missing) & (world.frame.columns != world.context)
+        blank = (rng.random(world.frame.shape) < self.missing) & world.frame.columns.isin(world.variables)
         return replace(world, frame=world.frame.mask(blank))
 
 
@@ -93,22 +93,23 @@ def _faults(world: World) -> Iterator[str]:
     if not isinstance(world, World) or not isinstance(world.frame, pd.DataFrame):
         yield f"a {type(world).__name__}, not a World with a DataFrame"
     columns = world.frame.columns.tolist()
-    if not all(isinstance(name, str) for name in columns) or world.context not in (None, *columns):
+    if not all(isinstance(name, str) for name in columns) or not set(world.context_columns) <= set(columns):
         yield f"the columns {listing(columns)}, which must all be text, with any context among them"
     if seen := sorted(world.hidden.intersection(columns)):
         yield f"{listing(seen)} both as a column and as hidden"
     if any(len(arrow) != 2 for arrow in world.arrows) or any(len(a) != 3 or a[2] < 1 for a in world.lagged):
         yield "`arrows` that are not (cause, effect), or `lagged` that are not (cause, effect, a lag from 1)"
-    nodes = {*columns, *world.hidden} - {world.context}
+    nodes = {*world.variables, *world.hidden}
     named = {*world.forces, *(end for arrow in (*world.arrows, *world.lagged) for end in arrow[:2])}
+    named.update(*world.interventions.values())
     if strangers := sorted(map(str, named - nodes)):
         yield f"a truth about {listing(strangers)}, which is neither a variable nor in `hidden`"
-    if world.context is None and (world.forces or world.lagged):
-        yield "forces or lagged arrows, but no context"
+    if world.context is None and (world.forces or world.lagged or world.interventions or world.unit):
+        yield "forces, lagged arrows, interventions or a unit, but no context"
     if wrong := [name for name, force in world.forces.items() if np.shape(force) != (len(world.frame),)]:
         yield f"a force for {listing(wrong)} that has not one value for each row"
     order: TopologicalSorter[str] = TopologicalSorter()
-    for cause, effect in world.arrows:
+    for cause, effect in () if "feedback" in world.flaws else world.arrows:
         order.add(effect, cause)
     try:
         order.prepare()
@@ -117,7 +118,7 @@ def _faults(world: World) -> Iterator[str]:
 
 
 def _hiding(rng: np.random.Generator, world: World, count: int) -> World:
-    names = [name for name in world.frame if name != world.context]
+    names = world.variables
     if count > len(names) - 2:
         raise SpecError(f"hidden = {count} would leave fewer than two of the {len(names)} variables.")
     effects = Counter(cause for cause, _ in world.arrows)

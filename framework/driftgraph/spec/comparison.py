@@ -104,6 +104,7 @@ class Variant(Frozen):
     marginal_change_points: bool = Field(
         False, description="Score Bayesian change points of each changing variable's own series, not the run's."
     )
+    known_interventions: bool = Field(False, description="Tell it the true targets of a simulation's interventions.")
 
 
 class Comparison(Resources):

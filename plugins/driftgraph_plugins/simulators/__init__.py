@@ -6,11 +6,12 @@ from driftgraph_plugins.simulators.changing import Paper, RandomGraph
 from driftgraph_plugins.simulators.query import OneQuery
 from driftgraph_plugins.simulators.series import Series
 from driftgraph_plugins.simulators.stationary import Discrete, Linear, Unit
+from driftgraph_plugins.simulators.untidy import Untidy
 
 
 @hookimpl
 def driftgraph_simulators() -> list[type]:
-    return [Paper, RandomGraph, Linear, Discrete, Unit, Series, BayesianNetwork, OneQuery]
+    return [Paper, RandomGraph, Linear, Discrete, Unit, Series, BayesianNetwork, OneQuery, Untidy]
 
 
 @hookimpl

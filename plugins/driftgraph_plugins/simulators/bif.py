@@ -11,8 +11,8 @@ import pandas as pd
 from pydantic import Field
 
 from driftgraph.errors import DataError, listing
+from driftgraph.graph.discrete import DiscreteModel, check_cells
 from driftgraph.plugin import Options, Simulator, World
-from driftgraph.simulate.discrete import DiscreteModel, check_cells
 from driftgraph.simulate.simulation import check_size
 
 MOST_BYTES = 2**26

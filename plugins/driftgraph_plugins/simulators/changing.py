@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from driftgraph.errors import SpecError
+from driftgraph.graph.random_dags import Parents, named_arrows, named_frame, random_parents, shuffled_names
 from driftgraph.plugin import Simulator, World
 from driftgraph.simulate import drifting
-from driftgraph.simulate.graphs import Parents, named_arrows, named_frame, random_parents, shuffled_names
 from driftgraph.simulate.simulation import check_size
 from driftgraph_plugins.simulators.options import ChangeOptions, RandomOptions
 

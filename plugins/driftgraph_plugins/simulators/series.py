@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from driftgraph.graph.random_dags import named_frame, random_parents, shuffled_names
 from driftgraph.numerics.arrays import standardise
 from driftgraph.plugin import Options, Simulator, World
-from driftgraph.simulate.graphs import named_frame, random_parents, shuffled_names
 from driftgraph.simulate.simulation import check_size
 
 WARM_UP = 200  # steps

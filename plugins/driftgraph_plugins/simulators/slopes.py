@@ -5,10 +5,10 @@ from math import comb
 
 import numpy as np
 
+from driftgraph.graph.discrete import DiscreteModel, check_cells
+from driftgraph.graph.random_dags import Parents
 from driftgraph.numerics.arrays import standardise
-from driftgraph.simulate.discrete import DiscreteModel, check_cells
 from driftgraph.simulate.drifting import NOISE_SCALE
-from driftgraph.simulate.graphs import Parents
 
 Slopes = list[dict[int, float]]  # for each child, by parent: the slope of the child's mean
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from driftgraph.graph.random_dags import in_order_of_number, named_arrows, named_frame, random_parents, shuffled_names
 from driftgraph.plugin import Simulator, World
-from driftgraph.simulate.graphs import in_order_of_number, named_arrows, named_frame, random_parents, shuffled_names
 from driftgraph.simulate.simulation import check_size
 from driftgraph_plugins.simulators.options import DiscreteOptions, SlopeOptions
 from driftgraph_plugins.simulators.slopes import Slopes, discrete_model, linear_values, random_slopes, unit_values

@@ -7,10 +7,10 @@ from scipy.signal import lfilter
 
 from driftgraph.api.queries import study_of
 from driftgraph.engine.naming import by_name
-from driftgraph.simulate.untidy import untidy_world
 from driftgraph_plugins.algorithms.cdnod.screened import screened_search
 from driftgraph_plugins.orientation.weighed.model import CONSTANT, WEIGHTS
 from driftgraph_plugins.orientation.weighed.sentences import VOTES
+from driftgraph_plugins.simulators.untidy import untidy_world
 
 FIRST_FRESH_SEED = 200_000  # the weights are fitted on seeds from 0
 

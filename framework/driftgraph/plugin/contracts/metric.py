@@ -7,17 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 
+from driftgraph.findings import Findings
+from driftgraph.graph.discrete import DiscreteModel
 from driftgraph.plugin.base import Plugin
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from driftgraph.findings import Findings
-    from driftgraph.simulate import DiscreteModel
 
 Arrows = frozenset[tuple[str, str]]
 # In [0, 1]; 0 or 1; at least 0; above 0 and compared by ratios; any number.
@@ -36,6 +33,7 @@ class Truth:
     changing: frozenset[str] | None = None
     forces: Mapping[str, np.ndarray] = field(default_factory=dict)  # by variable, one value for each row
     model: DiscreteModel | None = None
+    interventions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by domain, the variables acted on
 
     @cached_property
     def variables(self) -> list[str]:

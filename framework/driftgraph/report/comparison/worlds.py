@@ -15,7 +15,7 @@ def world_files(simulation: Simulation, world: World) -> dict[str, str]:
     """In the truth, an arrow from the context marks a changing mechanism. The last file is a spec of the same table."""
     arrows = [*sorted(world.arrows), *((world.context, name) for name in sorted(world.forces))]
     lagged = [("cause", "effect", "lag"), *((*arrow, 0) for arrow in arrows), *sorted(world.lagged)]
-    forces = pd.DataFrame({world.context: world.frame[world.context], **world.forces} if world.context else {})
+    forces = pd.DataFrame({**{name: world.frame[name] for name in world.context_columns}, **world.forces})
     contents = (
         world.frame.to_csv(index=False),
         spreadsheet_csv(lagged if world.lagged else [("cause", "effect"), *arrows]),

@@ -28,7 +28,7 @@ def world(subject: Subject) -> None:
     for rows in (ROWS, 2 * ROWS):
         drawn = _draw(subject, 0, rows)
         require(len(drawn.frame) == rows, f"asked for {rows} rows, it gives {len(drawn.frame)}")
-        build_table(read_frame(drawn.frame), [drawn.context] if drawn.context else [])
+        build_table(read_frame(drawn.frame), list(drawn.context_columns))
 
 
 def determinism(subject: Subject) -> None:
@@ -53,12 +53,12 @@ def truth(subject: Subject) -> str:
 
 
 def _implied_independences(drawn: World) -> Iterator[tuple[str, float]]:
-    if drawn.lagged:
+    if drawn.lagged or drawn.flaws:
         return
-    names = [*drawn.hidden, *(name for name in drawn.frame if name != drawn.context)]
+    names = [*drawn.hidden, *drawn.variables]
     parents = {name: sorted(cause for cause, effect in drawn.arrows if effect == name) for name in sorted(names)}
     order = [name for name in TopologicalSorter(parents).static_order() if name not in drawn.hidden][:MOST_VARIABLES]
-    context = [drawn.context] if drawn.context else []
+    context = list(drawn.context_columns)
     test = ci_test(drawn.frame[order + context], context=context, lags=0, columns=order)
     for place, name in enumerate(order):
         for other in order[:place] if drawn.hidden.isdisjoint(parents[name]) else ():

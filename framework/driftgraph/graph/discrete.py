@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.errors import SpecError, listing, suggestion
-from driftgraph.simulate.graphs import random_parents, shuffled_names
+from driftgraph.graph.random_dags import random_parents, shuffled_names
 
 MAX_TABLE_CELLS = 2**22
 MAX_K_CELLS = 2**29  # `largest_k` passes over a joint table once for each edge in a triangle and each subset

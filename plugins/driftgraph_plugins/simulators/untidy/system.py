@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from driftgraph.graph.random_dags import Parents
 from driftgraph.numerics.arrays import Floats
 from driftgraph.simulate.drifting import Change, domain_of_rows, driving_force
-from driftgraph.simulate.graphs import Parents
-from driftgraph.simulate.untidy.shapes import (
+from driftgraph_plugins.simulators.untidy.shapes import (
     Shape,
     curve,
     log_uniform,
@@ -47,11 +47,13 @@ class System:
     values: Floats  # (variables, units, steps)
     remembering: set[int]  # the variables on which their own past acts
     labelled: set[int]  # those whose values are labels
+    edges: set[tuple[int, int, int]]  # (cause, effect, lag in steps), as the mechanisms use them
+    forces: dict[int, Floats]  # (units, steps), for each variable whose mechanism may change
 
 
 def run_system(rng: Generator, parents: Parents, plan: Plan) -> System:
     """Each variable in turn from its causes. With feedback, again and again until the values have settled."""
-    system = System(np.zeros((len(parents), *plan.shape)), set(), set())
+    system = System(np.zeros((len(parents), *plan.shape)), set(), set(), set(), {})
     forces = [_force(rng, plan) for _ in parents]
     if "shared drivers" in plan.traits:
         forces = [forces[rng.integers(2)] + rng.uniform(0, 0.3) * (own - 0.5) for own in forces]
@@ -91,7 +93,9 @@ def _mechanism(
     size = log_uniform(rng, 0.04, 0.4) if causes and has("little noise", 0.6) else rng.uniform(0.4, 1.1)
     if len(causes) > 1 and has("derived columns", 0.5):  # a total, a difference or an index of other columns
         errors = log_uniform(rng, 0.005, 0.08) * noise(rng, "any", plan.shape)
+        system.edges.update((cause, child, 0) for cause in causes)
         return lambda values: scaled(np.tensordot([term[1] for term in terms], values[causes], 1)) + errors
+    system.edges.update((cause, child, lag) for cause, _, _, lag in terms)
     shocks = size * noise(rng, "any" if not causes and has("uneven noise", 1) else plan.noises, plan.shape)
     if has("heavy tails", 0.8):
         shocks = size * scaled(np.exp(rng.uniform(0.5, 1.2) * rng.normal(size=plan.shape)))
@@ -102,6 +106,8 @@ def _mechanism(
         system.remembering.add(child)
     level, gain, spread = _changes(rng, child, bool(causes), plan, force)
     level = level + (rng.uniform(0, 1.5) * rng.normal(size=(plan.shape[0], 1)) if plan.shape[0] > 1 else 0)
+    courses = np.broadcast_arrays(level, gain, spread, shocks)[:3]
+    system.forces[child] = max(courses, key=np.ptp)  # the aspect that moves most
     unevenness, product = (
         has("uneven noise", 0.7) * rng.uniform(-0.2, 0.6),
         has("interactions", 0.7) * rng.normal(0, 0.5),

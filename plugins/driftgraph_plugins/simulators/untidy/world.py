@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import combinations
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from driftgraph.numerics.arrays import Floats
+from driftgraph.graph.random_dags import Parents, random_parents, shuffled_names
+from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.plugin import World
 from driftgraph.simulate.drifting import Change, domain_of_rows
-from driftgraph.simulate.graphs import Parents, random_parents, shuffled_names
-from driftgraph.simulate.untidy.shapes import log_uniform, noise, pick, scaled, smoothed, warp
-from driftgraph.simulate.untidy.system import Plan, run_system
+from driftgraph_plugins.simulators.untidy.shapes import log_uniform, noise, pick, scaled, smoothed, warp
+from driftgraph_plugins.simulators.untidy.system import Plan, run_system
 
 LAYOUTS = {"rows": 22, "domains": 15, "experiments": 6, "drift": 19, "series": 33, "panel": 7}
 # The chance of each trait in a rough world. The others have one at most.
@@ -38,53 +40,86 @@ FLAWS = {"none": 26, "one": 46, "rough": 28}
 ROWS = {(60, 250): 6, (250, 3000): 91, (3000, 8000): 3}
 MOST_CELLS = 22_000  # and half as many in a rough world, which is slower to search
 WARM_UP = 30  # steps
+BEFORE_SELECTION = 4  # rows drawn for each one asked for. Selection keeps about half of them or more
 
 
 @dataclass(frozen=True, eq=False)
 class UntidyWorld:
-    frame: pd.DataFrame
+    truth: World  # the table, with its direct arrows, lags, hidden nodes and forces
     fields: dict[str, Any]  # of a spec: the context, and the interventions that are known
     causes: frozenset[tuple[str, str]]  # (a, b) where a acts on b, directly or not; (a, a) where its own past does
     traits: frozenset[str]  # its layout and its flaws
 
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.truth.frame
+
 
 def untidy_world(seed: int) -> UntidyWorld:
-    """The same seed always draws the same world."""
-    rng = np.random.default_rng(seed)
-    layout = pick(rng, LAYOUTS)
-    traits = _traits(rng, over_time=layout in ("series", "panel")) | {layout}
+    """The same seed always draws the same world, with a number of rows of its own."""
+    return draw_world(np.random.default_rng(seed))
+
+
+def draw_world(rng: Generator, rows: int | None = None, layout: str = "any", flaws: str = "any") -> UntidyWorld:
+    layout = pick(rng, LAYOUTS) if layout == "any" else layout
+    flaws = pick(rng, FLAWS) if flaws == "any" else flaws
+    traits = _traits(rng, flaws, over_time=layout in ("series", "panel")) | {layout}
     parents, hidden = _graph(rng, traits)
     shown = [variable for variable in range(len(parents)) if variable not in hidden]
-    rows = min(round(log_uniform(rng, *pick(rng, ROWS))), MOST_CELLS // len(shown) // (1 + ("rough" in traits)))
-    units = int(log_uniform(rng, 4, rows / 6)) if layout == "panel" else 1
+    selects = "selection" in traits and layout not in ("series", "panel")
+    drawn = min(round(log_uniform(rng, *pick(rng, ROWS))), MOST_CELLS // len(shown) // (1 + ("rough" in traits)))
+    if rows:
+        drawn = rows * BEFORE_SELECTION if selects else rows
+    units = int(log_uniform(rng, 4, drawn / 6)) if layout == "panel" else 1
+    steps = ceil(drawn / units) if rows else drawn // units
     stride = int(rng.integers(2, 5)) if "slow sampling" in traits else 1
-    plan = _plan(rng, traits, shown, (units, (rows // units + WARM_UP) * stride))
+    plan = _plan(rng, traits, shown, (units, (steps + WARM_UP) * stride))
     system = run_system(rng, parents, plan)
 
     names, step = shuffled_names(rng, len(parents)), np.arange(WARM_UP * stride, plan.shape[1], stride)
     values = _as_sampled(rng, system.values, traits, stride)[..., step].reshape(len(parents), -1)
     frame = pd.DataFrame({names[v]: _as_recorded(rng, values[v], traits, v in system.labelled) for v in shown})
-    context: dict[str, Any] = {} if layout == "rows" else {"time": np.tile(np.arange(len(step)), units)}
-    if plan.change == "domains":
-        context = {"site": [f"site {k}" for k in domain_of_rows(plan.shape[1], plan.domains)[step]]}
-    if units > 1:
-        context["unit"] = np.repeat([f"unit {k}" for k in range(units)], len(step))
+    context = {} if layout == "rows" else _context(plan, step)
     frame = frame.sort_index(axis=1).assign(**context)
-    if "selection" in traits and not plan.lags:
+    if selects:
         frame = frame[values[rng.choice(shown, 2)].sum(axis=0) + rng.normal(size=len(frame)) > rng.uniform(-1.5, 0)]
+    if rows:
+        frame = frame.iloc[np.arange(rows) * len(frame) // rows] if selects else frame.iloc[:rows]
+
     acted_on = {f"site {k}": [names[v] for v in targets] for k, targets in plan.acted_on.items()}
     acted_on = {site: targets for site, targets in acted_on.items() if (frame.site == site).any()}
+    forces = {names[v]: force[:, step].ravel()[frame.index] for v, force in system.forces.items()}
+    edges = {(names[a], names[b], ceil(lag / stride)) for a, b, lag in system.edges if a != b or lag}
+    truth = World(
+        frame.reset_index(drop=True),
+        context=next(iter(context), None),
+        unit="unit" if units > 1 else None,
+        arrows=frozenset((cause, effect) for cause, effect, lag in edges if not lag),
+        lagged=frozenset({edge for edge in edges if edge[2]} | {(names[v], names[v], 1) for v in system.remembering}),
+        hidden=frozenset(names[v] for v in hidden),
+        forces={name: force for name, force in forces.items() if np.ptp(force)},
+        interventions={site: tuple(targets) for site, targets in acted_on.items()},
+        flaws=traits - {layout},
+    )
     causes = {(a, b) for a, b in _ancestry(parents) if a != b} | {(v, v) for v in system.remembering}
     return UntidyWorld(
-        frame,
+        truth,
         {"context": list(context), "interventions": acted_on if rng.random() < 0.85 else {}},
         frozenset((names[a], names[b]) for a, b in causes if hidden.isdisjoint((a, b))),
         traits,
     )
 
 
-def _traits(rng: Generator, over_time: bool) -> frozenset[str]:
-    chances, flaws = TRAITS | SERIES_TRAITS if over_time else TRAITS, pick(rng, FLAWS)
+def _context(plan: Plan, step: Ints) -> dict[str, Any]:
+    units = plan.shape[0]
+    if plan.change == "domains":
+        return {"site": [f"site {k}" for k in domain_of_rows(plan.shape[1], plan.domains)[step]]}
+    context = {"time": np.tile(np.arange(len(step)), units)}
+    return context | ({"unit": np.repeat([f"unit {k}" for k in range(units)], len(step))} if units > 1 else {})
+
+
+def _traits(rng: Generator, flaws: str, over_time: bool) -> frozenset[str]:
+    chances = TRAITS | SERIES_TRAITS if over_time else TRAITS
     if flaws == "rough":
         return frozenset(trait for trait, chance in chances.items() if rng.random() < chance) | {"rough"}
     if flaws == "none":
