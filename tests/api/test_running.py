@@ -175,7 +175,7 @@ def only_keys_of(old, new):
 )
 def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     stored, result = json.loads((folder / "result.json").read_text()), driftgraph.load(folder)
-    assert only_keys_of(stored, result.to_dict()) == stored | {"format_version": 2}
+    assert only_keys_of(stored, result.to_dict()) == stored | {"format_version": 3}
     assert [edge.marks for edge in result.findings.edges] == [
         e.get("marks", "-->" if e["directed"] else "---") for e in stored["edges"]
     ]

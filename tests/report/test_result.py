@@ -77,7 +77,7 @@ def changed(**fields):
         ("[" * 100_000, "not JSON"),
         ('{"name": "other"}', "not a driftgraph result"),
         ("[1]", "not a driftgraph result"),
-        (changed(format_version=3), "format 3.*Upgrade"),
+        (changed(format_version=4), "format 4.*Upgrade"),
         (changed(rows="many"), "damaged.*rows"),
         (changed(changing=["nobody"]), "'nobody' is not among"),
         (changed(first_tests={"p_values": [0.5]}), "one p-value for each pair"),

@@ -8,6 +8,7 @@ from driftgraph.data import Table
 from driftgraph.data.names import column_and_lag
 from driftgraph.errors import SpecError, listing, suggestion
 from driftgraph.graph import Knowledge
+from driftgraph.graph.knowledge import EVERY_OTHER
 from driftgraph.plugin import Pattern, Query, Study
 from driftgraph.spec import KnowledgeSpec
 from driftgraph.stages.time.structure import with_lagged_nodes
@@ -15,13 +16,17 @@ from driftgraph.stages.time.structure import with_lagged_nodes
 
 def check_knowledge_names(known: KnowledgeSpec, columns: list[str]) -> None:
     """Only the cause of an arrow may have a lag."""
-    for field in ("required", "forbidden", "tiers"):
-        for group in getattr(known, field):
+    groups = {"required": known.required, "forbidden": known.forbidden, "tiers": known.tiers}
+    groups |= {"exogenous": (known.exogenous,), "randomized": (known.randomized,)}
+    for field, listed in groups.items():
+        for group in listed:
             for place, name in enumerate(group):
+                if name in columns or (field, name) == ("tiers", EVERY_OTHER):
+                    continue
                 column, lag = column_and_lag(name, columns)
                 if column not in columns:
                     raise SpecError(f"knowledge.{field}: there is no column {column!r}. {suggestion(column, columns)}")
-                if name not in columns and (place or field == "tiers" or not lag):
+                if place or field not in ("required", "forbidden") or not lag:
                     raise SpecError(f"knowledge.{field}: only a cause can have a lag, of 1 or more, so not {name!r}.")
 
 
@@ -54,22 +59,11 @@ def knowledge_of(known: KnowledgeSpec, table: Table) -> Knowledge:
             raise SpecError(f"knowledge.required: {listing(absent)} is not in the search. " + " ".join(table.warnings))
         if nodes[effect][0] == table.context_node:
             raise SpecError(f"knowledge.required: nothing can cause the context {effect!r}.")
-    return Knowledge(
-        required=frozenset((nodes[cause][0], nodes[effect][0]) for cause, effect in known.required),
-        forbidden=frozenset(
-            (cause, nodes[effect][0])
-            for name, effect in known.forbidden
-            if effect in nodes
-            for cause in nodes.get(name, ())
-        ),
-        tiers={
-            node: tier
-            for tier, names in enumerate(known.tiers)
-            for name in names
-            for node in nodes.get(name, ())
-            if node != table.context_node
-        },
-    )
+    knowledge = Knowledge.from_names(dict(known), nodes, table.names(table.variables), table.nodes_with("factor"))
+    for cause, effect in known.required:
+        if not knowledge.allows(nodes[cause][0], nodes[effect][0]):
+            raise SpecError(f"knowledge: {cause!r} -> {effect!r} is required, but the rest of the knowledge bars it.")
+    return knowledge
 
 
 def denied_requirements(study: Study, pattern: Pattern) -> Iterator[str]:

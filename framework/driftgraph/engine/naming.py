@@ -29,6 +29,7 @@ def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
             node, pair = table.nodes[source], unordered(source, target)
             edge = {"source": node.name, "target": names[target], "lag": node.lag, **evidence(witnesses.get(pair))}
             edge |= {"directed": (source, target) in graph.arrows, "marks": graph.edges[source, target]}
+            edge["supplied"] = study.knowledge.gives(source, target, graph.edges[source, target], node.lag)
             if reason := pattern.reasons.get((source, target)):
                 edge |= {"oriented_by": reason.rule, "confidence": reason.probability, "score": _number(reason.score)}
                 edge |= {"why": reason.why, "hidden": reason.hidden}

@@ -26,6 +26,10 @@ class Edge(Evidence):
     marks: EdgeMarks = Field(default_factory=lambda edge: "-->" if edge.get("directed") else "---")
     lag: int = 0
     oriented_by: str | None = None  # the rule
+    # The user's knowledge gave the edge or its direction. Formats 1 and 2 say that only through the rule.
+    supplied: bool = Field(
+        default_factory=lambda edge: edge.get("oriented_by") == "knowledge" and edge.get("marks") in ("-->", "o->")
+    )
     confidence: float | None = None  # that the source acts on the target
     hidden: float | None = None  # the probability that neither end acts on the other
     score: float | None = None  # in the rule's own units

@@ -57,7 +57,7 @@ class Stability(Frozen):
 
 
 class Findings(Shifts):
-    format_version: Literal[2] = 2
+    format_version: Literal[3] = 3
     variables: list[Variable]
     context: ContextSummary | None
     rows: int

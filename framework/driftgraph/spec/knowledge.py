@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from driftgraph.data.names import column_and_lag
 from driftgraph.errors import listing
 from driftgraph.frozen import Frozen
+from driftgraph.graph.knowledge import EVERY_OTHER
 from driftgraph.plugin.contracts.fields import Name, Names
 from driftgraph.spec.tetrad import read_tetrad
 
@@ -27,7 +28,11 @@ class KnowledgeSpec(Frozen):
         description="Arrows [cause, effect] that do not exist, at any lag or at the one that the cause names. "
         "List both directions for no edge.",
     )
-    tiers: tuple[Names, ...] = Field((), description="Groups of columns. None causes one in an earlier group.")
+    tiers: tuple[Names, ...] = Field(
+        (), description='Groups of columns. None causes one in an earlier group. `"*"` is every other variable.'
+    )
+    exogenous: Names = Field((), description="Columns on which no other variable acts, at any lag.")
+    randomized: Names = Field((), description="Columns that were set by lot: nothing hidden acts on them either.")
 
     @model_validator(mode="before")
     @classmethod
@@ -37,9 +42,8 @@ class KnowledgeSpec(Frozen):
     @property
     def names(self) -> set[str]:
         """Every column that it speaks of, at whatever lag."""
-        return {
-            column_and_lag(name, ())[0] for group in (*self.required, *self.forbidden, *self.tiers) for name in group
-        }
+        groups = (*self.required, *self.forbidden, *self.tiers, self.exogenous, self.randomized)
+        return {column_and_lag(name, ())[0] for group in groups for name in group} - {EVERY_OTHER}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

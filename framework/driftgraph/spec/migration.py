@@ -8,6 +8,11 @@ from typing import Any
 ALWAYS_SAVED = {"context", "ignore", "types", "read", "algorithm", "test", "embedding", "graph_backend", "forces"}
 
 
+def current_version(version: Any) -> Any:
+    """Format 3 only added fields, so a spec of format 2 is one of format 3."""
+    return 3 if version == 2 else version
+
+
 def migrated(fields: dict[str, Any]) -> dict[str, Any]:
     """In format 1, `pc` with no alpha and no limit was the screened search, blind to the context. That is `cdnod`."""
     if "format_version" in fields or not fields.keys() >= ALWAYS_SAVED:

@@ -25,6 +25,7 @@ from driftgraph.spec.choice import (
     usual,
 )
 from driftgraph.spec.knowledge import KnowledgeSpec
+from driftgraph.spec.migration import current_version
 
 
 def _source_tag(value: Any) -> str:
@@ -73,10 +74,12 @@ class Spec(Settings):
     embedding: EmbeddingChoice = usual("embedding", "How modules are embedded.")
     change_points: ChangePointsChoice = usual("change_points", "How the jumps of a changing mechanism are dated.")
     graph_backend: BackendChoice = usual("graph_backend", "The graph library.")
-    knowledge: KnowledgeSpec = Field(KnowledgeSpec(), description="Required and forbidden arrows, and tiers.")
+    knowledge: KnowledgeSpec = Field(KnowledgeSpec(), description="What is known about the arrows beforehand.")
     stability: StabilityOptions | None = Field(None, description="Present: also measure stability by resampling.")
     seed: int = Field(0, ge=0, description="The seed of every random choice.")
-    format_version: Literal[2] = Field(2, description="Written into saved specs, so that later releases can read them.")
+    format_version: Annotated[Literal[3], BeforeValidator(current_version)] = Field(
+        3, description="Written into saved specs, so that later releases can read them."
+    )
 
     @model_validator(mode="after")
     def _context_is_usable(self) -> Self:

@@ -81,7 +81,9 @@ class Explainer:
         self.changes: dict[str, list[Change]] = defaultdict(list)
         for change in shifts.strongest_changes(findings):
             self.changes[change.variable].append(change)
-        self.knowledge = _knowledge(findings.spec.get("knowledge") or {}, self.number)
+        self.knowledge = Knowledge.from_names(
+            findings.spec.get("knowledge") or {}, {name: [k] for name, k in self.number.items()}, list(self.number)
+        )
 
     def pair(self, a: str, b: str) -> list[Section]:
         """Each edge between the two, and why there is none where there is none."""
@@ -231,16 +233,6 @@ class Explainer:
     def _first_test(self, a: str, b: str) -> Evidence:
         first, place = self.findings.first_tests, pair_place(self.number[a], self.number[b], len(self.number))
         return Evidence(p_value=first.p_values[place] if first.p_values else None, given=first.given)
-
-
-def _knowledge(known: dict[str, Any], number: dict[str, int]) -> Knowledge:
-    """What the spec says of the result's variables, at the same time."""
-    required, forbidden = (
-        frozenset((number[a], number[b]) for a, b in known.get(field, ()) if a in number and b in number)
-        for field in ("required", "forbidden")
-    )
-    tiers = enumerate(known.get("tiers", ()))
-    return Knowledge(required, forbidden, {number[name]: k for k, names in tiers for name in names if name in number})
 
 
 def _test(test: Evidence | Separation) -> str:
