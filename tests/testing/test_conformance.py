@@ -229,7 +229,7 @@ class Permuting(CITest):
     """Valid, though its p-value depends on which side it permutes."""
 
     name = "permuting"
-    capabilities = Capabilities(("continuous",), (), missing=False, sets=False, linear=True)
+    capabilities = Capabilities(("continuous",), (), missing=False, sets=False, linear=True, smallest_p=0.01)
 
     def test(self, query):
         x, y, z = self.table.arrays(*query)
@@ -241,7 +241,7 @@ class Permuting(CITest):
 
 def test_a_randomised_test_passes_the_checks_that_its_capabilities_choose():
     chosen = (
-        "options range symmetry query-order batch pickling leaves-table determinism column-order units "
+        "options range symmetry query-order batch pickling leaves-table smallest-p determinism column-order units "
         "level-marginal level-continuous level-given-2 level-given-3 level-tail power-marginal power-continuous "
         "power-given-2 power-given-3 power-rising power-falling"
     )

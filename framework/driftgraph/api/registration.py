@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from itertools import product
+from math import prod
 from typing import Any, ClassVar, TypeVar, overload
 
 import numpy as np
@@ -49,6 +50,15 @@ class FunctionTest(CITest):
             return Answer.untestable(len(x))
         least = min(testable)
         return least._replace(p_value=min(least.p_value * len(testable), max(least.p_value, 1)))  # Bonferroni
+
+    @property
+    def smallest_p(self) -> float:
+        """Bonferroni's rule multiplies it by the pairs of columns, of the two widest nodes."""
+        own = self.capabilities.smallest_p
+        if self.capabilities.sets or not own:
+            return own
+        widths = sorted(len(_single_columns(self.table.arrays([node])[0])) for node in range(len(self.table.nodes)))
+        return min(own * prod(widths[-2:]), 1)
 
     def _answer(self, x: Floats, y: Floats, z: Floats) -> Answer:
         answer = type(self).function(x, y, z)

@@ -29,6 +29,7 @@ from driftgraph.mechanisms.discovered import Discovered
 from driftgraph.numerics.runtime import one_blas_thread, patient_garbage_collector
 from driftgraph.plugin import Algorithm, Answers, CITest, Discovery, Pattern, Progress, Queries, Study, blamed_on
 from driftgraph.plugin.contracts.questions import Questions
+from driftgraph.plugin.levels import reachable_level, refuse_undeclared_floor
 from driftgraph.spec import Spec
 from driftgraph.stages import with_forces
 from driftgraph.stages.questions import check_questions, with_answers
@@ -66,10 +67,12 @@ def answer(
     check_questions(table, spec)
     with one_blas_thread():
         study = build_study(table, spec, progress or Progress(), partial(_spread, executor or Executor(workers=1)))
+        study = replace(study, alpha=reachable_level(study.tester.test, study.alpha, study.alpha_is_given))
         with keeping_tests(study.tester, spec, checkpoint):
             with blamed_on(algorithm):
                 discovery = algorithm.run(study)
             check_discovery(algorithm, study, discovery)
+            refuse_undeclared_floor(study.tester, discovery.pattern.skeleton.alpha or study.alpha)
             if algorithm.wants_forces:
                 discovery = with_forces(study, discovery)
             examined = algorithm.reports_changes and table.context is not None

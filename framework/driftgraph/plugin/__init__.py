@@ -16,6 +16,7 @@ from driftgraph.plugin.contracts.simulator import Simulator, World
 from driftgraph.plugin.contracts.study import Study
 from driftgraph.plugin.hookspecs import hookimpl
 from driftgraph.plugin.kinds import KINDS
+from driftgraph.plugin.levels import reachable_level
 from driftgraph.plugin.progress import Progress
 from driftgraph.plugin.registry import Entry, Registry, registry
 from driftgraph.plugin.tester import NOBODY, Tester, padded
@@ -25,5 +26,5 @@ __all__ = [
     "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "Metric", "Options", "Orientation",
     "Pattern", "Plugin", "Progress", "Proposal", "Queries", "Query", "Registry", "Score", "Settings", "Simulator",
     "Skeleton", "Study", "Tester", "TripleTest", "Truth", "Witness", "World", "blamed_on", "hookimpl", "padded",
-    "registry",
+    "reachable_level", "registry",
 ]  # fmt: skip

@@ -33,8 +33,11 @@ class Capabilities:
     oracle: bool = False  # its answers are certain, and do not come from the rows
     adjusts: Reach = "any"  # how X and Y may follow Z, for it to keep its level
     detects: Reach = "any"  # "linear": only a dependence that leaves X and Y correlated, once Z is removed
+    smallest_p: float = 0.0  # the least p-value that it can give: 1 / (B + 1), with B permutations
 
     def __post_init__(self) -> None:
+        if not 0 <= self.smallest_p < 1:
+            raise PluginError(f"`smallest_p` must be at least 0 and below 1, not {self.smallest_p}.")
         if self.linear:
             vars(self).update(adjusts="linear", detects="linear")
         vars(self).update(linear=self.adjusts == self.detects == "linear")

@@ -54,6 +54,7 @@ class Tester:
         self.test = test
         self.store = AnswerStore()
         self.computed = self.untestable = self.largest_set = 0
+        self.least_p = 1.0  # of all the answers
         self._progress, self._dispatch = progress or Progress(), dispatch
         self._about_sets: dict[Query, Answer] = {}
         self._said_long = False
@@ -63,6 +64,7 @@ class Tester:
         """Take over the answers and counts of an earlier tester of the same test."""
         self.store.put(keys, answers)
         self.computed, self.untestable, self.largest_set = counts
+        self.least_p = float(np.fmin.reduce(answers[0], initial=1))
 
     def be_cautious(self) -> None:
         """From now on a test without power is untestable. Call it before the first query, since answers are kept."""
@@ -157,6 +159,7 @@ class Tester:
         if least[2] < 0 or not values[3].min(initial=0) >= 0:
             raise PluginError(f"The test {self.test.name!r} gave a negative effect size, or no count of rows.")
         untestable = int(np.count_nonzero(np.isnan(values[0])))
+        self.least_p = float(np.fmin.reduce(values[0], initial=self.least_p))
         self.computed += count
         self.untestable += untestable
         self.largest_set = max(self.largest_set, size if untestable < count else 0)

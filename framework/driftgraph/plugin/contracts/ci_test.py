@@ -91,6 +91,11 @@ class CITest(BoundPlugin, ABC):
         """The fast path, if there is one. It must give the answers that `test` gives."""
         return Answers.of(map(self.test, queries))
 
+    @property
+    def smallest_p(self) -> float:
+        """The least p-value that it can give. Override this where the options or the table decide it."""
+        return self.capabilities.smallest_p
+
     def cautious(self) -> CITest:
         """The variant that says "untestable" where this one has no power and yet says "independent"."""
         return self

@@ -12,6 +12,7 @@ import numpy as np
 
 from driftgraph.data import Table
 from driftgraph.plugin import Answer, CITest, Queries, Query
+from driftgraph.plugin.levels import ROUNDING
 from driftgraph.testing.calibration import calibration_checks
 from driftgraph.testing.invariances import (
     SEEDS,
@@ -22,10 +23,12 @@ from driftgraph.testing.invariances import (
     require_alike,
     require_equal,
 )
-from driftgraph.testing.samples import ROWS, Sample, network, networks
+from driftgraph.testing.samples import ROWS, Sample, effect, network, networks, root
 from driftgraph.testing.subject import Check, Subject, require
 
 MANY_SEEDS = 48
+FLOOR_TRIALS = 4
+HARMLESS_FLOOR = 1e-12  # below any level of a search
 # X, Y and Z by role. Most are true nulls, whose p-values show a difference that a tiny one would hide.
 QUESTIONS = (("a", "b", ""), ("a", "d", "c"), ("b", "d", "ac"), ("a", "c", "d"), ("a", "c", ""))
 ABOUT_THE_CONTEXT = (("a", "b", "t"), ("d", "t", "c"), ("a", "d", "ct"), ("c", "t", "d"), ("a", "t", ""))
@@ -41,6 +44,7 @@ def checks(subject: Subject) -> Iterator[tuple[str, Check]]:
     if not subject.able.oracle:
         if subject.able.missing:
             yield "no-rows", no_rows
+        yield "smallest-p", smallest_p
         yield from invariance_checks(subject, probe)
         yield from calibration_checks(subject)
 
@@ -149,3 +153,24 @@ def no_rows(subject: Subject) -> None:
     table = sample.changed(a=np.where(early, a, np.nan), b=np.where(early, np.nan, b)).table()
     answer = subject.bound(table).test(Query(sample.nodes(table, "a"), sample.nodes(table, "b")))
     require(not answer.testable, "X and Y are never observed together, so the answer must be `Answer.untestable()`")
+
+
+def smallest_p(subject: Subject) -> str:
+    """On overwhelming dependences a test with a floor gives that very p-value, again and again."""
+    rng, rows, kind = subject.rng("smallest-p"), subject.rows(ROWS), subject.able.columns[0]
+    found = []
+    for seed in range(FLOOR_TRIALS):
+        x = root(rng, kind, rows)
+        sample = Sample({"x": x, "y": effect(rng, kind, x, noise=0.1)}, {"x": kind, "y": kind})
+        test = subject.bound(sample.table(), seed)
+        found.append(test.test(Query((0,), (1,))).p_value)
+    least, declared = float(np.fmin.reduce(found)), test.smallest_p
+    measured = f"its least p-value on strong dependences is {least:.6g}, and its `smallest_p` is {declared:.6g}"
+    require(not least < declared * (1 - ROUNDING), measured)
+    is_floor = least > HARMLESS_FLOOR and found.count(least) > 1
+    require(
+        not (is_floor and least > declared * (1 + ROUNDING)),
+        f"{measured}. At a stricter level it would find no edge: declare `Capabilities(smallest_p={least:.6g})`, or "
+        "override the property `smallest_p` where options decide it",
+    )
+    return measured
