@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import report_samples as samples
 from driftgraph.errors import OutputError, SpecError
-from driftgraph.report.charts import causes, fonts, forces, overviews, sweep
+from driftgraph.report.charts import factors, fonts, forces, overviews, sweep
 from driftgraph.report.charts import graph as graph_drawing
 from driftgraph.report.charts.drawing import Box, Path, Text, to_svg
 from driftgraph.report.charts.easel import Easel
@@ -93,7 +93,7 @@ def test_charts_that_share_axes_equal_charts_on_fresh_ones():
     charts = [
         forces.force_chart(weather, "rain"),
         forces.course_chart(incident, "db", incident.courses["db"][0]),
-        *causes.factor_charts(incident, 0),
+        *factors.factor_charts(incident, 0),
         forces.force_chart(plant, "heat"),
         forces.course_chart(plant, "pressure", plant.courses["pressure"][0]),
         sweep.sweep_chart(weather),

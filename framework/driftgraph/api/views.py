@@ -104,30 +104,30 @@ class Views:
 
     def plot_root_causes(self, ax: Axes | None = None) -> Figure:
         """Each mechanism's share of the outcome's shift or, without an outcome, its score."""
-        from driftgraph.report.charts import causes, figures
+        from driftgraph.report.charts import figures, incidents
 
         if not self.findings.root_causes:
             raise SpecError("This result has no root causes. They come from a run with `incident`.")
-        return figures.charts_figure([causes.root_cause_chart(self.findings, figures.FORCE_WIDTH)], ax)
+        return figures.charts_figure([incidents.root_cause_chart(self.findings, figures.FORCE_WIDTH)], ax)
 
     def plot_effect(self, source: str, target: str, ax: Axes | None = None) -> Figure:
         """The curve of each edge from the source, at any lag, or of the one that you name, such as "x[t-1]"."""
-        from driftgraph.report.charts import causes, figures
+        from driftgraph.report.charts import effects, figures
 
         target = variable_named(self.findings, target)
         curves = [curve for curve in self.findings.effect_curves if curve.target == target and curve.at]
         if not (named := [curve for curve in curves if str(source) in (curve.source, source_name(curve))]):
             others = listing([source_name(curve) for curve in curves]) or "none"
             raise SpecError(f"No edge from {source!r} to {target!r} has a curve. These sources have one: {others}.")
-        return figures.charts_figure([causes.effect_chart(self.findings, curve) for curve in named], ax)
+        return figures.charts_figure([effects.effect_chart(self.findings, curve) for curve in named], ax)
 
     def plot_hidden_factor(self, number: int = 1, ax: Axes | None = None) -> Figure:
         """A hidden factor's course and its largest loadings or, in your own axes, the first of the two."""
-        from driftgraph.report.charts import causes, figures
+        from driftgraph.report.charts import factors, figures
 
         if number not in range(1, (count := len(self.findings.hidden_factors)) + 1):
             raise SpecError(f"There is no hidden factor {number!r}. This result has {count}, numbered from 1.")
-        return figures.charts_figure(causes.factor_charts(self.findings, number - 1), ax)
+        return figures.charts_figure(factors.factor_charts(self.findings, number - 1), ax)
 
     def plot_estimate(self, variable: str, ax: Axes | None = None) -> Figure:
         """A conditional against each parent or, in your own axes, against the strongest."""

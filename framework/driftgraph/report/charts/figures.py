@@ -19,7 +19,7 @@ from matplotlib.patches import FancyBboxPatch, Polygon
 from driftgraph.errors import SpecError
 from driftgraph.findings import Findings
 from driftgraph.numerics.arrays import Floats
-from driftgraph.report.charts import causes, forces
+from driftgraph.report.charts import effects, factors, forces, incidents
 from driftgraph.report.charts.axes import PIXELS_AN_INCH, POINTS_A_PIXEL, draw_chart, margins, style_axes
 from driftgraph.report.charts.chart import Chart
 from driftgraph.report.charts.drawing import Box, Path, Shape
@@ -48,16 +48,16 @@ def figure_files(findings: Findings, format: str) -> dict[str, bytes]:
     spell = format != "svg"  # whose viewer has fonts of its own
     charts = {name: [chart] for name, chart in overview_charts(findings).items()}
     charts["alpha-sweep"] = [sweep_chart(findings)] if findings.search else []
-    charts["root-causes"] = [causes.root_cause_chart(findings)] if findings.root_causes else []
+    charts["root-causes"] = [incidents.root_cause_chart(findings)] if findings.root_causes else []
     for index in range(len(findings.hidden_factors)):
-        charts[f"hidden-factor-{index + 1}"] = causes.factor_charts(findings, index)
+        charts[f"hidden-factor-{index + 1}"] = factors.factor_charts(findings, index)
     for number, name in enumerate((variable.name for variable in findings.variables), 1):
         stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:40]}".rstrip("-")
         if name in findings.driving_forces:
             charts[f"force-{stem}"] = force_charts(findings, name)
         charts[f"course-{stem}"] = course_charts(findings, name)
         curves = (curve for curve in findings.effect_curves if curve.target == name and curve.at)
-        charts[f"effects-on-{stem}"] = [causes.effect_chart(findings, curve) for curve in curves]
+        charts[f"effects-on-{stem}"] = [effects.effect_chart(findings, curve) for curve in curves]
         if name in findings.estimates:
             charts[f"estimate-{stem}"] = estimate_charts(name, findings.estimates[name])
     files = {f"graph.{format}": figure_bytes(graph_figure(findings, spell=spell), format)}

@@ -8,21 +8,23 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 from markupsafe import Markup
 
 from driftgraph.findings import Findings
-from driftgraph.findings.shifts import Course, EffectCurve
-from driftgraph.report.charts import causes, forces, graph, sweep
-from driftgraph.report.charts.chart import NARROW, WIDE, Chart, time_axis
+from driftgraph.findings.shifts import Course
+from driftgraph.report.charts import factors, forces, graph, incidents, sweep
+from driftgraph.report.charts.chart import NARROW, WIDE, time_axis
 from driftgraph.report.charts.drawing import Drawing, Group, to_svg
 from driftgraph.report.charts.estimates import describe_estimate, estimate_charts
 from driftgraph.report.charts.overviews import overview_charts
 from driftgraph.report.exports.saved import spec_toml
 from driftgraph.report.exports.tables import edge_rows
+from driftgraph.report.page.charts import Charts
+from driftgraph.report.page.effects import curve_sparkline, curves_by_edge, effect_values
+from driftgraph.report.page.incidents import incident_values
 from driftgraph.report.page.rendering import render
 from driftgraph.report.page.sparklines import sparkline
 from driftgraph.report.text import shifts
@@ -39,9 +41,6 @@ from driftgraph.report.text.wording import (
     source_name,
     strongest_first,
 )
-
-if TYPE_CHECKING:
-    from driftgraph.report.charts.easel import Easel
 
 Captioned = tuple[str, Markup]
 
@@ -65,14 +64,14 @@ def report_html(findings: Findings) -> str:
 
 def notebook_html(findings: Findings) -> str:
     """No script and no style sheet, which a notebook would strip or apply to all its cells."""
-    svg = _Charts()
+    svg = Charts()
     values = _shared(findings, svg, NOTEBOOK_COURSES, NOTEBOOK_EDGES)
     overviews = svg(overview_charts(findings).values())
     return render("result_notebook.html", **values, overviews=overviews, graph=to_svg(graph.graph_drawing(findings)))
 
 
 def _full_report(findings: Findings) -> str:
-    svg = _Charts()
+    svg = Charts()
     explainer, values = Explainer(findings, TYPESET), _shared(findings, svg, MOST_COURSES, graph.MOST_EDGES)
     number, names = explainer.number, list(explainer.number)
     pairs = {tuple(sorted((number[edge["source"]], number[edge["target"]]))) for edge in values["edges"]}
@@ -80,16 +79,17 @@ def _full_report(findings: Findings) -> str:
         pairs |= {(a, b) for b in range(len(names)) for a in range(b)}
     evidence = {graph.key_of(index): explainer.variable(name) for name, index in number.items()}
     evidence |= {graph.key_of(a, b): explainer.pair(names[a], names[b]) for a, b in sorted(pairs)}
-    curves = {(curve.source, curve.target, curve.lag): curve for curve in findings.effect_curves if curve.at}
-    rows = [(row, curves.get((row["source"], row["target"], row["lag"]))) for row in values["edges"][:MOST_ROWS]]
-    for row, curve in rows:
-        row["curve"] = _curve_sparkline(findings, curve) if curve else ""
-    arrows = [curve for row, curve in rows if curve and row["directed"] and curve.source != curve.target]
+    curves = curves_by_edge(findings)
+    for row in values["edges"][:MOST_ROWS]:
+        if curve := curves.get((row["source"], row["target"], row["lag"])):
+            row["curve"] = curve_sparkline(findings, curve)
     narrow, drawing = overview_charts(findings, NARROW), graph.graph_drawing(findings, with_legend=False)
     return render(
         "result.html",
         **values,
         **_estimates(findings, svg),
+        **effect_values(findings, svg),
+        **incident_values(findings),
         number=number,
         evidence=evidence,
         degrees={name: len(explainer.edges_at[name]) for name in names},
@@ -103,25 +103,15 @@ def _full_report(findings: Findings) -> str:
             name: (svg([chart]), svg([narrow[name]]) if chart.width > NARROW else "", chart.cells and chart.cells.texts)
             for name, chart in overview_charts(findings, WIDE).items()
         },
-        incident=shifts.incident_place(findings),
-        root_causes=[
-            (
-                cause,
-                shifts.share_interval(cause),
-                " ".join(shifts.cause_details(findings, cause)) if cause.changed else "",
-            )
-            for cause in findings.root_causes[:MOST_ROWS]
-        ],
         changes=[
             (change, shifts.change_sentence(findings, change, in_full=True))
             for change in shifts.strongest_changes(findings)[:MOST_ROWS]
         ],
         other_mechanisms=dict(_sparklines(findings, _mechanisms(findings)[MOST_MECHANISMS:MOST_ROWS])),
-        curves=svg(causes.effect_chart(findings, curve) for curve in arrows[:MOST_CURVES]),
         factors=[
             (
                 shifts.factor_sentence(factor),
-                svg(causes.factor_charts(findings, index) if index < MOST_FACTORS else []),
+                svg(factors.factor_charts(findings, index) if index < MOST_FACTORS else []),
             )
             for index, factor in enumerate(findings.hidden_factors)
         ],
@@ -139,7 +129,7 @@ def _full_report(findings: Findings) -> str:
     )
 
 
-def _shared(findings: Findings, svg: _Charts, most_courses: int, most_edges: int) -> dict[str, Any]:
+def _shared(findings: Findings, svg: Charts, most_courses: int, most_edges: int) -> dict[str, Any]:
     number = {variable.name: index for index, variable in enumerate(findings.variables)}
     edges, mechanisms = strongest_first(findings.edges)[:most_edges], _mechanisms(findings)
     rows = [
@@ -156,7 +146,7 @@ def _shared(findings: Findings, svg: _Charts, most_courses: int, most_edges: int
         "context": context_name(findings),
         "headlines": list(headlines(findings, TYPESET)),
         "method": list(method(findings)),
-        "shares": svg([causes.root_cause_chart(findings)] if findings.root_causes else []),
+        "shares": svg([incidents.root_cause_chart(findings)] if findings.root_causes else []),
         "mechanisms": {name: _mechanism(findings, svg, name, most_courses) for name in mechanisms[:MOST_MECHANISMS]},
         "more_mechanisms": len(mechanisms[MOST_MECHANISMS:]),
         "edges": rows,
@@ -169,7 +159,7 @@ def _mechanisms(findings: Findings) -> list[str]:
     return most_changing_first(findings, {**findings.driving_forces, **with_courses})
 
 
-def _mechanism(findings: Findings, svg: _Charts, name: str, most_courses: int) -> tuple[Markup, list[Captioned]]:
+def _mechanism(findings: Findings, svg: Charts, name: str, most_courses: int) -> tuple[Markup, list[Captioned]]:
     """Charts of its force and of what changed. What stayed steady over time gets only a sparkline."""
     charts, steady = [forces.force_chart(findings, name)] if name in findings.driving_forces else [], []
     for rank, course in enumerate(forces.ranked_courses(findings, name)[:most_courses]):
@@ -199,19 +189,7 @@ def _course_sparkline(findings: Findings, name: str, course: Course) -> Captione
     return f"{title}: {interval(min(course.values), max(course.values))}", line
 
 
-def _curve_sparkline(findings: Findings, curve: EffectCurve) -> Markup | str:
-    if causes.has_categories(findings, curve):
-        return ""
-    at = [float(value) for value in curve.at]
-    what = f"mean of {curve.target}" if curve.category is None else shifts.curve_target(curve)
-    title = (
-        f"The {what} goes from {interval(curve.values[0], curve.values[-1])} "
-        f"as {source_name(curve)} goes from {interval(at[0], at[-1])}."
-    )
-    return sparkline(title, curve.values, (curve.low, curve.high), at)
-
-
-def _estimates(findings: Findings, svg: _Charts) -> dict[str, Any]:
+def _estimates(findings: Findings, svg: Charts) -> dict[str, Any]:
     estimates = findings.estimates
     known = [name for name, estimate in estimates.items() if estimate.get("status") != "unknown"]
     known.sort(key=lambda name: not estimates[name].get("parents"))
@@ -227,16 +205,3 @@ def _source(findings: Findings) -> str:
     if isinstance(data, dict):
         return f"the built-in data set {data['builtin']}" if "builtin" in data else "a simulation"
     return "/".join(str(data).replace("\\", "/").split("/")[-2:]) if data else "a table"
-
-
-class _Charts:
-    """Draws charts side by side. matplotlib, which is slow to import, waits for the first."""
-
-    @cached_property
-    def _easel(self) -> Easel:
-        from driftgraph.report.charts.easel import Easel
-
-        return Easel()
-
-    def __call__(self, charts: Iterable[Chart]) -> Markup:
-        return Markup().join(self._easel.svg(chart) for chart in charts)

@@ -13,7 +13,7 @@ from driftgraph.findings.shifts import Change
 from driftgraph.graph import Knowledge
 from driftgraph.report.charts.estimates import describe_estimate
 from driftgraph.report.exports.tables import edge_rows, pair_place
-from driftgraph.report.text import shifts
+from driftgraph.report.text import effects, incidents, shifts
 from driftgraph.report.text.directions import how_sure, why_marked
 from driftgraph.report.text.summary import not_examined
 from driftgraph.report.text.wording import (
@@ -98,7 +98,7 @@ class Explainer:
             sentences = [f"{item.nodes[1]} and {item.nodes[0]}: {_test(item)}." for item in lagged]
             sections.append(Section("Lags that were tried and ruled out", sentences))
         if asked := [effect for effect in self.findings.total_effects if {effect.cause, effect.outcome} == {a, b}]:
-            sections.append(Section("Total effect", list(map(shifts.total_effect_sentence, asked))))
+            sections.append(Section("Total effect", list(map(effects.total_effect_sentence, asked))))
         return sections or [Section(f"No edge from the past of {a} to itself", ["No such lag was found."])]
 
     def variable(self, name: str) -> list[Section]:
@@ -129,7 +129,7 @@ class Explainer:
                     f"Its correlation with the {shifts.factor_name(findings, index)} is {fixed(factor.loadings[name])}."
                 )
         sections = [Section(name, about), *([self.change(name)] if findings.context else [])]
-        sections += self._root_cause(name)
+        sections += [Section(*section) for section in incidents.root_cause_section(findings, name)]
         if name in findings.estimates:
             sections.append(Section(*describe_estimate(name, findings.estimates[name])))
         return sections
@@ -158,21 +158,10 @@ class Explainer:
             f"The mechanism of {name} {'changes' if changes else 'was not found to change'} {how}", sentences
         )
 
-    def _root_cause(self, name: str) -> Iterator[Section]:
-        findings = self.findings
-        for rank, cause in enumerate(findings.root_causes, 1):
-            if cause.variable == name and cause.changed:
-                share = "" if cause.share is None else f", with {shifts.share_text(findings, cause)}"
-                sentence = f"It ranks {rank} of {len(findings.root_causes):,} as a root cause{share}."
-                yield Section(
-                    f"Its mechanism differs {shifts.incident_place(findings)}",
-                    [sentence, *shifts.cause_details(findings, cause)],
-                )
-
     def _edge(self, edge: Edge) -> Iterator[str]:
         findings = self.findings
         yield from how_sure(edge)
-        if effect := shifts.effect_sentence(edge):
+        if effect := effects.effect_sentence(edge):
             yield effect
         known = not self.knowledge.allows(self.number[edge.target], self.number[edge.source])
         yield from why_marked(findings, self.edges_at, edge, known)

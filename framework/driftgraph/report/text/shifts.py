@@ -1,13 +1,21 @@
-"""Changes, root causes, effects, hidden factors and seasons, as sentences in the data's units."""
+"""Changes, hidden factors and seasons, as sentences in the data's units."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
 from driftgraph.data import Label
-from driftgraph.findings import Edge, Findings, HiddenFactor
-from driftgraph.findings.shifts import Change, EffectCurve, Incident, Period, RootCause, TotalEffect
-from driftgraph.report.text.wording import amount, context_name, counted, interval, joined, percent, source_name
+from driftgraph.findings import Findings, HiddenFactor
+from driftgraph.findings.shifts import Change, Incident, Period, RootCause
+from driftgraph.report.text.wording import (
+    amount,
+    context_name,
+    counted,
+    higher_or_lower,
+    in_brackets,
+    joined,
+    percent,
+)
 
 DAY = 86_400
 CYCLES = {"hourly": 3600, "daily": DAY, "weekly": 7 * DAY, "monthly": 30.44 * DAY, "quarterly": 91.31 * DAY}
@@ -40,9 +48,9 @@ def change_sentence(findings: Findings, change: Change, in_full: bool = False) -
     bounds = settled = ""
     if in_full and change.aspect != "shape":
         ends = (change.low, change.high) if change.size >= 0 else (-change.high, -change.low)  # the sign is a word
-        bounds = _bounds(*ends)
+        bounds = in_brackets(*ends)
     if change.settled is not None and abs(change.settled - change.size) > LEAST_BUILD_UP * abs(change.size):
-        settled = f" Through its own past, that comes to {_more(change.settled)}."
+        settled = f" Through its own past, that comes to {higher_or_lower(change.settled)}."
     return f"{what_changed(change)} {place_of(findings, change)}{given}{bounds}.{settled}"
 
 
@@ -50,11 +58,11 @@ def what_changed(change: Change | RootCause) -> str:
     name, size, parent = change.variable, change.size, change.parent if isinstance(change, Change) else None
     of = name if change.category is None else f"the share of {change.category} in {name}"
     if change.aspect == "level" and size is not None:
-        return f"{of if change.category is None else 'T' + of[1:]} is {_more(size)}"
+        return f"{of if change.category is None else 'T' + of[1:]} is {higher_or_lower(size)}"
     if change.aspect == "spread" and size is not None:
         return f"{name} varies {amount(size)} times as much"
     if change.aspect == "gain" and parent and size is not None:
-        return f"The slope of {of} on {parent} is {_more(size)}"
+        return f"The slope of {of} on {parent} is {higher_or_lower(size)}"
     return (
         f"{name} responds differently to its causes"
         if change.aspect == "gain"
@@ -112,86 +120,6 @@ def ways_of_changing(findings: Findings, name: str) -> str:
     return joined(WAYS[way] for way in findings.changes_with.get(name, ()))
 
 
-def incident_place(findings: Findings) -> str:
-    return place_of(findings, findings.incident) if findings.incident else "in the incident"
-
-
-def outcome_name(findings: Findings) -> str:
-    return (findings.incident and findings.incident.outcome) or "the outcome"
-
-
-def incident_sentences(findings: Findings) -> Iterator[str]:
-    incident, where = findings.incident, incident_place(findings)
-    changed = [cause for cause in findings.root_causes if cause.changed]
-    if not changed:
-        first = findings.root_causes[0]
-        lead = f" The best guess is {first.variable}, with {share_text(findings, first)}." if first.share else ""
-        yield f"No mechanism was found to differ {where}, so nothing is blamed.{lead}"
-    else:
-        first, others = changed[0], [cause.variable for cause in changed[1:]]
-        share = "" if first.share is None else f", with {share_text(findings, first)}"
-        also = [f"Also changed: {joined(others, 3)}."] if others else []
-        yield " ".join(
-            [f"The likeliest root cause {where} is {first.variable}{share}.", *cause_details(findings, first), *also]
-        )
-    if incident and incident.outcome and incident.shift is not None:
-        usual = f"its usual {amount(incident.usual)}"
-        if incident.low is not None and incident.high is not None and incident.low <= 0 <= incident.high:
-            yield f"In the incident, {incident.outcome} is not clearly different from {usual}."
-        else:
-            yield f"In the incident, {incident.outcome} is {_more(incident.shift)} than {usual}."
-
-
-def cause_details(findings: Findings, cause: RootCause) -> Iterator[str]:
-    if cause.aspect:
-        given = f", given {joined(cause.given, 3)}" if cause.given and cause.aspect != "gain" else ""
-        once = "" if cause.at is None else f" {during(findings, cause.at, cause.at)} alone"
-        yield f"{what_changed(cause)}{once}{given}."
-    if cause.unless:
-        yield f"It may only be passing a change on, if it is caused by {' or '.join(cause.unless[:3])}."
-
-
-def share_text(findings: Findings, cause: RootCause) -> str:
-    bounds = "" if cause.low is None else f" (95% interval {share_interval(cause)})"
-    return f"{percent(cause.share)} of the shift in {outcome_name(findings)}{bounds}"
-
-
-def share_interval(cause: RootCause) -> str:
-    return "" if cause.low is None else f"{percent(cause.low)} to {percent(cause.high)}"
-
-
-def total_effect_sentence(effect: TotalEffect) -> str:
-    if effect.status != "estimated" or effect.value is None:
-        return f"The data can't tell the effect of {effect.cause} on {effect.outcome}. {effect.reason or ''}".strip()
-    cause = f"one unit more of {effect.cause}"
-    if len(effect.cause_levels) == 2:
-        cause = f"moving {effect.cause} from {effect.cause_levels[0]} to {effect.cause_levels[1]}"
-    outcome = effect.outcome if effect.category is None else f"the share of {effect.category} in {effect.outcome}"
-    moved = _moves(outcome, effect.value, *((None, None) if effect.low == effect.high else (effect.low, effect.high)))
-    after = f" after {counted(effect.lag, 'time step')}" if effect.lag else ""
-    held = f", adjusted for {joined(effect.adjusted_for, 4)}" if effect.adjusted_for else ""
-    steps = joined(f"{amount(later.value, signed=True)} after {later.lag}" for later in effect.later[:4])
-    further = [f"Later: {steps} steps." if steps else "", effect.reason]
-    return " ".join([f"Over all paths, {cause} {moved}{after}{held}.", *filter(None, further)])
-
-
-def effect_sentence(edge: Edge) -> str | None:
-    """Only an arrow has an effect. Another edge has a slope, which a hidden cause or the reverse arrow could give."""
-    if edge.effect is None:
-        return None
-    source, moved = source_name(edge), _moves(edge.target, edge.effect, edge.effect_low, edge.effect_high)
-    curved = " That is a mean: the curve rises in places and falls in others." if edge.sign == 0 else ""
-    if edge.directed:
-        return f"With the other causes held, one unit more of {source} {moved}.{curved}"
-    bounds = _bounds(edge.effect_low, edge.effect_high)
-    caveat = f"That is an effect only if {source} is the cause"
-    return f"The slope of {edge.target} on {source} is {amount(edge.effect)}{bounds}. {caveat}.{curved}"
-
-
-def curve_target(curve: EffectCurve) -> str:
-    return curve.target if curve.category is None else f"share of {curve.category} in {curve.target}"
-
-
 def factor_name(findings: Findings, index: int) -> str:
     return f"hidden factor {index + 1}" if len(findings.hidden_factors) > 1 else "hidden factor"
 
@@ -240,15 +168,3 @@ def _in_domain(findings: Findings, domain: Label) -> str:
         return f"at {domain}"
     panel = findings.context and findings.context.kind == "panel"
     return f"in unit {domain}" if panel else f"where {context_name(findings)} is {domain}"
-
-
-def _more(size: float) -> str:
-    return f"{amount(abs(size))} {'higher' if size >= 0 else 'lower'}"
-
-
-def _bounds(low: float | None, high: float | None) -> str:
-    return "" if low is None or high is None else f" (95% interval {interval(low, high)})"
-
-
-def _moves(target: str, size: float, low: float | None, high: float | None) -> str:
-    return f"changes {target} by {amount(size, signed=True)}{_bounds(low, high)}"

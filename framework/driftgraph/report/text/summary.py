@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from driftgraph.findings import Edge, Findings
 from driftgraph.report.exports.tables import edge_rows
-from driftgraph.report.text import shifts
+from driftgraph.report.text import effects, incidents, shifts
+from driftgraph.report.text.blocks import MOST_LINES, block, table
 from driftgraph.report.text.wording import (
     ASCII,
     KINDS,
@@ -30,8 +31,6 @@ from driftgraph.report.text.wording import (
 )
 
 LEADING_CHANGES = 3
-MOST_LINES = 20  # of each list
-WIDEST_COLUMN = 48  # a longer cell is not cut, but the others are not padded to match it
 
 
 def summary(findings: Findings) -> str:
@@ -39,20 +38,20 @@ def summary(findings: Findings) -> str:
     blocks = [
         list(headlines(findings)),
         list(method(findings)),
-        _root_cause_table(findings),
-        _block(
+        incidents.root_cause_table(findings),
+        block(
             "Changes",
             [shifts.change_sentence(findings, change, in_full=True) for change in changes[:MOST_LINES]],
             len(changes) + sum(findings.changes_left_out.values()),
         ),
         _edge_table(findings),
-        _block(
+        block(
             "Changing mechanisms",
             [_change(findings, name) for name in most_changing_first(findings, findings.changing)],
         ),
-        _block("Seasons", list(shifts.season_lines(findings))),
-        _block("Conflicts", [f"{' -- '.join(item.nodes)}: {item.reason}" for item in findings.conflicts]),
-        _block("Extras", [f"{plugin}: {joined(keys)}" for plugin, keys in findings.extras.items()]),
+        block("Seasons", list(shifts.season_lines(findings))),
+        block("Conflicts", [f"{' -- '.join(item.nodes)}: {item.reason}" for item in findings.conflicts]),
+        block("Extras", [f"{plugin}: {joined(keys)}" for plugin, keys in findings.extras.items()]),
         ["Warnings", *(f"  {warning}" for warning in findings.warnings)] if findings.warnings else [],
     ]
     return "\n\n".join("\n".join(map(harmless, block)) for block in blocks if block)
@@ -61,8 +60,8 @@ def summary(findings: Findings) -> str:
 def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     """What was found: first what the user asked, then what changed, then the graph."""
     if findings.root_causes:
-        yield from shifts.incident_sentences(findings)
-    yield from map(shifts.total_effect_sentence, findings.total_effects)
+        yield from incidents.incident_sentences(findings)
+    yield from map(effects.total_effect_sentence, findings.total_effects)
     blamed = {cause.variable for cause in findings.root_causes if cause.changed}  # these have been told of
     for change in shifts.leading_changes(findings, LEADING_CHANGES):
         if change.variable not in blamed:
@@ -172,18 +171,6 @@ def _change(findings: Findings, name: str) -> str:
     return f"{name}: {'; '.join(notes)}" if notes else name
 
 
-def _root_cause_table(findings: Findings) -> list[str]:
-    changed = [cause for cause in findings.root_causes if cause.changed or cause.share]
-    rows = [
-        [
-            cause.variable + " (no clear change)" * (not cause.changed),
-            *(percent(cause.share), shifts.share_interval(cause), amount(cause.score), p_text(cause.p_value)),
-        ]
-        for cause in changed[:MOST_LINES]
-    ]
-    return _table(["Root causes", "share", "95% interval", "score", "p"], rows, len(changed))
-
-
 def _edge_table(findings: Findings) -> list[str]:
     shown = strongest_first(findings.edges)[:MOST_LINES]
     rows = [
@@ -202,22 +189,4 @@ def _edge_table(findings: Findings) -> list[str]:
     titles = ["Edges", "confidence", "slope", "95% interval", "strength", "p", "oriented by", "recurs"]
     used = {edge.marks for edge in shown} - {"-->"}
     key = [f"  ({ASCII[marks]} is {meaning})" for marks, meaning in KINDS.items() if marks in used]
-    return _table(titles, rows, len(findings.edges)) + key
-
-
-def _table(titles: list[str], rows: list[list[str]], total: int) -> list[str]:
-    """Without the columns that are empty."""
-    cells = [titles, *([f"  {harmless(name)}", *rest] for name, *rest in rows)]
-    columns = [column for column in zip(*cells, strict=True) if any(column[1:])]
-    widths = [min(max(map(len, column)), WIDEST_COLUMN) for column in columns]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)]
-    return lines + _rest(total - len(rows))
-
-
-def _block(title: str, lines: list[str], total: int = 0) -> list[str]:
-    rest = _rest((total or len(lines)) - MOST_LINES)
-    return [title, *(f"  {line}" for line in lines[:MOST_LINES]), *rest] if lines else []
-
-
-def _rest(count: int) -> list[str]:
-    return [f"  ... and {count:,} more"] if count > 0 else []
+    return table(titles, rows, len(findings.edges)) + key

@@ -144,3 +144,11 @@ def variable_named(findings: Findings, name: object) -> str:
     if str(name) not in names:
         raise SpecError(f"The result has no variable {str(name)!r}. {suggestion(str(name), names)}")
     return str(name)
+
+
+def higher_or_lower(size: float) -> str:
+    return f"{amount(abs(size))} {'higher' if size >= 0 else 'lower'}"
+
+
+def in_brackets(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f" (95% interval {interval(low, high)})"
