@@ -15,7 +15,8 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-from markupsafe import Markup
+from jinja2.runtime import Context
+from markupsafe import Markup, escape
 
 from driftgraph.report.text import wording
 
@@ -45,11 +46,26 @@ def environment() -> jinja2.Environment:
     )
     templates.filters.update(fixed=wording.fixed, percent=wording.percent, p=wording.p_text)
     templates.filters.update(amount=wording.amount, chance=wording.chance)
-    style, *scripts = (Markup(loader.get_source(templates, name)[0]) for name in ("page.css", "page.js", "result.js"))
+    templates.filters.update(prose=_prose)
+
+    def source(*names: str) -> Markup:
+        return Markup("\n".join(loader.get_source(templates, name)[0] for name in names))
+
+    scripts = {"script": source("page.js"), "result_script": source("result.js")}
     # A page's policy lets these scripts run, and nothing load.
-    hashes = " ".join(f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in scripts)
-    templates.globals.update(style=style, script=scripts[0], result_script=scripts[1], script_hashes=Markup(hashes))
+    hashes = " ".join(f"'sha256-{b64encode(sha256(each.encode()).digest()).decode()}'" for each in scripts.values())
+    templates.globals.update(scripts, script_hashes=Markup(hashes))
+    templates.globals.update(style=source("page.css"), comparison_style=source("comparison.css"))
     return templates
+
+
+@jinja2.pass_context
+def _prose(values: Context, sentence: str) -> Markup:
+    """A sentence, with what it has in backticks as code. Those in a variable's name are the user's own."""
+    text = wording.harmless(sentence)
+    if any(name in text for name in values.get("names_with_backticks", ())):
+        return escape(text)
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 def inline_svg(figure: Figure, title: str = "") -> Markup:
