@@ -10,12 +10,21 @@ demo: $(VENV)/.product
 test: $(VENV)/.development
 	$(BIN)/pytest -n auto --dist loadfile
 
-# DoWhy holds scipy back, so it gets an environment of its own, with the oldest pandas that we support.
-test-oldest:
-	$(PYTHON) -m venv $(VENV)/oldest
-	$(VENV)/oldest/bin/python -m pip install --quiet 'pip>=25.1'
-	$(VENV)/oldest/bin/python -m pip install --quiet --editable . --group oldest
-	$(VENV)/oldest/bin/pytest tests/data tests/api/test_handover.py
+# Each `name>=version` of pyproject.toml is installed as `name==version`; what those require is the newest that fits.
+OLDEST := $(VENV)/oldest
+OLDEST_TESTS ?= tests
+
+test-oldest: $(OLDEST)/.installed
+	$(OLDEST)/bin/pytest $(OLDEST_TESTS) --ignore tests/report/test_browser.py --ignore tests/plugins/test_peers.py
+
+$(OLDEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	sed -n '/^dependencies/,/^.dependency-groups/p' $< | grep -o '"[^"]*>=[^"]*"' \
+		| sed 's/"//g; s/\[.*\]//; s/>=/==/' > $(OLDEST)/minimums.txt
+	$(OLDEST)/bin/python -m pip install --quiet 'pip>=25.1'
+	$(OLDEST)/bin/python -m pip install --quiet --no-compile --constraint $(OLDEST)/minimums.txt \
+		--editable '.[adjustment,dask,learners,networkx,parquet,spss]' --group oldest
+	touch $@
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .
@@ -25,6 +34,7 @@ lint: $(VENV)/.development
 
 docs: $(VENV)/.product
 	$(BIN)/python docs/generate_reference.py
+	$(BIN)/python docs/draw_demo.py
 
 # Sachs runs only where you have put your own copy of its data.
 BENCHMARKS := $(filter-out $(if $(wildcard data/sachs/data.csv),,%/sachs.toml),$(wildcard specs/benchmarks/*.toml))

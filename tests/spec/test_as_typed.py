@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+import driftgraph
 from driftgraph.errors import SpecError
 from driftgraph.spec import Spec, parse, read_spec
 from driftgraph.spec.loading import fields_from_settings
@@ -68,13 +70,23 @@ def test_a_tetrad_file_is_knowledge(tmp_path):
     ]
     (path := tmp_path / "prior.txt").write_text("\n".join(lines))
     known = read(tmp_path, "run.toml", 'knowledge = "prior.txt"').knowledge
-    assert (known.tiers, known.required) == ((("A",), ("C", "D"), ("E",)), (("A", "C"),))
-    assert set(known.forbidden) == {("C[t-2]", "E"), ("C", "D"), ("D", "C"), ("A", "E")}
+    assert (known.tiers, known.required) == ((("A[t-0]",), ("C[t-0]", "D[t-0]"), ("E[t-0]",)), (("A", "C"),))
+    marked = {("C[t-0]", "D"), ("D[t-0]", "C"), ("A[t-0]", "E")}
+    assert set(known.forbidden) == {("C[t-2]", "E"), *marked, *(("A[t-1]", effect) for effect in "ACD")}
     assert parse(Spec, {"knowledge": path}).knowledge == known
     for text, message in [("\n".join([*lines, "A C D"]), "line 12"), ("A,B", "not a Tetrad knowledge file")]:
         path.write_text(text)
         with pytest.raises(SpecError, match=message):
             parse(Spec, {"knowledge": path})
+
+
+@pytest.mark.parametrize("ban", ["addtemporal\n1 A:1 B:1\n2* A B", "addtemporal\n1 B\n2 A", "forbiddirect\nA B"])
+def test_in_a_tetrad_file_a_column_does_not_cover_its_lags(tmp_path, ban):
+    (path := tmp_path / "prior.txt").write_text(f"/knowledge\n{ban}")
+    a, noise = np.random.default_rng(0).normal(size=(2, 300))
+    table = {"t": np.arange(300), "A": a, "B": a + np.roll(a, 1) + 0.5 * noise}
+    edges = driftgraph.discover(table, context="t", knowledge=path, lags=1).edges
+    assert edges.query("source == 'A' and target == 'B'").lag.tolist() == [1]
 
 
 @pytest.mark.parametrize("table", ['{ name = "vcsgs", most_minutes = 20 }', "{name: vcsgs, most_minutes: 20}"])

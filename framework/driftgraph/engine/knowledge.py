@@ -15,7 +15,7 @@ from driftgraph.stages.time.structure import with_lagged_nodes
 
 
 def check_knowledge_names(known: KnowledgeSpec, columns: list[str]) -> None:
-    """Only the cause of an arrow may have a lag."""
+    """Only the cause of an arrow may have a lag. `A[t-0]` keeps a ban or a tier from covering the lags of A."""
     groups = {"required": known.required, "forbidden": known.forbidden, "tiers": known.tiers}
     groups |= {"exogenous": (known.exogenous,), "randomized": (known.randomized,)}
     for field, listed in groups.items():
@@ -26,6 +26,8 @@ def check_knowledge_names(known: KnowledgeSpec, columns: list[str]) -> None:
                 column, lag = column_and_lag(name, columns)
                 if column not in columns:
                     raise SpecError(f"knowledge.{field}: there is no column {column!r}. {suggestion(column, columns)}")
+                if not lag and (field == "tiers" or (field == "forbidden" and not place)):
+                    continue
                 if place or field not in ("required", "forbidden") or not lag:
                     raise SpecError(f"knowledge.{field}: only a cause can have a lag, of 1 or more, so not {name!r}.")
 

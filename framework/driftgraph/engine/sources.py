@@ -18,17 +18,18 @@ from driftgraph.spec import BuiltIn, Spec
 
 def load_frame(spec: Spec, data: Any = None) -> tuple[pd.DataFrame, Spec]:
     """The clean frame of `data`, or else of the spec's own source; and the spec, with that source's usual context."""
-    source, context = spec.data if data is None else data, None
+    source = spec.data if data is None else data
+    context: tuple[str, ...] = ()
     if source is None:
         raise SpecError("data: name a file, a built-in data set or a simulation.")
     if isinstance(source, Simulation):
         world = source.draw()
-        source, context = world.frame, world.context
+        source, context = world.frame, world.context_columns
     elif isinstance(source, BuiltIn):
-        source, context = {"macro": (_macro, "quarter"), "nile": (_nile, "year")}[source.builtin]
-        source = source()
-    if context and not spec.context and context not in spec.ignore:
-        spec = spec.model_copy(update={"context": (context,)})
+        read, time = {"macro": (_macro, "quarter"), "nile": (_nile, "year")}[source.builtin]
+        source, context = read(), (time,)
+    if context and not spec.context:
+        spec = spec.model_copy(update={"context": tuple(name for name in context if name not in spec.ignore)})
     labels = [name for name, kind in spec.types.items() if kind in ("categorical", "domain")]
     return read_frame(source, spec.read, labels=labels, ignore=spec.ignore, only=_only(spec)), spec
 

@@ -33,11 +33,14 @@ class Knowledge:
         factors: Iterable[int] = (),
     ) -> Knowledge:
         """From a spec's `knowledge`. `nodes` has a name's own node and then its lagged ones; other names are moot."""
+        at_once = {name: f"{name}[t-0]" for name in nodes}  # a column without its lags
+        nodes = {at_once[name]: own[:1] for name, own in nodes.items()} | dict(nodes)
         tier_of = {name: tier for tier, names in enumerate(known.get("tiers", ())) for name in names}
         rest = None if EVERY_OTHER in variables else tier_of.get(EVERY_OTHER)
         tiers = {
             node: tier for name in variables if (tier := tier_of.get(name, rest)) is not None for node in nodes[name]
         }
+        tiers |= {nodes[name][0]: tier_of[at_once[name]] for name in variables if at_once[name] in tier_of}
         randomized = set(known.get("randomized", ())).intersection(variables)
         exogenous = set(known.get("exogenous", ())).intersection(variables) | randomized
         barred = [*known.get("forbidden", ()), *((a, b) for b in exogenous for a in variables if a != b)]

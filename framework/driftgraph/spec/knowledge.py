@@ -25,8 +25,8 @@ class KnowledgeSpec(Frozen):
     )
     forbidden: tuple[tuple[Name, Name], ...] = Field(
         (),
-        description="Arrows [cause, effect] that do not exist, at any lag or at the one that the cause names. "
-        "List both directions for no edge.",
+        description="Arrows [cause, effect] that do not exist, at any lag or at the one that the cause names, "
+        "as in `A[t-2]` or `A[t-0]`. List both directions for no edge.",
     )
     tiers: tuple[Names, ...] = Field(
         (), description='Groups of columns. None causes one in an earlier group. `"*"` is every other variable.'

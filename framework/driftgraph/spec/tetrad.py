@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from itertools import permutations
+from collections.abc import Iterator
+from itertools import islice, permutations, product
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ MOST_BYTES = 2**20
 MOST_PAIRS = 200_000
 _SECTIONS = {"addtemporal": "tiers", "forbiddirect": "forbidden", "requiredirect": "required"}
 _TIER = re.compile(r"(\d+)(\*?)(-?)")
+_LAGGED = re.compile(r"(.+):([1-9]\d*)")  # `X:2` is X two steps earlier
 
 
 def read_tetrad(path: Path) -> dict[str, Any]:
     """The fields of `knowledge`. In a tier `2*` no column causes another, and a tier `2-` causes only the next.
 
-    Lagged names are left out of the tiers: nothing can cause the past anyway.
+    There `X` is X at the present time alone, so as a banned cause or in a tier it becomes `X[t-0]`.
     """
     try:
         with path.expanduser().open(encoding="utf-8-sig") as file:
@@ -29,34 +31,48 @@ def read_tetrad(path: Path) -> dict[str, Any]:
     if len(text) > MOST_BYTES or not lines or lines[0][1][0].lower() != "/knowledge":
         raise ValueError(f"{path} is not a Tetrad knowledge file, which begins with /knowledge and is under 1 MiB.")
     section, tiers = "", dict[int, tuple[list[str], str]]()
-    pairs: dict[str, list[tuple[str, ...]]] = {"forbidden": [], "required": []}
+    pairs: dict[str, list[tuple[str, str]]] = {"forbidden": [], "required": []}
     for number, words in lines[1:]:
         if len(words) == 1 and words[0].lower() in _SECTIONS:
             section = _SECTIONS[words[0].lower()]
         elif section == "tiers" and (tier := _TIER.fullmatch(words[0])):
             names, marks = tiers.get(int(tier[1]), ([], ""))
-            tiers[int(tier[1])] = (
-                [*names, *(word for word in words[1:] if _name(word) == word)],
-                marks + tier[2] + tier[3],
-            )
+            tiers[int(tier[1])] = ([*names, *words[1:]], marks + tier[2] + tier[3])
         elif section in pairs and len(words) == 2:
-            pairs[section].append(tuple(map(_name, words)))
+            pairs[section].append((words[0], words[1]))
         else:
             raise ValueError(
                 f"line {number} of {path} is not one of {', '.join(_SECTIONS)}, a tier or a pair of names."
             )
     ordered = [tiers[number] for number in sorted(tiers)]
-    if sum(len(names) for names, marks in ordered if marks) * sum(len(names) for names, _ in ordered) > MOST_PAIRS:
+    barred = list(islice(_barred_by(ordered), MOST_PAIRS + 1))
+    if len(barred) > MOST_PAIRS:
         raise ValueError(f"the marked tiers of {path} concern more than {MOST_PAIRS:,} pairs.")
-    for place, (names, marks) in enumerate(ordered):
-        barred = [*permutations(names, 2)] if "*" in marks else []
-        if "-" in marks:
-            barred += [(cause, effect) for later, _ in ordered[place + 2 :] for effect in later for cause in names]
-        pairs["forbidden"] += barred
-    return {"tiers": [names for names, _ in ordered if names], **pairs}
+    present = [[_at_its_time(word) for word in names if not _LAGGED.fullmatch(word)] for names, _ in ordered]
+    return {
+        "tiers": [names for names in present if names],
+        # Nothing can cause the past anyway.
+        "forbidden": [(_at_its_time(a), b) for a, b in (*pairs["forbidden"], *barred) if not _LAGGED.fullmatch(b)],
+        "required": [(_name(a), _name(b)) for a, b in pairs["required"]],
+    }
+
+
+def _barred_by(tiers: list[tuple[list[str], str]]) -> Iterator[tuple[str, str]]:
+    """The arrows that the tiers rule out, beyond those that the order of their present columns does."""
+    for place, (names, marks) in enumerate(tiers):
+        lagged = [word for word in names if _LAGGED.fullmatch(word)]
+        for earlier, _ in tiers[:place] if lagged else ():
+            yield from product(lagged, earlier)
+        if "*" in marks:
+            yield from permutations(names, 2)
+        for later, _ in tiers[place + 2 :] if "-" in marks else ():
+            yield from product(names, later)
 
 
 def _name(word: str) -> str:
-    """Tetrad writes `X:2` for X two steps earlier."""
-    lagged = re.fullmatch(r"(.+):(\d+)", word)
+    lagged = _LAGGED.fullmatch(word)
     return lagged_name(lagged[1], int(lagged[2])) if lagged else word
+
+
+def _at_its_time(word: str) -> str:
+    return _name(word) if _LAGGED.fullmatch(word) else f"{word}[t-0]"
