@@ -12,7 +12,7 @@ import numpy as np
 
 import driftgraph
 from driftgraph.data.reading import read_frame
-from driftgraph.numerics.ridge import Ridge
+from driftgraph.numerics.least_squares import Ridge
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.simulate import Simulation
 

@@ -8,10 +8,12 @@ from driftgraph.api.queries import study_of
 from driftgraph.data import Node
 from driftgraph.data.names import column_and_lag
 from driftgraph.findings import DrivingForce
-from driftgraph.mechanisms.modules import values_of
+from driftgraph.models import Models
+from driftgraph.models.mechanism.terms import values_of
 from driftgraph.plugin import Discovery
 from driftgraph.stages import with_changes, with_effects
-from driftgraph.stages.questions import with_answers
+from driftgraph.stages.questions import with_total_effects
+from driftgraph.stages.root_causes.stage import with_root_causes
 
 
 def known(frame, edges, context=(), changing=(), jumps=None, **fields):
@@ -20,12 +22,12 @@ def known(frame, edges, context=(), changing=(), jumps=None, **fields):
     table, marked = study.table, [(a, b, marks) for a, marks, b in map(str.split, edges)]
     lagged = sorted({term for a, *_ in marked if (term := column_and_lag(a, ()))[1]})
     nodes = [Node(name, "continuous", lag) for name, lag in lagged]
-    values = [values_of(table, (table.index(name), lag))[0] for name, lag in lagged]
-    table = replace(table.with_nodes(nodes, values), has_time_structure=bool(lagged))
+    values = [values_of(Models(table), (table.index(name), lag))[0] for name, lag in lagged]
+    table = table.with_nodes(nodes, values).with_structure(is_examined=bool(lagged))
     discovery = Discovery.from_edges(table, [*marked, *((table.context_node, name) for name in changing)])
     empty = {"parents": [], "context": [], "components": [], "eigenvalues": [], "explained": []}
     forces = {name: DrivingForce(**empty, change_points=times) for name, times in (jumps or {}).items()}
-    return replace(study, table=table), discovery.with_findings(driving_forces=forces)
+    return replace(study, table=table, models=Models(table)), discovery.with_findings(driving_forces=forces)
 
 
 def changes_of(*args, **fields):
@@ -41,7 +43,8 @@ def effects_of(*args, **fields):
 
 
 def answers_of(*args, **fields):
-    return with_answers(*known(*args, **fields)).findings
+    study, discovery = known(*args, **fields)
+    return with_root_causes(study, with_total_effects(study, discovery)).findings
 
 
 def with_memory(noise, memory):

@@ -114,7 +114,7 @@ def test_a_causal_learn_class_is_given_all_of_the_seasons(cit):
     frame = WORLD.frame[[A, B]].assign(**{name: wave + rng.normal(size=300) for name in (A, B)}, time=range(300))
     table = with_time_structure(build_table(frame, ["time"]), Settings())
     query = Query((0,), (1,), table.exogenous[:1])
-    assert table.seasons is not None
+    assert table.structure.seasons is not None
     assert from_causal_learn(cit.FisherZ, "theirs")(table).test(query)[0] == pytest.approx(
         FisherZ(table).test(query)[0]
     )

@@ -7,8 +7,8 @@ import pytest
 import driftgraph
 from core_samples import pairs
 from driftgraph.api.queries import study_of
-from driftgraph.data.features import features_of
-from driftgraph.mechanisms.likelihood import MechanismModel
+from driftgraph.models import Models
+from driftgraph_plugins.likelihood.model import MechanismModel
 
 ROWS = 1500
 QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}, "workers": 1}
@@ -89,7 +89,7 @@ def test_a_wavy_effect_keeps_its_edge_given_many_variables():
 def test_a_cause_of_the_spread_alone_fits_better_than_the_reverse():
     leads = []
     for volatility, noise in np.random.default_rng(0).normal(size=(6, 2, 2000)):
-        model = MechanismModel(study_of(pd.DataFrame({"A": volatility, "X": np.exp(volatility) * noise}), {}).table)
+        model = MechanismModel(study_of(pd.DataFrame({"A": volatility, "X": np.exp(volatility) * noise}), {}).models)
         gains = [model.fit(v, frozenset({1 - v})).log_evidence - model.fit(v, frozenset()).log_evidence for v in (0, 1)]
         leads.append(gains[1] - gains[0])
     assert min(leads) > 0
@@ -99,7 +99,7 @@ def test_a_fitted_curve_holds_next_to_none_of_its_responses_noise():
     errors = []
     for age, noise in np.random.default_rng(0).normal(size=(5, 2, 600)):
         table = study_of(pd.DataFrame({"A": age, "X": 5 * (age > 0.4) + noise}), {}).table
-        leading, step = features_of(table).of(0)[:2], 5.0 * (table.values[0] > 0.4)
+        leading, step = Models(table).basis(0)[:2], 5.0 * (table.values[0] > 0.4)
         errors.append(np.var(step - leading @ step / 600 @ leading))
     assert np.median(errors) < 0.035  # all its features together would take in about 0.06
 

@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 import driftgraph
 from driftgraph.api.queries import study_of
-from driftgraph.stages.time.baseline import Baseline
+from driftgraph.models.local_design import LocalDesign
 
 QUICK = {"orientation": [], "workers": 1}
 NO_FORCES = {"forces": {"components": 0}}
@@ -104,7 +104,7 @@ def test_only_a_positive_series_with_steps_in_proportion_to_its_level_grows():
         [np.exp(steps[0].cumsum()), 1 + steps[1].cumsum(), np.exp(steps[2].cumsum()) - 2, np.exp(50 * steps[3])]
     )
     table = study_of(over_time(values), {"context": "t"}).table
-    assert [table.nodes[variable].grows for variable in table.variables] == [True, False, False, False]
+    assert table.structure.growing == {0}
 
 
 @pytest.mark.parametrize(
@@ -130,12 +130,12 @@ def test_a_short_series_may_have_a_memory_without_changing():
 
 def test_short_walks_have_no_seasons():
     tables = (study_of(over_time(shocks(seed, 56).cumsum(1)), {"context": "t"}).table for seed in range(60))
-    assert sum(table.seasons is not None for table in tables) <= 1
+    assert sum(table.structure.seasons is not None for table in tables) <= 1
 
 
 def test_a_local_trend_follows_the_clock_between_uneven_stamps():
     table = study_of(uneven_stamps(0), {"context": "t"}).table
-    left = Baseline(table, np.arange(table.rows)).ahead(table.context.stamps[None])
+    left = LocalDesign(table, np.arange(table.rows)).ahead(table.context.stamps[None])
     assert np.mean(np.abs(left) < 1e-9) > 0.95  # a stretch of three rows or fewer has no slope
 
 

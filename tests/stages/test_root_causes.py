@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from driftgraph.errors import DriftgraphError
 from driftgraph.stages import with_changes, with_effects
-from driftgraph.stages.questions import with_answers
 from driftgraph.stages.root_causes import shares
+from driftgraph.stages.root_causes.stage import with_root_causes
 from shift_samples import answers_of, known, with_memory
 
 START, CHAIN = 500, ["a --> b", "b --> c"]
@@ -163,7 +163,7 @@ def test_any_columns_give_finite_numbers_or_a_clear_error(kinds, units, has_time
     asked = {"incident": int(time.max() * 0.8) + 1 if "t" in context else "u1", "outcome": "c", "effects": ["a", "c"]}
     try:
         study, found = known(frame.assign(**context), edges, list(context), "abc", **asked)
-        for stage in (with_changes, with_effects, with_answers):
+        for stage in (with_changes, with_effects, with_root_causes):
             found = stage(study, found)
     except DriftgraphError:
         return

@@ -9,9 +9,10 @@ import driftgraph
 from core_samples import graph, lagged, pairs
 from driftgraph.api.queries import study_of
 from driftgraph.data import build_table
+from driftgraph.models import Models
+from driftgraph.models.local_design import LocalDesign
 from driftgraph.simulate import Simulation
 from driftgraph.stages import steadiness
-from driftgraph.stages.time.baseline import Baseline
 
 TIME = np.arange(800)
 TWO = np.array([[1.0], [0.8], [0], [0]])
@@ -56,7 +57,7 @@ def test_seasons_are_reported_with_their_period():
 
 def test_smooth_drift_in_a_long_table_is_no_season():
     frame = Simulation(simulate="paper", rows=120_000).draw().frame
-    assert study_of(frame, {"context": "time"}).table.seasons is None
+    assert study_of(frame, {"context": "time"}).table.structure.seasons is None
 
 
 def test_lagged_causes_are_found_at_their_lag_whatever_their_shape():
@@ -112,7 +113,7 @@ def test_one_repeated_stamp_does_not_cost_the_lags():
 
 def seasons_of(values, **fields):
     frame = table(values, t=pd.date_range("2021-01-04", periods=values.shape[1], freq="h"))
-    return study_of(frame, {"context": "t", **fields}).table.cycles
+    return study_of(frame, {"context": "t", **fields}).table.structure.cycles
 
 
 def test_a_season_of_any_shape_is_reported_without_its_harmonics():
@@ -191,7 +192,7 @@ def test_the_false_memory_of_a_baseline_equals_that_measured_on_white_noise():
     frame = table(
         np.random.default_rng(0).normal(size=(1, 900)), unit=np.repeat(list("abc"), 300), t=np.arange(900) % 300
     )
-    baseline, lags = Baseline(build_table(frame, ["unit", "t"]), np.arange(900)), np.array([1, 5, 12, 24])
+    baseline, lags = LocalDesign(build_table(frame, ["unit", "t"]), np.arange(900)), np.array([1, 5, 12, 24])
     left = baseline.ahead(np.random.default_rng(1).normal(size=(400, 900)))
     measured = [np.sum(left[:, lag:] * left[:, :-lag]) / left.size for lag in lags]
     assert baseline.false_memory(lags) == pytest.approx(measured, abs=0.006)
@@ -206,7 +207,9 @@ def test_white_noise_in_a_panel_has_no_memory():
 def test_a_series_with_a_memory_needs_more_evidence_of_change(monkeypatch):
     def alarms():
         tables = (study_of(table(remembering(noise[None], 0.9)), {"context": "t"}).table for noise in noises)
-        return sum(steadiness.change_test(own, 0, frozenset(own.past[0])).p_value < 0.02 for own in tables)
+        return sum(
+            steadiness.change_test(Models(own), 0, frozenset(own.structure.past[0])).p_value < 0.02 for own in tables
+        )
 
     noises = np.random.default_rng(0).normal(size=(150, 800))
     assert (found := alarms()) <= 3

@@ -13,12 +13,13 @@ import pandas as pd
 
 from driftgraph.data import Label, Table
 from driftgraph.data.names import lagged_name
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.groups import ROWS_FOR_A_LEVEL, Groups, window_count, windows
-from driftgraph.mechanisms.inputs import Term
-from driftgraph.mechanisms.modules import module_terms
+from driftgraph.models.context_design import ROWS_FOR_A_LEVEL, window_count, windows
+from driftgraph.models.mechanism.inputs import Term
+from driftgraph.models.mechanism.terms import module_terms
 from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.groups import Groups
 from driftgraph.report.exports.network import distinct
+from driftgraph.stages.fitted_graph import FittedGraph
 
 MOST_CATEGORIES = 300  # each costs the other tool a column of indicators
 MOST_PHASES = 24
@@ -30,7 +31,7 @@ class Handover(NamedTuple):
     graph: Any
 
 
-def handover(found: Discovered, dag: Any) -> Handover:
+def handover(found: FittedGraph, dag: Any) -> Handover:
     """`dag` is `to_dag()`, and is changed."""
     table, about = found.table, dict(dag.nodes(data=True))
     contexts = [name for name, fields in about.items() if fields["kind"] == "context"]
@@ -44,7 +45,7 @@ def handover(found: Discovered, dag: Any) -> Handover:
         if fields["kind"] not in ("context", "hidden")
     }
     for variable in table.variables:
-        for node, lag in module_terms(table, variable, found.sources[variable]):
+        for node, lag in module_terms(table, variable, found.parents[variable]):
             if lag:
                 if (node, lag) not in names:
                     names[node, lag] = distinct([lagged_name(table.nodes[node].name, lag)], dag.nodes)[0]
@@ -85,7 +86,7 @@ def _column(labels: tuple[Label, ...], values: Floats) -> Floats | pd.Categorica
     return pd.Categorical.from_codes(values.astype(int), pd.Index(labels)) if len(labels) > 2 else values
 
 
-def _context_parts(found: Discovered) -> dict[str, Any]:
+def _context_parts(found: FittedGraph) -> dict[str, Any]:
     """Each row's domain, window of time, and phase in each season."""
     table, context = found.table, found.table.context
     assert context
@@ -96,7 +97,7 @@ def _context_parts(found: Discovered) -> dict[str, Any]:
         breaks = {stamp for variable in table.variables for stamp in found.breaks(variable)}
         parts["(period)"] = windows(stamps, min(count, MOST_CATEGORIES), breaks)[context.stamp]
         clock = context.clock[context.stamp]
-        for period in sorted({period for periods in table.cycles.values() for period in periods}):
+        for period in sorted({period for periods in table.structure.cycles.values() for period in periods}):
             phases = min(round(period), MOST_PHASES)
             parts[f"(season {period:g})"] = np.round(clock / period * phases).astype(int) % phases
     return parts

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from driftgraph.api.handover import Handover
     from driftgraph.findings.estimates import Distribution
     from driftgraph.findings.shifts import TotalEffect
-    from driftgraph.mechanisms.discovered import Discovered
+    from driftgraph.stages.fitted_graph import FittedGraph
 
 RESULT_FILES = ("edges.csv", "report.html", "spec.toml", "result.json")  # the last marks the folder as whole
 
@@ -31,7 +31,7 @@ RESULT_FILES = ("edges.csv", "report.html", "spec.toml", "result.json")  # the l
 class Result(Views):
     """The findings of a run, as tables, words, figures and files."""
 
-    _discovered: Discovered | None = field(default=None, compare=False)  # a saved result keeps no rows
+    _discovered: FittedGraph | None = field(default=None, compare=False)  # a saved result keeps no rows
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -84,7 +84,7 @@ class Result(Views):
 
         return handover(self._rows("Call this on what `discover` or `run` returns."), self.to_dag())
 
-    def _rows(self, advice: str) -> Discovered:
+    def _rows(self, advice: str) -> FittedGraph:
         if self._discovered is None:
             raise SpecError(f"This needs the rows, which a saved result does not keep. {advice}")
         return self._discovered

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from inspect import Parameter, cleandoc, signature
 from os import PathLike
 from pathlib import Path
-from time import perf_counter
 from typing import Any, TypeVar
 
 from driftgraph.api.inputs import holds_values, spec_and_frame
@@ -17,6 +16,7 @@ from driftgraph.engine.pipeline import answer
 from driftgraph.engine.store.files import check_writable, refuse_to_overwrite
 from driftgraph.errors import SpecError
 from driftgraph.plugin import Progress, Settings
+from driftgraph.plugin.stopwatch import Stopwatch
 from driftgraph.spec import Spec, parse, read_spec
 from driftgraph.spec.resources import Resources
 
@@ -104,16 +104,16 @@ def run_spec(
         check_writable(folder)
         if not overwrite:
             refuse_to_overwrite(folder, RESULT_FILES)
-    began = perf_counter()
-    table, spec = load_table(spec, frame)
-    seconds_to_load = perf_counter() - began
+    stopwatch = Stopwatch()
+    table, spec = load_table(spec, frame, stopwatch)
     with Executor(resources.workers, resources.cluster) as executor:
-        findings, discovered = answer(table, spec, progress, executor, checkpoint=folder)
+        run = answer(table, spec, progress, executor, folder, stopwatch)
+        findings = run.findings
         if spec.stability:
             from driftgraph.compare.stability import with_stability
 
             findings = with_stability(table, spec, findings, folder and folder / "store", progress, executor)
-    result = Result(findings.model_copy(update={"timings": {"load": seconds_to_load, **findings.timings}}), discovered)
+    result = Result(findings, run.discovered)
     if folder:
         result.save(folder, overwrite)
     return result

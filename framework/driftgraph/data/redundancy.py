@@ -12,7 +12,7 @@ import pandas as pd
 from driftgraph.data.table import Node, Table
 from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Bools, Floats, Ints
-from driftgraph.numerics.ridge import cholesky
+from driftgraph.numerics.least_squares import cholesky
 
 UNEXPLAINED = 1e-9  # a share of the variance that only rounding can leave
 SPARE_ROWS = 10  # with fewer rows than this beyond the columns, a fit can be exact by chance

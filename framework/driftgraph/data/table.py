@@ -6,19 +6,19 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from driftgraph.data.context import Context, Label
 from driftgraph.data.names import lagged_name
+from driftgraph.data.structure import Structure
 from driftgraph.errors import SpecError, suggestion
 from driftgraph.numerics.arrays import (
     Bools,
     Floats,
     Ints,
     as_span,
-    clipped_and_standardised,
     indicators,
     normal_scores,
     read_only,
@@ -41,7 +41,6 @@ class Node:
     lag: int = 0
     labels: tuple[Label, ...] = ()  # a categorical column's value k stands for labels[k]
     is_hidden: bool = False  # the estimate of a factor that was not measured
-    grows: bool = False  # by a share of itself at each step, so that its logarithm is the simpler series
 
     def __str__(self) -> str:
         return lagged_name(self.name, self.lag)
@@ -63,18 +62,13 @@ class Table:
     nodes: tuple[Node, ...]
     values: Floats  # (nodes, rows) in the user's units; NaN is a missing cell
     context: Context | None = None
-    past: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> lagged nodes that may cause it
-    seasons: Floats | None = None  # (features, rows): the sines and cosines of which the seasons are made
-    cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps
-    has_time_structure: bool = False  # whether lags and seasons were looked for
+    structure: Structure = field(default_factory=Structure)
     warnings: tuple[str, ...] = ()
-    whole: Table | None = None  # where this is one of its folds
-    rows_in_whole: Ints | None = None
     given_order: Ints | None = None  # each row's place in the user's table; None if they declared the rows independent
     defined: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> those of which it is a formula
 
     def __post_init__(self) -> None:
-        read_only(self.values, self.seasons, self.given_order)
+        read_only(self.values, self.given_order)
 
     @property
     def rows(self) -> int:
@@ -117,9 +111,7 @@ class Table:
 
     @cached_property
     def _further_own_lags(self) -> frozenset[int]:
-        wanted = {
-            node for v, nodes in self.past.items() for node in nodes if self.nodes[node].name != self.nodes[v].name
-        }
+        wanted = {node for v, nodes in self.structure.past.items() for node in nodes if self.variable_of(node) != v}
         return frozenset(node for node in self.nodes_with("lag") if self.nodes[node].lag > 1 and node not in wanted)
 
     def may_bend(self, node: int) -> bool:
@@ -136,9 +128,18 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of all that a test can see: the data, and the nodes that preparation added."""
+        added = self.nodes[len(self.variables) :]
+        digest = hashlib.sha256(repr([self.data_hash, added]).encode())
+        digest.update(np.ascontiguousarray(self.values[len(self.variables) :]).data)
+        return digest.hexdigest()
+
+    @cached_property
+    def data_hash(self) -> str:
         """A hash of every name, type, cell and context value."""
-        digest = hashlib.sha256(repr([(n.name, n.kind, n.lag, n.labels) for n in self.nodes]).encode())
-        digest.update(np.ascontiguousarray(self.values).data)
+        count = len(self.variables)
+        digest = hashlib.sha256(repr([(node.name, node.kind, node.labels) for node in self.nodes[:count]]).encode())
+        digest.update(np.ascontiguousarray(self.values[:count]).data)
         if context := self.context:
             digest.update(repr(context.domains).encode() + context.stamps.tobytes())
             digest.update(context.domain.tobytes() + context.stamp.tobytes())
@@ -155,6 +156,10 @@ class Table:
             raise SpecError(f"There is no column {name!r} in the search. {suggestion(name, self._indices)}")
         return self._indices[name]
 
+    def variable_of(self, node: int) -> int:
+        """The node of which this is a lag. Any other node is its own."""
+        return self._indices[self.nodes[node].name] if self.nodes[node].lag else node
+
     def names(self, nodes: Iterable[int]) -> list[str]:
         return [str(self.nodes[node]) for node in nodes]
 
@@ -167,29 +172,24 @@ class Table:
         if node not in self._scores:
             values = self.values[node]
             if self.nodes[node].kind == "categorical":
-                members = self.by_frequency(node)
-                values = np.arange(len(members), 0, -1) @ members + 0 * values
+                values = 0 * values - np.argsort(self.commonest(node))[np.nan_to_num(values).astype(int)]
             self._scores[node] = normal_scores(values)
             read_only(self._scores[node])
         return self._scores[node]
 
-    def standardised(self, node: int) -> Floats:
-        """An ordered node with unit variance and its wild values pulled in; on a log scale if it grows."""
-        return clipped_and_standardised(np.log(self.values[node]) if self.nodes[node].grows else self.values[node])
-
-    def by_frequency(self, node: int) -> Floats:
-        """A categorical node's indicators, commonest first. Ties go by a category's rows, never by its label."""
-        codes = np.nan_to_num((self.whole or self).values[node], nan=-1).astype(int) + 1
+    def commonest(self, node: int) -> Ints:
+        """A categorical node's codes, commonest first. Ties go by a category's rows, never by its label."""
+        codes = np.nan_to_num(self.values[node], nan=-1).astype(int) + 1
         counts = np.bincount(codes, 1 + np.arange(len(codes)) / len(codes) ** 2, len(self.nodes[node].labels) + 1)
-        return self.numeric(node)[np.argsort(-counts[1:])]
+        return np.argsort(-counts[1:])
 
     def numeric(self, node: int) -> Floats:
         """(features, rows): the values of an ordered node, or indicators of a categorical one."""
         kind, values = self.nodes[node].kind, self.values[node]
         if kind == "context" and self.context:
             return self.context.numeric()
-        if kind == "season" and self.seasons is not None:
-            return self.seasons
+        if kind == "season" and self.structure.seasons is not None:
+            return self.structure.seasons
         if kind == "categorical":
             return indicators(np.nan_to_num(values, nan=-1).astype(int), len(self.nodes[node].labels))
         return values[None]
@@ -211,9 +211,12 @@ class Table:
             self,
             values=self.values[:, span],
             context=self.context and self.context.take(rows),
-            seasons=None if self.seasons is None else self.seasons[:, span],
+            structure=self.structure.on_rows(span),
             given_order=None if self.given_order is None else self.given_order[span],
         )
+
+    def with_structure(self, **found: Any) -> Table:
+        return replace(self, structure=replace(self.structure, **found))
 
     def with_nodes(self, nodes: Sequence[Node], values: Iterable[Floats]) -> Table:
         """The table with further nodes, each in the place of its role."""
@@ -231,10 +234,9 @@ class Table:
             sums, counts = (np.bincount(context.domain, each) for each in (np.nan_to_num(values[node]), present))
             values[node] -= (sums / np.maximum(counts, 1))[context.domain]
         pooled = replace(context, domain=np.zeros(self.rows, dtype=int), domains=("",), stamp=context.stamp[order])
-        seasons = None if self.seasons is None else self.seasons[:, order]
-        nodes = tuple(replace(node, grows=False) for node in self.nodes)  # they are no longer positive
+        structure = replace(self.structure.on_rows(order), growing=frozenset())  # they are no longer positive
         given = None if self.given_order is None else self.given_order[order]
-        return replace(self, nodes=nodes, values=values[:, order], context=pooled, seasons=seasons, given_order=given)
+        return replace(self, values=values[:, order], context=pooled, structure=structure, given_order=given)
 
     def folds(self, count: int, consecutive: bool) -> list[Table]:
         """All the rows, in parts of equal size: stretches of the context, or each spread over the whole of it."""
@@ -246,22 +248,20 @@ class Table:
         parts = []
         for rows in (np.flatnonzero(fold == each) for each in range(count)):
             part = self.take(rows)
-            context = self.context.stretch(rows) if consecutive and self.context else part.context
-            parts.append(replace(part, context=context, whole=self, rows_in_whole=rows))
+            if consecutive and self.context:
+                stamps = np.unique(self.context.stamp[rows])
+                inside = [at for at in self.structure.breaks if stamps[0] < at <= stamps[-1]]
+                structure = replace(part.structure, breaks=tuple(np.searchsorted(stamps, inside).tolist()))
+                part = replace(part, context=self.context.stretch(rows), structure=structure)
+            parts.append(part)
         return parts
-
-    @cached_property
-    def _thinned(self) -> dict[int, Table]:
-        return {}
 
     def thinned(self, most: int) -> Table:
         """About `most` rows, spread evenly over every domain and all of time, whatever the domains are called."""
         if self.rows <= most:
             return self
-        if most not in self._thinned:
-            place = np.arange(self.rows)
-            if self.context:
-                place -= np.searchsorted(self.context.domain, self.context.domain)
-            # Multiples of the golden ratio are evenly spread, yet in step with no season.
-            self._thinned[most] = self.take(np.flatnonzero(place * GOLDEN_RATIO % 1 < most / self.rows))
-        return self._thinned[most]
+        place = np.arange(self.rows)
+        if self.context:
+            place -= np.searchsorted(self.context.domain, self.context.domain)
+        # Multiples of the golden ratio are evenly spread, yet in step with no season.
+        return self.take(np.flatnonzero(place * GOLDEN_RATIO % 1 < most / self.rows))

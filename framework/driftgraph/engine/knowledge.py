@@ -39,7 +39,7 @@ def with_required_lags(table: Table, known: KnowledgeSpec) -> Table:
     for cause, effect in known.required:
         column, lag = column_and_lag(cause, variable)
         if lag and column in variable and effect in variable:
-            if not (table.context and table.has_time_structure) or (table.context.previous(lag) < 0).all():
+            if not (table.context and table.structure.is_examined) or (table.context.previous(lag) < 0).all():
                 raise SpecError(
                     f"knowledge.required: no row has a value of {cause!r}. It needs a time as the context that "
                     "reaches so far back, and an algorithm that uses lags."

@@ -52,7 +52,7 @@ def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
         ],
         "changing": [] if context is None else table.names(sorted(graph.neighbours[context])),
         "change_tests": {names[v]: evidence(witness) for (v, other), witness in witnesses.items() if other == context},
-        "seasons": table.cycles,
+        "seasons": table.structure.cycles,
         "separating_sets": [
             Separation((names[a], names[b]), tuple(map(name_of, given)), _number(p_value), _number(effect), rows)
             for (a, b), (given, p_value, effect, rows) in witnesses.items()

@@ -9,7 +9,6 @@ from functools import cache, partial
 from importlib.metadata import version
 from math import isnan
 from pathlib import Path
-from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,19 +24,23 @@ from driftgraph.engine.store.provenance import plugins_of
 from driftgraph.engine.validation import check_discovery
 from driftgraph.errors import listing
 from driftgraph.findings import Findings
-from driftgraph.mechanisms.discovered import Discovered
 from driftgraph.numerics.runtime import one_blas_thread, patient_garbage_collector
 from driftgraph.plugin import Algorithm, Answers, CITest, Discovery, Pattern, Progress, Queries, Study, blamed_on
 from driftgraph.plugin.contracts.questions import Questions
-from driftgraph.plugin.levels import reachable_level, refuse_undeclared_floor
+from driftgraph.plugin.levels import refuse_undeclared_floor
+from driftgraph.plugin.stopwatch import Stopwatch
 from driftgraph.spec import Spec
-from driftgraph.stages import with_forces
-from driftgraph.stages.questions import check_questions, with_answers
+from driftgraph.stages import with_changes, with_effects, with_forces
+from driftgraph.stages.fitted_graph import FittedGraph
+from driftgraph.stages.questions import check_questions, with_total_effects
+from driftgraph.stages.root_causes.stage import with_root_causes
 
 
 class Run(NamedTuple):
     findings: Findings
-    discovered: Discovered  # the table and its graph, for later questions
+    discovered: FittedGraph  # the table and its graph, for later questions
+    study: Study
+    discovery: Discovery  # as the algorithm returned it
 
 
 def execute(spec: Spec, data: Any = None) -> Findings:
@@ -57,35 +60,50 @@ def answer(
     progress: Progress | None = None,
     executor: Executor | None = None,
     checkpoint: Path | None = None,
+    stopwatch: Stopwatch | None = None,
 ) -> Run:
     """Run a spec that `load_table` resolved: the search, and then its questions.
 
     The executor spreads the tests. If the run is interrupted, those finished are kept in the `checkpoint` folder.
     """
     assert spec.algorithm
-    began, algorithm = perf_counter(), create(spec.algorithm)
+    algorithm = create(spec.algorithm)
     check_questions(table, spec)
+    dispatch = partial(_spread, executor or Executor(workers=1))
     with one_blas_thread():
-        study = build_study(table, spec, progress or Progress(), partial(_spread, executor or Executor(workers=1)))
-        study = replace(study, alpha=reachable_level(study.tester.test, study.alpha, study.alpha_is_given))
+        study = build_study(table, spec, progress or Progress(), dispatch, stopwatch)
         with keeping_tests(study.tester, spec, checkpoint):
-            with blamed_on(algorithm):
+            with study.stopwatch.stage("search"), blamed_on(algorithm):
                 discovery = algorithm.run(study)
             check_discovery(algorithm, study, discovery)
             refuse_undeclared_floor(study.tester, discovery.pattern.skeleton.alpha or study.alpha)
-            if algorithm.wants_forces:
-                discovery = with_forces(study, discovery)
-            examined = algorithm.reports_changes and table.context is not None
-            discovery = replace(discovery, findings={"changes_examined": examined, **discovery.findings})
-            denied = denied_requirements(study, discovery.pattern) if spec.test else ()
-            discovery = with_answers(study, discovery.with_findings(*denied))
-    findings = _findings(algorithm, study, spec, discovery, {"search": perf_counter() - began})
-    return Run(findings, Discovered(study, discovery))
+            return conclude(study, discovery, spec)
 
 
-def _findings(
-    algorithm: Algorithm, study: Study, spec: Spec, discovery: Discovery, timings: dict[str, float]
-) -> Findings:
+def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
+    """Take an algorithm's graph through the later stages that it has not run itself, to the findings."""
+    assert spec.algorithm
+    algorithm, done = create(spec.algorithm), found.findings
+    examined = algorithm.reports_changes and study.table.context is not None
+    discovery = replace(found, findings={"changes_examined": examined, **done})
+    if spec.test:
+        discovery = discovery.with_findings(*denied_requirements(study, discovery.pattern))
+    wants_effects = algorithm.wants_effects or bool(spec.effects)
+    stages = (
+        ("forces", with_forces, algorithm.wants_forces and "driving_forces" not in done),
+        ("changes", with_changes, algorithm.wants_changes and "changes" not in done),
+        ("effects", with_effects, wants_effects and "effect_curves" not in done),
+        ("effects", with_total_effects, bool(spec.effects)),
+        ("root causes", with_root_causes, spec.incident is not None),
+    )
+    for name, stage, is_due in stages:
+        if is_due:
+            with study.stopwatch.stage(name):
+                discovery = stage(study, discovery)
+    return Run(_findings(algorithm, study, spec, discovery), FittedGraph(study, discovery), study, found)
+
+
+def _findings(algorithm: Algorithm, study: Study, spec: Spec, discovery: Discovery) -> Findings:
     table, tester, alpha = study.table, study.tester, discovery.pattern.skeleton.alpha or study.alpha
     counts = {"tests": tester.computed, "untestable": tester.untestable, "largest_set": tester.largest_set}
     document = {
@@ -93,9 +111,9 @@ def _findings(
         "warnings": [*table.warnings, *discovery.warnings, *_untested(study, discovery.pattern)],
         "search": spec.test and {"alpha": alpha, "variant": discovery.variant, **counts},
         "spec": spec.to_dict(),
-        "data_hash": table.fingerprint,
+        "data_hash": table.data_hash,
         "versions": versions(spec),
-        "timings": timings,
+        "timings": dict(study.stopwatch.seconds),
         **discovery.findings,
     }
     with blamed_on(algorithm):

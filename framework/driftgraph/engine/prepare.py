@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from dataclasses import replace
 from math import nan
 from typing import Any
@@ -10,6 +11,7 @@ from driftgraph.data import Table, build_table
 from driftgraph.engine.knowledge import check_knowledge_names, knowledge_of, with_required_lags
 from driftgraph.engine.sources import load_frame
 from driftgraph.errors import DataError, PluginError, SpecError, listing
+from driftgraph.models import Models
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import (
     Algorithm,
@@ -26,6 +28,8 @@ from driftgraph.plugin import (
     registry,
 )
 from driftgraph.plugin.contracts.algorithm import USUAL
+from driftgraph.plugin.levels import reachable_level
+from driftgraph.plugin.stopwatch import Stopwatch
 from driftgraph.plugin.tester import Dispatch, in_this_thread
 from driftgraph.search import acted_on
 from driftgraph.spec import Choice, Spec
@@ -44,8 +48,14 @@ class NoTest(CITest):
 
 
 @one_blas_thread()
-def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
+def load_table(spec: Spec, data: Any = None, stopwatch: Stopwatch | None = None) -> tuple[Table, Spec]:
     """The typed table as the algorithm prepares it, and the spec with its plugins filled in."""
+    stopwatch = stopwatch or Stopwatch()
+    with stopwatch.stage("load"):
+        return _load_table(spec, data, stopwatch)
+
+
+def _load_table(spec: Spec, data: Any, stopwatch: Stopwatch) -> tuple[Table, Spec]:
     frame, spec = load_frame(spec, data)
     check_knowledge_names(spec.knowledge, [*frame.columns.tolist(), *spec.ignore])
     spec, unused = _resolved(spec)
@@ -70,11 +80,13 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
                 check_capabilities(choice.plugin, table)
         if table.context and spec.forces.components and algorithm.reports_changes:
             check_capabilities(spec.embedding.plugin, table)
-        table = algorithm.prepare(table, spec, test)
-    if algorithm.uses_lags:
-        table = with_time_structure(table, spec, test)
+    with stopwatch.stage("structure"):
+        with blamed_on(algorithm):
+            table = algorithm.prepare(table, spec, test)
+        if algorithm.uses_lags:
+            table = with_time_structure(table, spec, test)
     for field in ("lags", "seasons"):
-        if getattr(spec, field) not in ("auto", 0, ()) and not table.has_time_structure and not test.oracle:
+        if getattr(spec, field) not in ("auto", 0, ()) and not table.structure.is_examined and not test.oracle:
             raise SpecError(f"{field}: these need a time as the context, and an algorithm that uses them.")
     table = with_required_lags(table, spec.knowledge)
     if unused:
@@ -82,24 +94,46 @@ def load_table(spec: Spec, data: Any = None) -> tuple[Table, Spec]:
     return table, spec
 
 
-def build_study(table: Table, spec: Spec, progress: Progress, dispatch: Dispatch = in_this_thread) -> Study:
+def build_study(
+    table: Table,
+    spec: Spec,
+    progress: Progress,
+    dispatch: Dispatch = in_this_thread,
+    stopwatch: Stopwatch | None = None,
+) -> Study:
     """The study of a table and a spec that `load_table` resolved."""
     assert spec.algorithm and spec.orientation is not None  # noqa: PT018
-    return Study(
+    algorithm, models = create(spec.algorithm), Models(table)
+    test = create(spec.test, table, spec.seed) if spec.test else NoTest(table)
+    with blamed_on(test):
+        test = test.cautious() if algorithm.cautious else test
+    score = create(spec.score, table, spec.seed) if spec.score else None
+    embedding = create(spec.embedding, table_to_embed(table), spec.seed)
+    for plugin in (test, score, embedding):
+        if plugin and plugin.table is table:
+            plugin.models = models
+    alpha = spec.alpha or algorithm.default_alpha(table) if spec.test else nan
+    study = Study(
         table=table,
-        tester=Tester(create(spec.test, table, spec.seed) if spec.test else NoTest(table), progress, dispatch),
-        embedding=create(spec.embedding, table_to_embed(table), spec.seed),
+        models=models,
+        tester=Tester(test, progress, dispatch),
+        embedding=embedding,
         backend=create(spec.graph_backend),
         change_points=create(spec.change_points),
         strategies=tuple(map(create, spec.orientation)),
         knowledge=knowledge_of(spec.knowledge, table),
-        alpha=spec.alpha or create(spec.algorithm).default_alpha(table) if spec.test else nan,
+        alpha=reachable_level(test, alpha, spec.alpha is not None),
         alpha_is_given=spec.alpha is not None,
-        score=create(spec.score, table, spec.seed) if spec.score else None,
+        score=score,
         settings=spec,
         seed=spec.seed,
         progress=progress,
+        stopwatch=stopwatch or Stopwatch(),
     )
+    weakref.finalize(
+        study, models.clear
+    )  # models refer back to their cache, so the collector would be slow to free them
+    return study
 
 
 def create(choice: Choice, table: Table | None = None, seed: int = 0) -> Any:

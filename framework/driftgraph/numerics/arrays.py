@@ -10,6 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+DETERMINED = 1e-10  # a share of the variance this small is rounding
 WILD = 5  # ranges of the central 99% beyond it
 
 
@@ -27,13 +28,18 @@ def standardise(values: Floats) -> Floats:
     return centred
 
 
-def clipped_and_standardised(values: Floats) -> Floats:
-    """One column, standardised, with wild values pulled in: a slip of the keyboard must not set the scale."""
-    ordered = np.sort(values[~np.isnan(values)])
+def tame_range(ordered: Floats) -> tuple[float, float]:
+    """Of ascending values, the bounds past which one is wild: a slip of the keyboard must not set the scale."""
     skip = len(ordered) // 200 + 1
-    if len(ordered) > 2 * skip and (low := ordered[skip]) < (high := ordered[-1 - skip]):
-        values = np.clip(values, low - WILD * (high - low), high + WILD * (high - low))
-    return standardise(values)
+    if len(ordered) <= 2 * skip or ordered[skip] == ordered[-1 - skip]:
+        return -np.inf, np.inf
+    low, high = float(ordered[skip]), float(ordered[-1 - skip])
+    return low - WILD * (high - low), high + WILD * (high - low)
+
+
+def clipped_and_standardised(values: Floats) -> Floats:
+    """One column, standardised, with wild values pulled in."""
+    return standardise(np.clip(values, *tame_range(np.sort(values[~np.isnan(values)]))))
 
 
 @lru_cache(maxsize=8)
@@ -91,6 +97,12 @@ def orthonormal(features: Floats, tolerance: float = 1e-8) -> Floats:
     energy, directions = np.linalg.eigh(features @ features.T)
     keep = np.flatnonzero(energy > tolerance * energy.max(initial=0))[::-1]
     return (directions[:, keep] / np.sqrt(energy[keep])).T @ features
+
+
+def varying_basis(features: Floats) -> Floats:
+    """An orthonormal basis of what is left of some features that had about unit variance."""
+    varying = np.vecdot(features, features) > DETERMINED * features.shape[1]
+    return orthonormal(features if varying.all() else features[varying], DETERMINED)
 
 
 def project_out(features: Floats, basis: Floats) -> Floats:

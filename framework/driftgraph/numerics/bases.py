@@ -3,15 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints, standardise
+from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.least_squares import cholesky, sequential_effects
 
 # Under a standard normal, the eigenfunctions of a Gaussian kernel of width 1.2 are polynomials times this envelope
 # (Rasmussen and Williams 2006, section 4.3.1).
 ENVELOPE = 0.236
-SKEWED = 2.0
+# The quantiles between which a curve may bend. Each pair refines those before it.
+BEND_SPANS = np.array([
+    (0.001, 0.5), (0.5, 0.999), (0.25, 0.5), (0.5, 0.75), (0.03, 0.25), (0.75, 0.97),
+    (0.38, 0.5), (0.5, 0.62), (0.001, 0.03), (0.97, 0.999),
+])  # fmt: skip
+NARROWEST_BEND = 0.05  # in standard deviations
+REDUNDANT = 3e-4  # the share of its variance that a feature must add to those before it
+
+
+def bends(values: Floats, knots: Floats, widths: Floats) -> Floats:
+    """(bends, rows). A bend's slope grows evenly from 0 at its knot to 1 a width further on.
+
+    Their sums are quadratic splines that run on straight beyond the data. `values` has one row, or one for each bend.
+    """
+    beyond = values - knots[:, None]
+    within = np.minimum(np.maximum(beyond, 0), widths[:, None])
+    beyond -= 0.5 * within
+    beyond *= within
+    beyond *= (1 / widths)[:, None]
+    return beyond
 
 
 def kernel_features(scores: Floats, count: int) -> Floats:
@@ -25,31 +46,37 @@ def kernel_features(scores: Floats, count: int) -> Floats:
     return features
 
 
-def unskewed(values: Floats) -> tuple[Floats, float] | None:
-    """Standardised, skewed values on the shifted log scale that makes them likeliest Gaussian (Box and Cox 1964).
+class Whitening(NamedTuple):
+    """Makes features centred, uncorrelated and of unit variance, each from those before it. Redundant ones go."""
 
-    Also gives the mean log slope of the map. None if they are not skewed.
-    """
-    if abs(skew := float(np.mean(values * values * values))) < SKEWED:
-        return None
-    values = values * np.sign(skew)
-    values -= values.min()
-    logs = np.log(values + np.maximum(np.quantile(values, [0.003, 0.03, 0.2, 0.6]), 1e-9)[:, None])
-    slopes = -logs.mean(axis=1) - np.log(logs.std(axis=1))
-    return np.sign(skew) * standardise(logs[slopes.argmax()]), float(slopes.max())
+    means: Floats  # (features, 1)
+    mixing: Floats  # (those kept, features)
+
+    @classmethod
+    def of(cls, features: Floats, shares: Floats | None = None) -> Whitening:
+        """`shares` are the rows' weights, which sum to one."""
+        if shares is None:
+            shares = np.full(features.shape[1], 1 / features.shape[1])
+        means = features @ shares
+        weighted = (features - means[:, None]) * np.sqrt(shares)
+        covariance = weighted @ weighted.T
+        scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-20))
+        correlation, kept = covariance / np.outer(scale, scale), np.arange(len(scale))
+        while len(kept):
+            factor = cholesky(correlation[np.ix_(kept, kept)], REDUNDANT / 30)
+            adds = factor.diagonal() ** 2 > REDUNDANT
+            if adds.all():
+                return cls(means[:, None], sequential_effects(factor, np.diag(1 / scale)[kept]))
+            kept = kept[adds]
+        return cls(means[:, None], np.empty((0, len(scale))))
+
+    def __call__(self, features: Floats) -> Floats:
+        return self.mixing @ (features - self.means)
 
 
-def in_order(features: Floats, tolerance: float = 1e-4) -> Floats:
-    """Centred, uncorrelated and of unit variance, each made from those before it. Redundant ones are dropped."""
-    centred = features - features.mean(axis=1, keepdims=True)
-    # In double precision, a piece at a time: a long table has no room for a second, wider copy.
-    pieces = (piece.astype(float, copy=False) for piece in np.array_split(centred, centred.size // 2**18 + 1, axis=1))
-    covariance = np.sum([piece @ piece.T for piece in pieces], axis=0) / features.shape[1]
-    scale = np.sqrt(np.maximum(np.diag(covariance), 1e-20))
-    factor = np.linalg.cholesky(covariance / np.outer(scale, scale) + tolerance / 10 * np.eye(len(scale)))
-    if not (keep := np.diag(factor) ** 2 > tolerance * 3).all():
-        return in_order(features[keep], tolerance) if keep.any() else features[:0]
-    return (np.linalg.inv(factor) / scale).astype(features.dtype) @ centred
+def gram_schmidt(features: Floats) -> Floats:
+    """The features under their own `Whitening`."""
+    return Whitening.of(features)(features).astype(features.dtype, copy=False)
 
 
 def cosines(position: Floats, count: int) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.bases import kernel_features
-from driftgraph.numerics.ridge import Ridge, cholesky
+from driftgraph.numerics.least_squares import Ridge, cholesky
 
 MOST_CURVES = 3
 FIRST_LOOK = 6  # features

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from driftgraph.data import ColumnKind, ContextKind, Table
 from driftgraph.errors import DriftgraphError, PluginError
 from driftgraph.frozen import Frozen
+from driftgraph.models import Models
 
 Kind = str  # a key of `KINDS`
 Reach = Literal["linear", "any"]
@@ -62,6 +64,11 @@ class BoundPlugin(Plugin):
         super().__init__(options)
         self.table = table
         self.seed = seed
+
+    @cached_property
+    def models(self) -> Models:
+        """What has been fitted to the table. In a run the engine sets this to the study's, once the plugin is made."""
+        return Models(self.table)
 
 
 @contextmanager

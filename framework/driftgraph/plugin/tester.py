@@ -66,10 +66,6 @@ class Tester:
         self.computed, self.untestable, self.largest_set = counts
         self.least_p = float(np.fmin.reduce(answers[0], initial=1))
 
-    def be_cautious(self) -> None:
-        """From now on a test without power is untestable. Call it before the first query, since answers are kept."""
-        self.test = self.test.cautious()
-
     def ask(self, x: Ints, y: Ints, given: Ints) -> Answers:
         """Answer many queries. Each row of `given` holds distinct nodes in any order, padded with NOBODY."""
         x, y = np.minimum(x, y), np.maximum(x, y)

@@ -35,7 +35,7 @@ class AdjacencySearch:
         self._policy, self._chosen = policy, np.ones(1, dtype=bool)
         self.candidates = list(table.nodes_with("variable", "context") if context_is_node else table.variables)
         self._base = table.exogenous if exogenous else ()
-        self._past = table.past if exogenous else {}
+        self._past = table.structure.past if exogenous else {}
         outer = [(v, lagged) for v, causes in self._past.items() for lagged in causes]
         # Every nominee stays in the sets, edge or not: the past is never an effect, and it may confound.
         self._lagged = padded(self._past.get(node, ()) for node in range(len(table.nodes)))

@@ -14,7 +14,8 @@ from driftgraph.plugin import Doubt, Orientation, Pattern, Proposal, Skeleton, S
 
 def orient(study: Study, skeleton: Skeleton) -> Pattern:
     """Apply the study's strategies in turn, for the final marks."""
-    return _with_marks(apply_strategies(study, start_pattern(study, skeleton), study.strategies))
+    with study.stopwatch.stage("marks"):
+        return _with_marks(apply_strategies(study, start_pattern(study, skeleton), study.strategies))
 
 
 def draft(study: Study, skeleton: Skeleton) -> Pattern:

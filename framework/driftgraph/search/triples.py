@@ -60,7 +60,9 @@ def _mark(p_without: float, p_with: float, alpha: float) -> Mark:
 def _separator(study: Study, skeleton: Skeleton, pair: Pair, excluded: bool) -> tuple[int, ...] | None:
     """A separating set for a pair that has none on record, such as one that the user kept apart."""
     graph, ends = skeleton.graph, [end for end in pair if end in study.table.variables]
-    fixed = sorted({*skeleton.base, *(cause for end in ends for cause in study.table.past.get(end, ()))} - set(pair))
+    fixed = sorted(
+        {*skeleton.base, *(cause for end in ends for cause in study.table.structure.past.get(end, ()))} - set(pair)
+    )
     if not excluded:  # a lagged node that was never a candidate: the rest of the past separates it
         return tuple(fixed)
     around = sorted({node for end in ends for node in graph.undirected[end]})

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from driftgraph.data import Label, Node, Table
-from driftgraph.data.features import LITTLE_LEFT
 from driftgraph.findings import HiddenFactor
+from driftgraph.models import Models
+from driftgraph.models.local_design import LocalDesign
 from driftgraph.numerics.arrays import Floats, standardise
 from driftgraph.numerics.factors import PERVASIVE, factor_loadings, factor_posterior, pervasive_count
 from driftgraph.plugin import Capabilities, Discovery, Study
-from driftgraph.stages.time.baseline import Baseline
 
 FEWEST_VARIABLES = 8
 ROWS_TO_DETECT = 20_000
@@ -69,11 +69,9 @@ def with_factor_findings(study: Study, discovery: Discovery) -> Discovery:
 
 
 def _beyond_baseline(table: Table, variables: list[int]) -> Floats:
-    """In normal scores, unless those are mostly the clock: then the baseline would leave the same of each series."""
-    baseline = Baseline(table, np.arange(table.rows))
-    series = baseline.behind(np.nan_to_num([*map(table.scores, variables)]))
-    for index in np.flatnonzero(series.std(axis=1) < LITTLE_LEFT):
-        series[index] = baseline.behind(np.nan_to_num(table.standardised(variables[index]))[None])[0]
+    """What the local trend and the seasons leave of each."""
+    models, design = Models(table), LocalDesign(table, np.arange(table.rows))
+    series = design.behind(np.nan_to_num([models.lead(variable) for variable in variables]))
     return standardise(series)
 
 

@@ -7,14 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from driftgraph.data import Label, Table
-from driftgraph.data.features import features_of
 from driftgraph.errors import PluginError
 from driftgraph.findings import DrivingForce
-from driftgraph.graph import MixedGraph
-from driftgraph.mechanisms.traces import over_time, traces
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.embedded_modules import gram_factor, principal_components
 from driftgraph.plugin import Discovery, Embedding, Study, blamed_on
+from driftgraph.stages.fitted_graph import parents_in
+from driftgraph.stages.score_residuals import over_time, traces
 
 EIGENVALUES = 10
 MOST_UNITS = 100
@@ -48,10 +47,10 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
     changing, forces = sorted(graph.children[table.context_node]), {}
     domains = [context.domains[domain] for domain in context.domain[context.points]]
     times = context.times(context.stamp[context.points]) if context.has_time else []
-    causes = causes_of(graph)
-    parents_of = {variable: sorted(causes[variable] - {table.context_node}) for variable in changing}
+    parents_of = parents_in(table, discovery.pattern)
     study.progress.start("Estimating driving forces", len(changing))
-    for variable, parents in parents_of.items():
+    for variable in changing:
+        parents = parents_of[variable]
         eigenvalues, components = algorithm_2(study.embedding, variable, parents, options.gram)
         forces[table.nodes[variable].name] = DrivingForce(
             parents=table.names(parents),
@@ -69,7 +68,11 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
 def _change_points(study: Study, variable: int, parents: list[int]) -> list[Label]:
     """A force is smoothed over time, so jumps are sought in the rows themselves."""
     context = study.table.context
-    if context is None or not context.has_time or not (found := traces(features_of(study.table), variable, parents)):
+    if (
+        context is None
+        or not context.has_time
+        or not (found := traces(study.models, variable, frozenset(parents), False))
+    ):
         return []
     stamps, series = over_time(found, context.stamp, context.domain)
     with blamed_on(study.change_points):
@@ -77,12 +80,3 @@ def _change_points(study: Study, variable: int, parents: list[int]) -> list[Labe
     if places and not 0 < places[0] <= places[-1] < len(stamps):
         raise PluginError(f"The change points of {study.change_points.name!r} must lie from 1 to {len(stamps) - 1}.")
     return context.times(stamps[places])
-
-
-def causes_of(graph: MixedGraph) -> list[set[int]]:
-    """For each node, the ends from which a head points at it and none back: its parents, as the result reports them."""
-    causes = [set(parents) for parents in graph.parents]
-    for (source, target), marks in graph.line_marks.items():
-        if marks == "o->":
-            causes[target].add(source)
-    return causes

@@ -6,14 +6,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from driftgraph.data import Context, Table
-from driftgraph.data.drift import ROWS_PER_STAMP, within_domains
-from driftgraph.data.features import features_of
-from driftgraph.mechanisms.traces import Traces, over_time, traces
+from driftgraph.data import Context
+from driftgraph.models import Models
+from driftgraph.models.drift import ROWS_PER_STAMP
 from driftgraph.numerics.arrays import Floats, Ints, run_starts, sums_before
 from driftgraph.numerics.binning import centred_within, compact
+from driftgraph.numerics.groups import within_domains
 from driftgraph.numerics.segmentation import segment
 from driftgraph.numerics.spectra import log_sum
+from driftgraph.stages.score_residuals import Traces, over_time, traces
 
 LONG_UNIT = 100  # rows, from which a panel's unit is also tested as a series of its own
 MOST_LONG_UNITS = 32
@@ -46,24 +47,22 @@ class ChangeTest(NamedTuple):
         return min(self.verdicts.values()).strength if self.verdicts else np.nan
 
 
-def change_test(table: Table, variable: int, parents: frozenset[int]) -> ChangeTest:
+def change_test(models: Models, variable: int, parents: frozenset[int]) -> ChangeTest:
     """Over time, across domains, or in a panel each apart from the other."""
-    context, features = table.context, features_of(table)
+    table, context = models.table, models.table.context
     assert context
-    if (found := traces(features, variable, parents)) is None:
+    if (found := traces(models, variable, parents, False)) is None:
         return ChangeTest({}, 0)
     remembers = any(table.nodes[parent].name == table.nodes[variable].name for parent in parents)
     verdicts: dict[Axis, Verdict] = {}
     if context.has_time:
         verdicts["time"] = _over_time(found, context, remembers)
     if context.has_domains and (
-        fresh := traces(features, variable, parents, own_past=True)
-        if remembers and not context.is_short_panel
-        else found
+        fresh := traces(models, variable, parents, True) if remembers and not context.is_short_panel else found
     ):
         verdicts["domain"] = _across_domains(fresh, context)
         if remembers and context.is_short_panel:
-            lasting = _lasting(found, features.of(variable)[:1, found.rows], context)
+            lasting = _lasting(found, models.basis(variable)[:1, found.rows], context)
             verdicts["domain"] = _least([verdicts["domain"], lasting])
     return ChangeTest(verdicts, len(found.rows))
 

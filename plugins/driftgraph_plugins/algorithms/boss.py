@@ -28,7 +28,7 @@ from driftgraph.search import apply_proposals, apply_strategies, meek_arrows, st
 from driftgraph.search.equivalence import triples_of
 from driftgraph.search.meek import meek_closure
 from driftgraph.search.orders import best_parents
-from driftgraph.stages import with_changes, with_forces, with_time_structure
+from driftgraph.stages import with_time_structure
 
 MISFIT = 0.1  # the share of an edge's gain by which a model that is not quite right may favour either direction
 
@@ -51,6 +51,7 @@ class BOSS(Algorithm):
     default_test = None
     default_score = "bic"
     default_orientation = ()
+    wants_forces = wants_changes = True
 
     def prepare(self, table: Table, settings: Settings, test: Capabilities) -> Table:
         return with_time_structure(table, settings, test)
@@ -60,14 +61,14 @@ class BOSS(Algorithm):
         assert score
         # Every other variable is a chance for a false edge, as in the extended BIC (Chen and Chen 2008).
         cost = log(len(table.variables)) if cost is None else cost
-        outside = {v: (*table.past.get(v, ()), *table.exogenous) for v in table.variables}
+        outside = {v: (*table.structure.past.get(v, ()), *table.exogenous) for v in table.variables}
         with blamed_on(score):
             parents = best_parents(score, table.variables, study.knowledge, outside, cost, study.seed, study.progress)
             pattern = _shared_arrows(study, parents)
             if not score.equivalent:
                 pattern = _with_preferred_arrows(study, score, pattern, parents)
         pattern = apply_strategies(study, pattern, study.strategies)
-        return with_changes(study, with_forces(study, Discovery(pattern)))
+        return Discovery(pattern)
 
 
 def _shared_arrows(study: Study, parents: dict[int, frozenset[int]]) -> Pattern:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from driftgraph.data.features import Features, features_of
-from driftgraph.mechanisms.kernel_regression import Regression
+from driftgraph.models.regression import Regression
 from driftgraph.numerics.arrays import Bools, Floats, Ints, normal_scores
 from driftgraph.numerics.binning import joint_codes, level_codes
 from driftgraph.plugin import Answer, Capabilities, CITest, Options, Query
@@ -80,10 +79,6 @@ class CMIKnn(CITest):
         # A Gaussian pair with this much information has this correlation.
         return Answer(p_value, observed, (-np.expm1(-2 * max(observed - np.mean(null), 0))) ** 0.5, count)
 
-    @cached_property
-    def _features(self) -> Features:
-        return features_of(self.table)
-
     def _points(self, query: Query, rows: Bools, rng: np.random.Generator) -> Points | None:
         """The values, not the names, order the rows and say which side moves. None if a side is constant."""
         count, groups = int(rows.sum()), []
@@ -94,12 +89,12 @@ class CMIKnn(CITest):
             return None
         if self.options.residuals and query.given:
             gaps = frozenset(node for nodes in query for node in nodes if self.table.incomplete[node])
-            regression = Regression(self._features, query.given, gaps)
+            regression = Regression(self.models, query.given, gaps)
             for side, nodes in zip(groups[:2], query, strict=False):
                 if regression.spare_rows >= FEWEST_ROWS and all(
                     self.table.nodes[v].kind == "continuous" for v in nodes
                 ):
-                    side.continuous[:] = (_left(regression, self._features.scales(node).both) for node in nodes)
+                    side.continuous[:] = (_left(regression, self.models.scales(node).both) for node in nodes)
         keys = [sum((np.sin(1 + 3 * scores) for scores in side.continuous), np.zeros(count)) for side in groups]
         order = np.argsort((keys[0] + keys[1] + 2 * keys[2]).round(9), kind="stable")
         ties = rng.random((3, count))

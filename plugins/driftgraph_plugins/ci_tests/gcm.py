@@ -10,11 +10,9 @@ import numpy as np
 from pydantic import Field
 
 from driftgraph.data import Table
-from driftgraph.data.features import features_of
-from driftgraph.data.linear import DETERMINED
 from driftgraph.errors import import_extra
-from driftgraph.mechanisms.kernel_regression import Regression
-from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out, row_products, standardise
+from driftgraph.models.regression import Regression
+from driftgraph.numerics.arrays import DETERMINED, Floats, Ints, orthonormal, project_out, row_products, standardise
 from driftgraph.plugin import Answer, Capabilities, CITest, Options, Query
 
 FEWEST_SPARE_ROWS = 10
@@ -43,7 +41,7 @@ class GCM(CITest):
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
-        self._features, self._last = features_of(table), dict[tuple[Any, ...], Regressor]()
+        self._last = dict[tuple[Any, ...], Regressor]()
         if self.options.regressor in ("forest", "boosting"):
             import_extra("sklearn", extra="learners")
             self.piece_size = 1
@@ -83,15 +81,15 @@ class GCM(CITest):
 
         def make() -> Floats:
             ordered = self.table.nodes[node].kind in ("continuous", "discrete")
-            columns = self.table.values[[node]] if ordered else self._features.of(node)[:MOST_FEATURES]
+            columns = self.table.values[[node]] if ordered else self.models.basis(node)[:MOST_FEATURES]
             left = np.reshape([regressor.residuals(own) for own in standardise(columns[:, rows])], (-1, len(rows)))
             return left[left.var(axis=1) > UNEXPLAINED].astype(float)
 
-        return self._features.kept((self.name, self.options.regressor, self.seed, node, *key), make)
+        return self.models.get_or_compute((type(self), self.options.regressor, self.seed, node, *key), make)
 
     def _regressor(self, given: tuple[int, ...], gaps: frozenset[int], rows: Ints) -> Regressor:
         if given and self.options.regressor == "kernel":
-            regression = Regression(self._features, given, gaps)
+            regression = Regression(self.models, given, gaps)
             return Regressor(partial(kernel_residuals, regression), regression.spare_rows)
         design = standardise(np.vstack([np.empty((0, self.table.rows)), *map(self.table.numeric, given)])[:, rows])
         if given and self.options.regressor != "linear":
@@ -102,7 +100,7 @@ class GCM(CITest):
 
 def kernel_residuals(regression: Regression, column: Floats) -> Floats:
     column = column.astype(np.float32)
-    left = regression.residuals(column[None])[0]
+    left = regression.residualize(column[None])[0]
     return regression.index_curves.removed(column, left) if regression.index_curves else left
 
 

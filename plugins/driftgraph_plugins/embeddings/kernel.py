@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from driftgraph.data import Table
-from driftgraph.data.drift import within_domains
 from driftgraph.numerics.arrays import Floats, Ints, standardise
+from driftgraph.numerics.groups import within_domains
 from driftgraph.numerics.kernels import gaussian_factor
-from driftgraph.numerics.ridge import Ridge, cholesky, log_determinant, solve
+from driftgraph.numerics.least_squares import Ridge, cholesky, log_determinant, solve
 from driftgraph.plugin import Embedding, Options
 
 X_WIDTHS = (0.8, 1.6, 3.2)  # for each parent's standard deviation

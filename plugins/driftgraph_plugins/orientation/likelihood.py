@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -11,9 +10,10 @@ from pydantic import Field
 from driftgraph.data import Table
 from driftgraph.data.table import GOLDEN_RATIO
 from driftgraph.graph import Pair, nearest_dag
-from driftgraph.mechanisms.likelihood import Fit, MechanismModel
+from driftgraph.models import Models, memoized
 from driftgraph.plugin import Options, Orientation, Pattern, Study
 from driftgraph.search import apply_strategies
+from driftgraph_plugins.likelihood.model import Fit, MechanismModel
 from driftgraph_plugins.orientation.best_dag import BestDag, LocalScore, Parents
 from driftgraph_plugins.orientation.colliders import Colliders
 from driftgraph_plugins.orientation.meek import Meek
@@ -29,20 +29,19 @@ class LikelihoodOptions(Options):
 
 
 class ByLikelihood(Orientation):
-    """The base of the strategies that fit mechanisms. The fits are kept for as long as the table is the same."""
+    """The base of the strategies that fit mechanisms."""
 
     Options = LikelihoodOptions
 
-    def __init__(self, options: Any = None) -> None:
-        super().__init__(options)
-        self._models: tuple[Table, list[MechanismModel]] | None = None
-
     def likelihood(self, study: Study, pattern: Pattern) -> Likelihood:
         table, rows = study.table, self.options.most_rows
-        if self._models is None or self._models[0] is not table:
-            sizes = [rows, SECOND_LOOK * rows] if table.rows > 1.5 * rows else [table.rows]
-            self._models = table, [MechanismModel(_sample(table, size)) for size in sizes]
-        return Likelihood(self._models[1], pattern, clear=CLEAR * self.options.margin)
+        sizes = [rows, SECOND_LOOK * rows] if table.rows > 1.5 * rows else [table.rows]
+        return Likelihood([_model(study.models, size) for size in sizes], pattern, clear=CLEAR * self.options.margin)
+
+
+@memoized
+def _model(models: Models, rows: int) -> MechanismModel:
+    return MechanismModel(models.part(_sample(models.table, rows)))
 
 
 class Likelihood:
@@ -54,7 +53,7 @@ class Likelihood:
     def causes(self, node: int, parents: frozenset[int]) -> frozenset[int]:
         """All likely lagged causes count as parents. The model allows for the exogenous nodes by itself."""
         table = self.model.table
-        return parents.union(table.past.get(node, ())).difference(table.exogenous)
+        return parents.union(table.structure.past.get(node, ())).difference(table.exogenous)
 
     def fit(self, node: int, parents: frozenset[int], model: MechanismModel | None = None) -> Fit:
         return (model or self.model).fit(node, self.causes(node, parents))
@@ -93,6 +92,8 @@ def flipped(dag: BestDag, arrow: Pair) -> Parents:
 
 def _sample(table: Table, rows: int) -> Table:
     """Series and small domains are sampled in stretches, so that rows keep their neighbours."""
-    if table.rows <= rows or not (table.past or (table.context and len(table.context.domains) * STRETCH > rows)):
+    if table.rows <= rows or not (
+        table.structure.past or (table.context and len(table.context.domains) * STRETCH > rows)
+    ):
         return table.thinned(rows)
     return table.take(np.flatnonzero(np.arange(table.rows) // STRETCH * GOLDEN_RATIO % 1 < rows / table.rows))

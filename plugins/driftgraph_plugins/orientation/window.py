@@ -14,7 +14,7 @@ import numpy as np
 from driftgraph.data import Table
 from driftgraph.numerics.arrays import Bools, Floats
 from driftgraph.numerics.kernels import gaussian_factor
-from driftgraph.numerics.ridge import Ridge, solve
+from driftgraph.numerics.least_squares import Ridge, solve
 from driftgraph.plugin import Doubt, Orientation, Pattern, Proposal, Study
 from driftgraph_plugins.embeddings.window import CAUSE_WIDTH, MOST_FEATURES, MOST_ROWS, RIDGE, TOLERANCE, WindowOptions
 

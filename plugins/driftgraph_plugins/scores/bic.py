@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.linear import Held
 from driftgraph.numerics.arrays import Floats, Ints, standardise
 from driftgraph.numerics.missing import likeliest_covariance
 from driftgraph.plugin import Capabilities, Score
@@ -75,8 +74,9 @@ class BIC(Score):
             if not held and not table.incomplete.any():
                 covariance, cost = table.correlation, 0.0
             else:
-                fixed = Held(table, held)
-                covariance, cost = likeliest_covariance(standardise(table.values), fixed.beyond), self._cost(fixed.used)
+                fixed = self.models.context_design(held, frozenset(), float)
+                covariance = likeliest_covariance(standardise(table.values), fixed.residualize)
+                cost = self._cost(fixed.size - 1)
             self._helds[held] = Left(covariance + RIDGE * np.eye(len(covariance)), cost)
         return self._helds[held]
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.mechanisms.likelihood import MechanismModel
+from driftgraph.models import Models
 from driftgraph.plugin import Score
+from driftgraph_plugins.likelihood.model import MechanismModel
 
 
 class Mechanism(Score):
@@ -26,8 +27,9 @@ class Mechanism(Score):
         order = [*sorted(range(len(ties)), key=lambda node: (table.nodes[node].lag, -ties[node])), *table.exogenous]
         self._places = np.argsort(order).tolist()
         ordered = replace(table, nodes=tuple(table.nodes[node] for node in order), values=table.values[order])
-        self._changing = MechanismModel(ordered)
-        self._steady = MechanismModel(replace(ordered, context=None)) if table.context else self._changing
+        ordered = ordered.with_structure(growing=frozenset(self._places[v] for v in table.structure.growing))
+        self._changing = MechanismModel(Models(ordered))
+        self._steady = MechanismModel(Models(replace(ordered, context=None))) if table.context else self._changing
 
     def local(self, node: int, parents: frozenset[int]) -> float:
         """The model ignores a needless parent at no cost, so each pays as in BIC. It always allows for the seasons."""

@@ -8,12 +8,13 @@ import driftgraph
 from core_samples import pairs, world
 from driftgraph.api.queries import study_of
 from driftgraph.data import build_table
-from driftgraph.data.overlap import explained
 from driftgraph.graph import MixedGraph
+from driftgraph.models import Models
 from driftgraph.plugin import Pattern, Skeleton, Witness
 from driftgraph.search import adjacency
 from driftgraph_plugins.algorithms.cdnod import proposals, recheck, stand_ins
 from driftgraph_plugins.algorithms.cdnod.guard import Guard
+from driftgraph_plugins.scores.overlap import explained
 
 QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}}
 APART = Witness((), 0.5, 0.0, 1000)
@@ -91,7 +92,7 @@ def test_a_category_explains_what_it_decides_whatever_its_labels():
     between = 1 - pd.Series(size).groupby(kind).transform(lambda own: own - own.mean()).var() / size.var(ddof=1)
     for labels in ("abc", "cab"):
         table = build_table(pd.DataFrame({"kind": np.array(list(labels))[kind], "size": size}))
-        assert explained(table, 1, [0]) == pytest.approx(between, abs=1e-3)
+        assert explained(Models(table), 1, [0]) == pytest.approx(between, abs=1e-3)
 
 
 def test_edges_far_from_falling_get_fewer_tests_and_the_graph_is_the_same(monkeypatch):

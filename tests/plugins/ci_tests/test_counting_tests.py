@@ -164,8 +164,7 @@ def test_a_cautious_test_never_takes_empty_cells_for_independence(name):
         "k{}".format
     )
     frame = frame.assign(D=rng.integers(2, size=400), E=rng.integers(2, size=400))
-    textbook, cautious = (study_of(frame, {"test": name}).tester for _ in range(2))
-    cautious.be_cautious()
+    textbook, cautious = (study_of(frame, {"test": name, "algorithm": each}).tester for each in ("pc", "cdnod"))
     pairs, given = np.array([[0, 0, 0, 3], [1, 2, 1, 4]]), np.array([[-1], [-1], [2], [-1]])
     usual, careful = (tester.ask(*pairs, given).p_value for tester in (textbook, cautious))
     assert not np.isnan(usual).any()

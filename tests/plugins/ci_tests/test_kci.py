@@ -11,10 +11,10 @@ from scipy import stats
 import driftgraph
 from core_samples import chain, world
 from driftgraph.data import build_table
-from driftgraph.data.features import features_of
-from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
+from driftgraph.models import Models
+from driftgraph.models.regression import Regression
+from driftgraph.numerics.least_squares import Ridge
 from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
-from driftgraph.numerics.ridge import Ridge
 from driftgraph_plugins.ci_tests.kci import low_rank
 from driftgraph_plugins.ci_tests.kci.products import leading, norms_and_moments, row_product_sums
 
@@ -147,13 +147,13 @@ def test_the_regression_on_a_cleared_base_equals_least_squares_on_all_its_featur
     frame = chain(seed, rows=300)
     frame.loc[np.arange(300) % 9 < gaps, "A"] = np.nan
     table = build_table(frame, ["time"])
-    features, rows = features_of(table), table.complete([0])
-    regression = Regression(features, [0, table.context_node], gaps_among(table, [0]))
-    own, products, _ = regression._blocks(30 - regression._base.size // 2)
+    features, rows = Models(table), table.complete([0])
+    regression = Regression(features, [0, table.context_node], features.gaps_among([0]))
+    own, products, _ = regression._blocks(30 - regression.design.size // 2)
     design = np.vstack([np.ones(300), features.drift()])[:, rows]
-    design, response = np.vstack([design, *own, *products]), features.of(1)[:1, rows]
+    design, response = np.vstack([design, *own, *products]), features.basis(1)[:1, rows]
     plain = response[0] - np.linalg.lstsq(design.T, response[0])[0] @ design
-    assert regression.residuals(response)[0] == pytest.approx(plain, abs=0.02)
+    assert regression.residualize(response)[0] == pytest.approx(plain, abs=0.02)
 
 
 def test_folds_give_the_verdicts_of_the_whole_table(monkeypatch):
@@ -223,7 +223,7 @@ def test_a_large_set_gets_no_first_look_on_rows_too_few_to_fit_it():
 
 def test_a_regression_is_freed_without_the_garbage_collector():
     table = build_table(pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("abc")))
-    regression = Regression(features_of(table), range(3), frozenset())
+    regression = Regression(Models(table), range(3), frozenset())
     design = weakref.ref(regression._ridge)
     assert regression.index_curves
     del regression

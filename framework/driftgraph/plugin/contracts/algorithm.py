@@ -16,7 +16,7 @@ USUAL = "(usual)"  # stands for whichever plugins of that kind the built-ins nam
 
 
 class Algorithm(Plugin, ABC):
-    """Composes stages into a discovery: those that change the table in `prepare`, and the others in `run`."""
+    """Finds the graph. `prepare` may add lagged nodes and the like to the table first."""
 
     kind = "algorithm"
     default_test: ClassVar[str | None] = USUAL  # None: it runs no test
@@ -24,7 +24,15 @@ class Algorithm(Plugin, ABC):
     default_orientation: ClassVar[tuple[str, ...]] = (USUAL,)
     reports_changes: ClassVar[bool] = True  # False where an empty `changing` means "not examined"
     uses_lags: ClassVar[bool] = False  # short for preparing with the stage `with_time_structure`
-    wants_forces: ClassVar[bool] = False  # short for ending with the stage `with_forces`
+    # The stages that the engine runs on its discovery, unless it has run them itself.
+    wants_forces: ClassVar[bool] = False
+    wants_changes: ClassVar[bool] = False
+    wants_effects: ClassVar[bool] = False
+
+    @property
+    def cautious(self) -> bool:
+        """Whether it asks the test's `cautious()` form, under which a query without power is untestable."""
+        return False
 
     def default_alpha(self, table: Table) -> float:
         """The level of each test where the spec gives none.

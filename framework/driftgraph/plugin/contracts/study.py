@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from driftgraph.data import Table
 from driftgraph.graph import Knowledge
+from driftgraph.models import Models
 from driftgraph.plugin.contracts.change_points import ChangePoints
 from driftgraph.plugin.contracts.embedding import Embedding
 from driftgraph.plugin.contracts.graph_backend import GraphBackend
 from driftgraph.plugin.contracts.score import Score
 from driftgraph.plugin.contracts.settings import Settings
 from driftgraph.plugin.progress import Progress
+from driftgraph.plugin.stopwatch import Stopwatch
 from driftgraph.plugin.tester import Tester
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ class Study:
     """One table, and the plugins that the spec chose for it."""
 
     table: Table
+    models: Models  # all that is fitted to it
     tester: Tester  # it refuses every query where the algorithm declares no test
     embedding: Embedding
     backend: GraphBackend
@@ -36,3 +39,4 @@ class Study:
     settings: Settings = field(default_factory=Settings)
     seed: int = 0
     progress: Progress = field(default_factory=Progress)
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)

@@ -8,14 +8,15 @@ import numpy as np
 
 from driftgraph.data import Label
 from driftgraph.findings.shifts import Change, Course
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.groups import ROWS_FOR_A_LEVEL, Groups, window_count, windows
-from driftgraph.mechanisms.inputs import column_labels, evenly
-from driftgraph.mechanisms.modules import term_of
+from driftgraph.models.context_design import ROWS_FOR_A_LEVEL, window_count, windows
+from driftgraph.models.mechanism.inputs import column_labels, evenly
+from driftgraph.models.mechanism.terms import term_of
 from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.groups import Groups
 from driftgraph.stages.changes.comparison import Comparison, Difference
 from driftgraph.stages.changes.remainder import Remainder
 from driftgraph.stages.changes.units import own_shifts, split_levels
+from driftgraph.stages.fitted_graph import FittedGraph
 
 MOST_DOMAINS_IN_A_COURSE = 200
 
@@ -40,7 +41,7 @@ class Placed(NamedTuple):
 class Account:
     """`level` is the chance of a false change that this variable may spend."""
 
-    def __init__(self, found: Discovered, variable: int, level: float) -> None:
+    def __init__(self, found: FittedGraph, variable: int, level: float) -> None:
         table = found.table
         assert table.context
         self.courses: list[Course] = []
@@ -50,8 +51,8 @@ class Account:
         if not self._mechanisms:
             return
         observed, places_of = found.observed(variable), self._mechanisms[0].inputs.places
-        gains = [node for node in found.sources[variable] if observed.widths[term_of(table, node)] == 1]
-        self._name, self._given = table.nodes[variable].name, table.names(found.sources[variable])
+        gains = [node for node in found.parents[variable] if observed.widths[term_of(table, node)] == 1]
+        self._name, self._given = table.nodes[variable].name, table.names(found.parents[variable])
         self._gains, self._categories = table.names(gains), column_labels(table, variable)
         self._domain, self._stamp = self._context.domain[observed.rows], self._context.stamp[observed.rows]
         self._breaks = found.breaks(variable)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.mechanisms.groups import Groups
-from driftgraph.mechanisms.uncertainty import persistence
+from driftgraph.models.mechanism.uncertainty import persistence
 from driftgraph.numerics.arrays import Floats, standardise
+from driftgraph.numerics.groups import Groups
 from driftgraph.stages.changes.remainder import Remainder
 
 PRIOR_ROWS = 6  # the weight of the common spread in each group's, at least

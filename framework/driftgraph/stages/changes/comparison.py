@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.findings.shifts import Aspect
-from driftgraph.mechanisms.groups import Groups
-from driftgraph.mechanisms.uncertainty import t_quantile
+from driftgraph.models.mechanism.uncertainty import t_quantile
 from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.groups import Groups
 from driftgraph.stages.changes.aspects import Aspects, Estimates
 from driftgraph.stages.changes.remainder import Remainder
 from driftgraph.stages.changes.shapes import Shapes, bends, noise_forms

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from driftgraph.mechanisms.fitted import Mechanism
-from driftgraph.mechanisms.groups import Groups
+from driftgraph.models.mechanism.fitted import Mechanism
 from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.groups import Groups
 
 MONOTONE = 0.5  # the correlation with its parent from which a term has a direction
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from driftgraph.data import Context
 from driftgraph.findings.shifts import Period
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.groups import window_count
+from driftgraph.models.context_design import window_count
 from driftgraph.plugin import Discovery, Study
 from driftgraph.stages.changes.account import Account, Move
+from driftgraph.stages.fitted_graph import FittedGraph
 
 FALSE_CHANGES = 0.05  # the chance of any, in the whole table
 MOST_CHANGES = 100  # listed for one variable
@@ -17,7 +17,7 @@ MOST_CHANGES = 100  # listed for one variable
 
 def with_changes(study: Study, discovery: Discovery) -> Discovery:
     """Adds `changes`, `courses` and `busiest_period`. It uses the change points, so it comes after `with_forces`."""
-    found, table, context = Discovered(study, discovery), study.table, study.table.context
+    found, table, context = FittedGraph(study, discovery), study.table, study.table.context
     if context is None or not found.changing:
         return discovery
     changes, left_out, courses, moves = [], {}, {}, []

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.mechanisms.groups import MOST_SWEEPS, Groups, take_out
-from driftgraph.mechanisms.uncertainty import persistence, t_quantile, two_sided
+from driftgraph.models.mechanism.uncertainty import persistence, t_quantile, two_sided
 from driftgraph.numerics.arrays import Bools, Floats, Ints
+from driftgraph.numerics.groups import MOST_SWEEPS, Groups, within_groups
 from driftgraph.stages.changes.aspects import PRIOR_ROWS, Estimates
 
 FEWEST_TIMES = 8
@@ -37,7 +37,7 @@ def own_shifts(residual: Floats, domain: Ints, stamp: Ints, level: float) -> lis
     allowed, cuts, pieces = np.append(np.diff(stamp) > 0, False), np.zeros(rows, dtype=int), units
     cuts[units.starts] = 1
     for turn in range(MOST_ROUNDS + 1):
-        noise = take_out([pieces, *shared], residual[None].copy())[0]
+        noise = within_groups([pieces, *shared], residual[None])[0]
         splits = _best_splits(noise, pieces, allowed)
         halves = Groups(np.cumsum(cuts + np.bincount(splits, minlength=rows)))
         (means, variances, freedom), _ = _levels(noise, halves, units)

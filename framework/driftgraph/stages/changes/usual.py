@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.mechanisms.uncertainty import two_sided
+from driftgraph.models.mechanism.uncertainty import two_sided
 from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.stages.changes.aspects import Estimates
 

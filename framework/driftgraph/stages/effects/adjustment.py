@@ -10,8 +10,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from driftgraph.graph import EdgeMarks, Pair
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.modules import earlier_terms
+from driftgraph.models.mechanism.terms import earlier_terms
+from driftgraph.stages.fitted_graph import FittedGraph
 
 
 class Doubtful(NamedTuple):
@@ -25,13 +25,13 @@ class Doubtful(NamedTuple):
 class Unrolled:
     """The graph over time, up to the outcome. Node `variable + count * steps` is the variable so many steps earlier."""
 
-    def __init__(self, found: Discovered, cause: int, outcome: int, lag: int) -> None:
+    def __init__(self, found: FittedGraph, cause: int, outcome: int, lag: int) -> None:
         nodes, self.count, self._backend = found.table.nodes, len(found.table.variables), found.backend
         self.cause, self.outcome, self._lag = cause + self.count * lag, outcome, lag
         self._size = self.count * (lag + 1 + max(node.lag for node in nodes))
         self.edges: dict[Pair, EdgeMarks] = {}
         for (source, target), marks in found.edges.items():
-            variable, back = found.variable_of(source), nodes[source].lag
+            variable, back = found.table.variable_of(source), nodes[source].lag
             if back and marks != "<->":  # time gives the head, and a variable's memory is its own
                 marks = "-->" if variable == target or marks == "-->" else "o->"
             for steps in range(lag + 1):

@@ -9,12 +9,12 @@ import numpy as np
 
 from driftgraph.data import Label, Table
 from driftgraph.findings.shifts import EffectCurve
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.fitted import Mechanism
-from driftgraph.mechanisms.inputs import categories
-from driftgraph.mechanisms.modules import term_of
+from driftgraph.models.mechanism.fitted import Mechanism
+from driftgraph.models.mechanism.inputs import categories
+from driftgraph.models.mechanism.terms import module_terms, term_of
 from driftgraph.numerics.arrays import Floats, run_starts
 from driftgraph.plugin import Discovery, Study
+from driftgraph.stages.fitted_graph import FittedGraph
 
 POINTS = 15
 CLEAR = 1.3  # half widths of an interval, since the largest rise and fall are picked from many
@@ -23,11 +23,12 @@ SLIGHT_RETURN = 0.2  # a curve that takes back less of its rise, or fall, still 
 
 def with_effects(study: Study, discovery: Discovery) -> Discovery:
     """Adds to every edge the effect of its source on its target, with the target's other sources held."""
-    found, table = Discovered(study, discovery), study.table
+    found, table = FittedGraph(study, discovery), study.table
     edges, curves = dict(discovery.edge_findings), []
     for source, target in found.edges:
         node, labels = table.nodes[source], table.nodes[target].labels
-        if len(labels) > 2 or not (mechanisms := found.mechanisms(target)):
+        terms = module_terms(table, target, _possible_parents(found, target))
+        if len(labels) > 2 or not (mechanisms := found.models.fit(target, tuple(terms), found.context_held(target))):
             continue
         mechanism = mechanisms[0]
         place = mechanism.inputs.places[term_of(table, source)].start
@@ -46,9 +47,13 @@ def with_effects(study: Study, discovery: Discovery) -> Discovery:
     return replace(discovery, edge_findings=edges).with_findings(effect_curves=curves)
 
 
-def _doubtful_places(found: Discovered, mechanism: Mechanism, source: int, target: int) -> list[int]:
+def _possible_parents(found: FittedGraph, target: int) -> list[int]:
+    return sorted(node for node in found.graph.neighbours[target] if (node, target) in found.edges)
+
+
+def _doubtful_places(found: FittedGraph, mechanism: Mechanism, source: int, target: int) -> list[int]:
     """The inputs of the target's other sources that may as well be its effects."""
-    doubtful = {s for s in found.sources[target] if s != source and found.edges[s, target][2] != ">"}
+    doubtful = {s for s in _possible_parents(found, target) if s != source and found.graph.mark_at(target, s) != ">"}
     spans = [span for (node, _), span in mechanism.inputs.places.items() if node in doubtful]
     return [place for span in spans for place in range(span.start, span.stop)]
 

@@ -9,9 +9,9 @@ from driftgraph.data import Table
 from driftgraph.data.names import column_and_lag, lagged_name
 from driftgraph.errors import SpecError, listing, suggestion
 from driftgraph.findings.shifts import LaterEffect, TotalEffect
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.modules import always_held, fit_module, observe
+from driftgraph.models.mechanism.terms import always_held, fit_module, observe
 from driftgraph.stages.effects.adjustment import Unrolled
+from driftgraph.stages.fitted_graph import FittedGraph
 
 LATER_LAGS = 5  # beyond the first, and beside those of the pair's own edges
 LONGEST_LAG = 200
@@ -40,14 +40,14 @@ def question(table: Table, cause: str, outcome: str) -> Question:
     asked = Question(variable_named(table, name, "effects"), variable_named(table, outcome, "effects"), lag or None)
     if asked.cause == asked.outcome and not lag:
         raise SpecError(f"effects: {cause!r} is both the cause and the outcome.")
-    if lag and not table.has_time_structure:
+    if lag and not table.structure.is_examined:
         raise SpecError(f"effects: {cause!r} needs a time as the context, and an algorithm that uses lags.")
     if lag > LONGEST_LAG:
         raise SpecError(f"effects: the lag of {cause!r} is past the limit of {LONGEST_LAG}.")
     return asked
 
 
-def total_effect(found: Discovered, cause: str, outcome: str) -> TotalEffect:
+def total_effect(found: FittedGraph, cause: str, outcome: str) -> TotalEffect:
     asked = question(found.table, cause, outcome)
     nodes = found.table.nodes
     source, target = nodes[asked.cause], nodes[asked.outcome]
@@ -58,19 +58,19 @@ def total_effect(found: Discovered, cause: str, outcome: str) -> TotalEffect:
     fields |= {"cause_levels": source.labels, "category": target.labels[-1] if target.labels else None}
     first, later = _first_lag(found, asked) if asked.lag is None else asked.lag, []
     if asked.lag is None and any(node.lag for node in nodes):
-        direct = {nodes[node].lag for node in found.sources[asked.outcome] if nodes[node].name == source.name}
+        direct = {nodes[node].lag for node in found.parents[asked.outcome] if nodes[node].name == source.name}
         for lag in sorted(lag for lag in {*range(first + LATER_LAGS + 1), *direct} if lag > first):
             if (answer := _at_lag(found, asked, lag))["status"] == "estimated" and "reason" not in answer:
                 later.append(LaterEffect(lag=lag, value=answer["value"], low=answer["low"], high=answer["high"]))
     return TotalEffect(**fields, **_at_lag(found, asked, first), lag=first, later=later)
 
 
-def _first_lag(found: Discovered, asked: Question) -> int:
+def _first_lag(found: FittedGraph, asked: Question) -> int:
     """The fewest steps that a possible path, or a shared hidden cause, takes. 0 where there is none."""
     if (now := Unrolled(found, asked.cause, asked.outcome, 0)).has_path or now.confounded:
         return 0
     steps, nodes = {asked.cause: 0}, found.table.nodes
-    links = [(found.variable_of(a), b, nodes[a].lag, marks) for (a, b), marks in found.edges.items()]
+    links = [(found.table.variable_of(a), b, nodes[a].lag, marks) for (a, b), marks in found.edges.items()]
     links += [(b, a, 0, marks) for a, b, lag, marks in links if not lag and marks[2] != ">"]
     for _ in found.table.variables:  # Bellman and Ford
         for a, b, lag, marks in links:
@@ -79,7 +79,7 @@ def _first_lag(found: Discovered, asked: Question) -> int:
     return steps.get(asked.outcome, 0)
 
 
-def _at_lag(found: Discovered, asked: Question, lag: int) -> dict[str, Any]:
+def _at_lag(found: FittedGraph, asked: Question, lag: int) -> dict[str, Any]:
     table, graph = found.table, Unrolled(found, asked.cause, asked.outcome, lag)
 
     def names(nodes: Iterable[int]) -> list[str]:
@@ -103,8 +103,8 @@ def _at_lag(found: Discovered, asked: Question, lag: int) -> dict[str, Any]:
 
     def regression(nodes: set[int]) -> tuple[float, float] | None:
         terms = [(node % graph.count, node // graph.count) for node in (graph.cause, *sorted(nodes))]
-        observed = observe(table, asked.outcome, [*terms, *((node, 0) for node in exogenous)])
-        for mechanism in fit_module(table, asked.outcome, observed, breaks if drifts else None):
+        observed = observe(found.models, asked.outcome, [*terms, *((node, 0) for node in exogenous)])
+        for mechanism in fit_module(found.models, asked.outcome, observed, breaks if drifts else None):
             if mechanism.varies[0]:
                 value, reach = mechanism.estimate(mechanism.mean_slope(0))
                 return float(value), float(reach)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.mechanisms.groups import Groups
-from driftgraph.mechanisms.uncertainty import two_sided
+from driftgraph.models.mechanism.uncertainty import two_sided
 from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.groups import Groups
 
 FEWEST_TIMES = 20
 FEWEST_STRETCHES = 10

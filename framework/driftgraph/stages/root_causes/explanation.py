@@ -13,7 +13,7 @@ from math import exp, inf, log, log1p
 import numpy as np
 
 from driftgraph.graph import Pair
-from driftgraph.mechanisms.modules import term_of
+from driftgraph.models.mechanism.terms import term_of
 from driftgraph.stages.root_causes.moments import UsualMoments
 from driftgraph.stages.root_causes.verdicts import Verdict, Verdicts
 
@@ -31,7 +31,7 @@ class Explanation:
     def __init__(self, verdicts: Verdicts) -> None:
         self._verdicts, self._found, self._variables = verdicts, verdicts.found, verdicts.table.variables
         self._costs = self._direction_costs()  # (cause, effect) -> nats, for both directions of each edge
-        self._past = {v: {s for s in self._found.sources[v] if s not in self._variables} for v in self._variables}
+        self._past = {v: {s for s in self._found.parents[v] if s not in self._variables} for v in self._variables}
         self._moved = {v for v in self._variables if verdicts(v, frozenset()).p_value < SUSPECT}
         self._usual, order = UsualMoments(verdicts.table, verdicts.split.usual), self._likeliest_order()
         self._gather()
@@ -155,7 +155,7 @@ class Explanation:
         if (variable, parents) not in self._judged:
             options = [(self._surprise(variable, parents), parents)]
             if self._verdicts(variable, parents).p_value < SUSPECT:
-                required, of = self._found.knowledge.required, self._found.variable_of
+                required, of = self._found.knowledge.required, self._found.table.variable_of
                 kept = frozenset(
                     u for u in parents if of(u) not in self._moved - {variable} or (u, variable) in required
                 )

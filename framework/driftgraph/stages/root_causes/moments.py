@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.mechanisms.inputs import evenly
+from driftgraph.models.mechanism.inputs import evenly
 from driftgraph.numerics.arrays import Bools, Floats, normal_scores
 
 

@@ -9,9 +9,9 @@ from math import comb
 
 import numpy as np
 
-from driftgraph.data import Table
-from driftgraph.mechanisms.inputs import Term, columns, evenly
-from driftgraph.mechanisms.modules import values_of
+from driftgraph.models import Models
+from driftgraph.models.mechanism.inputs import Term, columns, evenly
+from driftgraph.models.mechanism.terms import values_of
 from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.stages.root_causes.explanation import Explanation
 from driftgraph.stages.root_causes.verdicts import Fitted, Verdicts
@@ -35,7 +35,9 @@ class Worlds:
         )
         self._rows, self._rng = np.flatnonzero(verdicts.split.inside), np.random.default_rng(seed)
         self._size = len(self._table.variables)
-        self._arrows = {(self._found.variable_of(u), v) for v, parents in explanation.parents.items() for u in parents}
+        self._arrows = {
+            (self._found.table.variable_of(u), v) for v, parents in explanation.parents.items() for u in parents
+        }
         self.ancestors = self._found.backend.ancestors(self._size, self._arrows, [outcome])
 
     def contributions(self, changed: list[int]) -> Floats:
@@ -68,7 +70,7 @@ class Worlds:
         for variable in (v for v in self._explanation.order if v in reached):
             off = mended[:, changed.index(variable)] if variable in changed else np.zeros(worlds, dtype=bool)
             if fits := self._fits(variable, variable in changed):
-                replays[variable] = Replay(self._table, variable, fits, rows, off, rng)
+                replays[variable] = Replay(self._found.models, variable, fits, rows, off, rng)
         if self._outcome not in replays:
             return np.zeros(worlds)
         moved, before = dict[Term, Floats](), np.zeros(len(replays))
@@ -102,7 +104,7 @@ class Replay:
 
     def __init__(
         self,
-        table: Table,
+        models: Models,
         variable: int,
         fits: list[Fitted],
         rows: Ints,
@@ -110,11 +112,16 @@ class Replay:
         rng: np.random.Generator | None,
     ) -> None:
         self._fits, self.places = fits, fits[0].mechanism.inputs.places
-        parts = [np.empty((0, len(rows))), *(values_of(table, term)[:, rows] for term in self.places)]
+        parts = [
+            np.empty((0, len(rows))),
+            *(values_of(models, term)[:, rows] for term in self.places),
+        ]
         values, centres = np.concatenate(parts), fits[0].mechanism.inputs.centres
         self._values = np.where(np.isnan(values), centres[:, None], values)
         self._weights, self._as_it_was = [], []
-        for (mechanism, level, shift, noise, *_), target in zip(fits, columns(table, variable)[:, rows], strict=True):
+        for (mechanism, level, shift, noise, *_), target in zip(
+            fits, columns(models.table, variable)[:, rows], strict=True
+        ):
             features = mechanism.features(self._values)
             errors: Floats = np.zeros((len(mended), len(features)))
             residual = target - mechanism.weights @ features

@@ -9,11 +9,11 @@ import numpy as np
 from driftgraph.data import Table
 from driftgraph.errors import SpecError
 from driftgraph.findings.shifts import Incident, RootCause
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.inputs import column_labels
-from driftgraph.mechanisms.uncertainty import t_quantile
+from driftgraph.models.mechanism.inputs import column_labels
+from driftgraph.models.mechanism.uncertainty import t_quantile
 from driftgraph.plugin import Discovery, Study
 from driftgraph.stages.effects.total import variable_named
+from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.root_causes.explanation import SUSPECT, Explanation
 from driftgraph.stages.root_causes.rows import Split, split_rows
 from driftgraph.stages.root_causes.shares import Worlds
@@ -40,7 +40,7 @@ def with_root_causes(study: Study, discovery: Discovery) -> Discovery:
     if settings.incident is None:
         return discovery
     split = split_rows(table, settings.incident)
-    verdicts = Verdicts(Discovered(study, discovery), split)
+    verdicts = Verdicts(FittedGraph(study, discovery), split)
     explanation, level = Explanation(verdicts), FALSE_BLAME / len(table.variables)
     causes = {variable: _root_cause(table, explanation, variable, level) for variable in table.variables}
     incident = _described(table, split)

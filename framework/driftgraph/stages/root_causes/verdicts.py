@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.findings.shifts import Aspect
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.fitted import Mechanism
-from driftgraph.mechanisms.groups import Groups
-from driftgraph.mechanisms.inputs import evenly
-from driftgraph.mechanisms.modules import Observed, fit_module, module_terms, observe
+from driftgraph.models.mechanism.fitted import Mechanism
+from driftgraph.models.mechanism.inputs import evenly
+from driftgraph.models.mechanism.terms import Observed, fit_module, module_terms, observe
 from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.groups import Groups
+from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.root_causes.chance import Chance, Yardstick
 from driftgraph.stages.root_causes.rows import Split
 
@@ -75,7 +75,7 @@ class Verdict(NamedTuple):
 class Verdicts:
     """Call it with a variable and its parents."""
 
-    def __init__(self, found: Discovered, split: Split) -> None:
+    def __init__(self, found: FittedGraph, split: Split) -> None:
         assert found.table.context
         self.found, self.table, self.split, self._context = found, found.table, split, found.table.context
         self._kept: dict[tuple[int, frozenset[int] | None], Verdict] = {}
@@ -88,10 +88,12 @@ class Verdicts:
 
     def _judge(self, variable: int, parents: frozenset[int] | None) -> Verdict:
         table, context, breaks = self.table, self._context, self.found.breaks(variable)
-        observed = observe(table, variable, [] if parents is None else module_terms(table, variable, sorted(parents)))
+        observed = observe(
+            self.found.models, variable, [] if parents is None else module_terms(table, variable, sorted(parents))
+        )
         usual, inside = (observed.where(rows[observed.rows]) for rows in (self.split.usual, self.split.inside))
         held = breaks if variable in self.found.changing else None
-        if not len(inside.rows) or not (mechanisms := fit_module(table, variable, usual, held)):
+        if not len(inside.rows) or not (mechanisms := fit_module(self.found.models, variable, usual, held)):
             return Verdict(None, 0, [])
         if self.split.domain is None:
             yardstick = Yardstick(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from driftgraph.data import Table
@@ -18,11 +16,9 @@ def with_growth(table: Table) -> Table:
     if table.context is None or table.context.has_replicates:
         return table
     previous = table.context.previous(1)
-    nodes = [
-        replace(node, grows=True) if node.kind == "continuous" and _grows(values, previous) else node
-        for node, values in zip(table.nodes, table.values, strict=True)
-    ]
-    return replace(table, nodes=tuple(nodes))
+    continuous = [variable for variable in table.variables if table.nodes[variable].kind == "continuous"]
+    growing = frozenset(variable for variable in continuous if _grows(table.values[variable], previous))
+    return table.with_structure(growing=growing)
 
 
 def _grows(values: Floats, previous: Ints) -> bool:

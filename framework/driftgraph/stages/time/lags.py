@@ -1,4 +1,4 @@
-"""Each variable's likely lagged causes. A cause's surprise must foretell the effect's, as no far shift does."""
+"""Each variable's likely lagged causes. A cause's innovation must foretell the effect's, as no far shift does."""
 
 from __future__ import annotations
 
@@ -6,61 +6,64 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from driftgraph.models.innovations import Cause, Innovation, Innovations
 from driftgraph.numerics.arrays import Floats, as_span
+from driftgraph.numerics.least_squares import cholesky, solve
 from driftgraph.numerics.shift_null import shift_p_value
-from driftgraph.stages.time.surprises import Cause, Surprise, Surprises, solve_normal
 
 MOST_CAUSES = 6  # of other variables, or far lags of its own
-MOST_FURTHER_LAGS = 3  # of each variable, which become nodes. The rest only serve its surprise
+MOST_FURTHER_LAGS = 3  # of each variable, which become nodes. The rest only serve its innovation
 TRIED = 3  # sources for each variable in a round
-CHANNELS = 3  # of a source: its surprise, and that of two curves
+CHANNELS = 3  # of a source: its innovation, and that of two curves
 CELLS_AT_ONCE = 2**24
 PERSISTENT = 0.25  # a memory that fakes edges, though a short series may be unable to prove it
 
 
-def lagged_causes(surprises: Surprises) -> dict[int, list[Cause]]:
+def lagged_causes(innovations: Innovations) -> dict[int, list[Cause]]:
     """Forward selection, in rounds. Each round adds at most one cause to each variable."""
-    variables = surprises.table.variables
+    variables = innovations.table.variables
     found: dict[int, list[Cause]] = {variable: [] for variable in variables}
-    sources = np.zeros((len(variables), CHANNELS, surprises.line[-1] + 1), dtype=np.float32)
+    sources = np.zeros((len(variables), CHANNELS, innovations.line[-1] + 1), dtype=np.float32)
     targets, causes = np.zeros_like(sources[:, 0]), {}
 
-    def update(variable: int) -> Surprise:
-        fit = surprises.of(variable, found[variable])
-        targets[variable], causes[variable] = surprises.on_line(_bounded(fit.features[:1]))[0], fit.causes
+    def update(variable: int) -> Innovation:
+        fit = innovations.of(variable, found[variable])
+        targets[variable], causes[variable] = innovations.on_line(_bounded(fit.features[:1]))[0], fit.causes
         return fit
 
     for variable in variables:
-        channels = _as_source(surprises, variable, update(variable))
-        sources[variable, : len(channels)] = surprises.on_line(channels)
+        channels = _as_source(innovations, variable, update(variable))
+        sources[variable, : len(channels)] = innovations.on_line(channels)
     active = list(variables)
     for _ in range(MOST_CAUSES):
         # As in Benjamini and Hochberg's procedure, each cause that is found makes room for more.
         share = max(sum(len(dict(own)) for own in found.values()), 1) / len(variables) ** 2
         levels, asked, active = (
-            np.minimum(share, 0.25) * surprises.levels(np.arange(1, surprises.longest + 1)),
+            np.minimum(share, 0.25) * innovations.levels(np.arange(1, innovations.longest + 1)),
             active,
             [],
         )
         for variable, candidates in zip(asked, _candidates(targets[asked], sources, levels), strict=True):
             fresh = [cause for cause in candidates if cause not in causes[variable]]
-            fresh = [cause for cause in fresh if cause[0] != variable or surprises.may_recall(variable, cause[1])]
+            fresh = [cause for cause in fresh if cause[0] != variable or innovations.may_recall(variable, cause[1])]
             fresh = list({source: (source, lag) for source, lag in reversed(fresh)}.values())
             fresh.sort(key=candidates.index)
-            fit = surprises.of(variable, found[variable]) if fresh else None
+            fit = innovations.of(variable, found[variable]) if fresh else None
             for source, lag in fresh[:TRIED]:
-                if fit and _p_value(surprises, fit, sources[source], lag) < levels[lag - 1]:
+                if fit and _p_value(innovations, fit, sources[source], lag) < levels[lag - 1]:
                     found[variable].append((source, lag))
                     # Where only the source's change acts, its level explains little without the lags before it.
-                    if _p_value(surprises, update(variable), sources[source], lag) < levels[lag - 1]:
+                    if _p_value(innovations, update(variable), sources[source], lag) < levels[lag - 1]:
                         before = [(source, lag + own) for v, own in causes[source] if v == source][:MOST_FURTHER_LAGS]
-                        found[variable] += [c for c in before if c[1] <= surprises.longest and c not in found[variable]]
+                        found[variable] += [
+                            c for c in before if c[1] <= innovations.longest and c not in found[variable]
+                        ]
                         update(variable)
                     active.append(variable)
                     break
         if not active:
             break
-    return {variable: _as_nodes(surprises, variable, found[variable], causes[variable]) for variable in variables}
+    return {variable: _as_nodes(innovations, variable, found[variable], causes[variable]) for variable in variables}
 
 
 def _bounded(features: Floats) -> Floats:
@@ -70,12 +73,12 @@ def _bounded(features: Floats) -> Floats:
     return (bounded - bounded.sum(axis=1, keepdims=True) / max(present.sum(), 1)) * present
 
 
-def _as_source(surprises: Surprises, variable: int, own: Surprise) -> Floats:
-    """A source may know nothing of the future. In a short panel its surprise does, so its own values stand in."""
-    rows = ~np.isnan(surprises.table.values[variable])
-    if not (baseline := surprises.baseline(rows)).is_short:
+def _as_source(innovations: Innovations, variable: int, own: Innovation) -> Floats:
+    """A source may know nothing of the future. In a short panel its innovation does, so its own values stand in."""
+    rows = ~np.isnan(innovations.table.values[variable])
+    if not (baseline := innovations.baseline(rows)).is_short:
         return _bounded(own.features[:CHANNELS])
-    values = baseline.behind(surprises.plain(variable)[:CHANNELS, :-1][:, rows])
+    values = baseline.behind(innovations.plain(variable)[:CHANNELS, :-1][:, rows])
     channels = np.zeros((len(values), len(rows)))
     channels[:, rows] = values / (values.std(axis=1, keepdims=True) + 1e-12)
     return _bounded(channels)
@@ -103,25 +106,27 @@ def _candidates(targets: Floats, sources: Floats, levels: Floats) -> Iterator[li
             yield [(place // longest, place % longest + 1) for place in places.tolist()]
 
 
-def _p_value(surprises: Surprises, fit: Surprise, source: Floats, lag: int) -> float:
+def _p_value(innovations: Innovations, fit: Innovation, source: Floats, lag: int) -> float:
     """The source is judged by what it adds to the regressors so far."""
     if not fit.rows.any():
         return 1.0
     past = np.zeros((len(source), len(fit.rows)))
-    values = source.take(surprises.line[fit.rows] - lag, axis=1).astype(float)
+    values = source.take(innovations.line[fit.rows] - lag, axis=1).astype(float)
     if len(fit.regressors):
-        values -= solve_normal(fit.instruments @ fit.instruments.T, fit.regressors @ values.T).T @ fit.instruments
+        values -= solve(cholesky(fit.instruments @ fit.instruments.T), fit.regressors @ values.T).T @ fit.instruments
     past[:, as_span(np.flatnonzero(fit.rows))] = values
-    return shift_p_value(surprises.on_line(_bounded(fit.features[:1])), surprises.on_line(past), 2 * surprises.longest)
+    return shift_p_value(
+        innovations.on_line(_bounded(fit.features[:1])), innovations.on_line(past), 2 * innovations.longest
+    )
 
 
-def _as_nodes(surprises: Surprises, variable: int, found: list[Cause], causes: list[Cause]) -> list[Cause]:
+def _as_nodes(innovations: Innovations, variable: int, found: list[Cause], causes: list[Cause]) -> list[Cause]:
     """A test needs the rows in which all its nodes are present, so a further lag must not cost many."""
-    kept, rows = list[Cause](), ~np.isnan(surprises.table.values[variable])
-    if (variable, 1) not in causes and surprises.memory(variable).persistence > PERSISTENT:
+    kept, rows = list[Cause](), ~np.isnan(innovations.table.values[variable])
+    if (variable, 1) not in causes and innovations.memory(variable).persistence > PERSISTENT:
         causes = [(variable, 1), *causes]
     for source, lag in causes:
-        both = rows & ~np.isnan(surprises.plain(source)[0, surprises.earlier(lag)])
+        both = rows & ~np.isnan(innovations.plain(source)[0, innovations.earlier(lag)])
         others = [cause for cause in kept if cause[0] == source and cause not in found]
         is_needed = (source, lag) in found or not any(cause[0] == source for cause in kept)
         if is_needed or (len(others) < MOST_FURTHER_LAGS and both.sum() > 0.7 * rows.sum()):

@@ -12,16 +12,17 @@ import numpy as np
 
 from driftgraph.data import Context, Node, Table
 from driftgraph.data.calendar import DAY
-from driftgraph.data.drift import within_domains
 from driftgraph.errors import DataError, SpecError, listing
-from driftgraph.mechanisms.traces import by_stamp, local_sizes
+from driftgraph.models import Models
+from driftgraph.models.innovations import Cause, Innovations
 from driftgraph.numerics.arrays import orthonormal, project_out, standardise
+from driftgraph.numerics.groups import within_domains
 from driftgraph.numerics.segmentation import segment
 from driftgraph.plugin import Capabilities, Settings
+from driftgraph.stages.score_residuals import by_stamp, local_sizes
 from driftgraph.stages.time.growth import with_growth
 from driftgraph.stages.time.lags import lagged_causes
 from driftgraph.stages.time.seasons import find_seasons, waves
-from driftgraph.stages.time.surprises import Cause, Surprises
 
 MOST_CELLS_FOR_SEASONS = 3_000_000
 MOST_BREAKS = 48
@@ -39,19 +40,19 @@ def with_seasons_and_breaks(table: Table, settings: Settings, test: Capabilities
     table = with_growth(table)
     declared = settings.seasons if settings.seasons != "auto" else () if settings.lags == 0 else None
     table = table if declared == () else _with_seasons(table, context, declared)
-    return replace(table, context=replace(context, breaks=_breaks(table, context)), has_time_structure=True)
+    return table.with_structure(breaks=_breaks(table, context), is_examined=True)
 
 
 def with_lags(table: Table, settings: Settings) -> Table:
     """It comes after `with_seasons_and_breaks`, and after any hidden factors."""
     longest = None if settings.lags == "auto" else settings.lags
-    if not (table.context and table.has_time_structure):
+    if not (table.context and table.structure.is_examined):
         return table
     if longest and table.context.has_replicates:
         columns = listing(table.context.columns)
         raise DataError(f"lags: many rows share a value of {columns}, so none has one previous row.")
-    surprises = Surprises(table, longest)
-    return with_lagged_nodes(table, lagged_causes(surprises)) if surprises.longest else table
+    innovations = Innovations(Models(table), longest)
+    return with_lagged_nodes(table, lagged_causes(innovations)) if innovations.longest else table
 
 
 def with_lagged_nodes(table: Table, causes: Mapping[int, Sequence[Cause]]) -> Table:
@@ -66,10 +67,10 @@ def with_lagged_nodes(table: Table, causes: Mapping[int, Sequence[Cause]]) -> Ta
     )
     node = dict(zip([*known, *new], longer.nodes_with("lag"), strict=True))
     past = {
-        v: tuple(dict.fromkeys([*table.past.get(v, ()), *map(node.__getitem__, causes.get(v, ()))]))
+        v: tuple(dict.fromkeys([*table.structure.past.get(v, ()), *map(node.__getitem__, causes.get(v, ()))]))
         for v in table.variables
     }
-    return replace(longer, past={variable: nodes for variable, nodes in past.items() if nodes})
+    return longer.with_structure(past={variable: nodes for variable, nodes in past.items() if nodes})
 
 
 def _with_seasons(table: Table, context: Context, declared: Sequence[float] | None) -> Table:
@@ -82,8 +83,8 @@ def _with_seasons(table: Table, context: Context, declared: Sequence[float] | No
     series = standardise(table.values[: len(table.variables), rows])
     for variable in (v for v in table.variables if table.nodes[v].kind == "categorical"):
         series[variable] = table.scores(variable)[rows]
-    for variable in (v for v in table.variables if table.nodes[v].grows):
-        series[variable] = table.standardised(variable)[rows]
+    for variable in table.structure.growing:
+        series[variable] = standardise(np.log(table.values[variable, rows]))
     present, trend = ~np.isnan(series), orthonormal(np.vander(standardise(context.position[rows]), 4).T)
     series = project_out(within_domains(np.clip(np.nan_to_num(series), -4, 4), context.domain[rows]), trend) * present
     likely = [days * DAY / step for days in (1, 7, 365.2425)] if (step := context.step_seconds) else []
@@ -96,7 +97,7 @@ def _with_seasons(table: Table, context: Context, declared: Sequence[float] | No
     )
     cycles = {table.nodes[v].name: tuple(sorted(periods)) for v, periods in sorted(found.periods.items())}
     return (
-        replace(table.with_nodes([Node("(seasons)", "season")], basis[:1]), seasons=basis, cycles=cycles)
+        table.with_nodes([Node("(seasons)", "season")], basis[:1]).with_structure(seasons=basis, cycles=cycles)
         if len(basis)
         else table
     )
@@ -104,14 +105,14 @@ def _with_seasons(table: Table, context: Context, declared: Sequence[float] | No
 
 def _breaks(table: Table, context: Context) -> tuple[int, ...]:
     """The stamps at which some variable's level or spread jumps, clearest first."""
-    found = []
+    found, models = [], Models(table)
     for block in np.array_split(
         table.variables, min(-(-len(table.variables) * table.rows // 2**21), len(table.variables))
     ):
-        values = [table.scores(v) if table.nodes[v].labels else table.standardised(v) for v in block]
+        values = [models.plain(variable) for variable in block.tolist()]
         levels = within_domains(np.nan_to_num(values), context.domain)
-        if table.seasons is not None:
-            levels = project_out(levels, table.seasons / np.float32(table.rows**0.5))
+        if table.structure.seasons is not None:
+            levels = project_out(levels, table.structure.seasons / np.float32(table.rows**0.5))
         stamps, means = by_stamp(levels, context.stamp)
         spreads = by_stamp(np.abs(levels), context.stamp)[1] if len(stamps) < table.rows / 2 else local_sizes(means)
         found += segment(np.vstack([means, spreads]))

@@ -11,7 +11,7 @@ from driftgraph.data import Table
 from driftgraph.errors import DataError
 from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Settings, Study
 from driftgraph.search import mark_triples, orient
-from driftgraph.stages import with_changes, with_effects, with_factor_findings, with_forces, with_hidden_factors
+from driftgraph.stages import with_factor_findings, with_hidden_factors
 from driftgraph.stages.time.structure import with_lags, with_seasons_and_breaks
 from driftgraph_plugins.algorithms.cdnod.printed import algorithm_1, algorithm_1_by_pc
 from driftgraph_plugins.algorithms.cdnod.screened import MOST_SETS, screened_search, working_level
@@ -36,6 +36,11 @@ class CDNOD(Algorithm):
     name = "cdnod"
     Options = CDNODOptions
     default_orientation = ("weighed",)
+    wants_forces = wants_changes = wants_effects = True
+
+    @property
+    def cautious(self) -> bool:
+        return bool(self.options.search == "screened")
 
     def default_alpha(self, table: Table) -> float:
         return working_level(table) if self.options.search == "screened" else super().default_alpha(table)
@@ -59,5 +64,4 @@ class CDNOD(Algorithm):
         else:
             skeleton = algorithm_1(study) if self.options.search == "printed" else algorithm_1_by_pc(study)
             discovery = Discovery(orient(study, mark_triples(study, skeleton, textbook=True)))
-        discovery = with_forces(study, replace(discovery, variant=self.options.search))
-        return with_effects(study, with_changes(study, discovery))
+        return replace(discovery, variant=self.options.search)

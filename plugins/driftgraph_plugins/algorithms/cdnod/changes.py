@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
+from driftgraph.graph import MixedGraph
 from driftgraph.numerics.false_discoveries import false_discovery_rate, level_for
 from driftgraph.plugin import Discovery, Pattern, Study, Witness
-from driftgraph.stages.forces import causes_of
 from driftgraph.stages.steadiness import ChangeTest, change_test
 from driftgraph_plugins.algorithms.cdnod.recheck import with_exogenous_arrows
+
+
+def causes_of(graph: MixedGraph) -> list[set[int]]:
+    """For each node, the ends from which a head points at it and none back: its parents, as the result reports them."""
+    causes = [set(parents) for parents in graph.parents]
+    for (source, target), marks in graph.line_marks.items():
+        if marks == "o->":
+            causes[target].add(source)
+    return causes
 
 
 class Changes:
@@ -62,5 +71,5 @@ class Changes:
 
     def _test(self, variable: int, parents: frozenset[int]) -> ChangeTest:
         if (variable, parents) not in self._tests:
-            self._tests[variable, parents] = change_test(self._study.table, variable, parents)
+            self._tests[variable, parents] = change_test(self._study.models, variable, parents)
         return self._tests[variable, parents]

@@ -10,11 +10,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from driftgraph.data.features import features_of
+from driftgraph.models.innovations import FEWEST_ROWS, Innovation
 from driftgraph.numerics.arrays import Floats, as_span, orthonormal, project_out, standardise
 from driftgraph.numerics.shift_null import shift_p_value
 from driftgraph.plugin import Study
-from driftgraph.stages.time.surprises import FEWEST_ROWS, Surprise, Surprises
 
 RARE = 8.0  # the kurtosis past which a few rows hold most of a feature's variance
 
@@ -22,10 +21,10 @@ RARE = 8.0  # the kurtosis past which a few rows hold most of a feature's varian
 class Guard:
     def __init__(self, study: Study) -> None:
         table, lags = study.table, study.settings.lags
-        self._table, self._features = table, features_of(table)
+        self._table, self._features = table, study.models
         self._is_off = study.tester.test.capabilities.oracle
-        longest = 0 if not table.has_time_structure else None if lags == "auto" else lags
-        self._surprises = Surprises(table, longest, unbiased=False)
+        longest = 0 if not table.structure.is_examined else None if lags == "auto" else lags
+        self._surprises = study.models.innovations(longest, False)
         self._irregular: dict[int, bool] = {}
         self._rng = np.random.default_rng(study.seed)
 
@@ -56,26 +55,31 @@ class Guard:
         context = self._table.context
         cell = np.zeros(self._table.rows) if context is None else context.cell
         if cell[-1] + 1 < len(cell):
-            order = self._features.kept("shuffled", lambda: np.lexsort([self._rng.random(len(cell)), cell]))
+            order = self._features.get_or_compute(Guard, lambda: np.lexsort([self._rng.random(len(cell)), cell]))
             features = features[:, order]
         return self._surprises.on_line(features)
 
-    def _surprise(self, node: int) -> Surprise:
+    def _surprise(self, node: int) -> Innovation:
         table = self._table
-        lagged = [table.nodes[cause] for cause in table.past.get(node, ())]
+        lagged = [table.nodes[cause] for cause in table.structure.past.get(node, ())]
         causes = [(table.index(cause.name), cause.lag) for cause in lagged if cause.name != table.nodes[node].name]
         causes = [cause for cause in causes if cause[1] <= self._surprises.longest]
-        return self._features.kept(("guarded", node), lambda: self._surprises.of(node, causes).without_regressors())
+        return self._features.get_or_compute(
+            (Guard, node), lambda: self._surprises.of(node, causes).without_regressors()
+        )
 
     def _is_irregular(self, variable: int) -> bool:
         if variable not in self._irregular:
             table = self._table
             is_continuous = table.nodes[variable].kind == "continuous"
-            features = self._features.scales(variable).both if is_continuous else self._features.of(variable)
+            features = self._features.scales(variable).both if is_continuous else self._features.basis(variable)
             squares = features * features
             is_rare = np.any(np.mean(squares * squares, axis=1) > RARE * np.mean(squares, axis=1) ** 2)
             is_panel = table.context is not None and table.context.kind == "panel"
             self._irregular[variable] = bool(
-                is_rare or is_panel or variable in table.past or table.nodes[variable].name in table.cycles
+                is_rare
+                or is_panel
+                or variable in table.structure.past
+                or table.nodes[variable].name in table.structure.cycles
             )
         return self._irregular[variable]

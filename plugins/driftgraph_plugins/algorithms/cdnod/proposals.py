@@ -23,7 +23,7 @@ def with_proposals(study: Study, skeleton: Skeleton, guard: Guard) -> Skeleton:
     if study.tester.test.capabilities.oracle or not is_crowded:
         return skeleton
     parents = parents_by_score(study, skeleton, MOST_VARIABLES)
-    held = {v: {*table.exogenous, *table.past.get(v, ())} for v in table.variables}
+    held = {v: {*table.exogenous, *table.structure.past.get(v, ())} for v in table.variables}
     lines = {(a, b) for a, b in skeleton.graph.lines if a in parents}
     place = {variable: index for index, variable in enumerate(parents)}
     proposed = {unordered(u, v) for v, own in parents.items() for u in own if u in place}

@@ -68,7 +68,7 @@ def prune_edges(study: Study, pattern: Pattern, everywhere: bool) -> Skeleton | 
         pair: found
         for pair, found in tested_given(study, pairs, sets).items()
         if found.p_value > study.alpha
-        and not any(is_masked(study.table, graph, *e, found.given) for e in (pair, pair[::-1]))
+        and not any(is_masked(study.models, graph, *e, found.given) for e in (pair, pair[::-1]))
     }
     if not separated:
         return None
@@ -81,7 +81,7 @@ def recheck_lags(study: Study, pattern: Pattern) -> Pattern:
     table, graph = study.table, pattern.graph
     pairs = [
         (v, cause)
-        for v, causes in table.past.items()
+        for v, causes in table.structure.past.items()
         for cause in causes
         # An undirected neighbour might be a child, and one that has this cause would then fake it.
         if cause in graph.parents[v] or not graph.undirected[v] & graph.children[cause]

@@ -20,7 +20,7 @@ def strict_level(study: Study) -> float:
 def boundaries(study: Study, pattern: Pattern) -> list[set[int]]:
     """For each variable, all that might be its parents."""
     graph, table, base = pattern.graph, study.table, pattern.skeleton.base
-    past = table.past if base else {}
+    past = table.structure.past if base else {}
     return [{*base, *graph.parents[v], *graph.undirected[v], *past.get(v, ())} for v in table.variables]
 
 

@@ -8,10 +8,9 @@ from math import comb
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.features import features_of
 from driftgraph.errors import listing
 from driftgraph.graph import MixedGraph, unordered
-from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
+from driftgraph.models import Models
 from driftgraph.numerics.false_discoveries import false_discovery_rate, level_for
 from driftgraph.plugin import Discovery, Pattern, Skeleton, Study
 from driftgraph.search import AdjacencySearch, draft, mark_triples, settle
@@ -36,7 +35,6 @@ def working_level(table: Table) -> float:
 
 def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:
     """Each end of an edge tries its `most_sets` most promising sets of each size."""
-    study.tester.be_cautious()
     search = AdjacencySearch(study, exogenous=True, policy=neighbours_on_other_paths)
     search.search_subsets(1, most_sets=2)
     for size in SCREENS:
@@ -98,7 +96,7 @@ def _untested(study: Study, pattern: Pattern) -> list[str]:
     table, graph, witnesses = study.table, pattern.graph, pattern.skeleton.witnesses
     pairs = [(a, b) for (a, b), own in witnesses.items() if np.isnan(own.p_value) and b in table.variables]
     pairs = [(a, b) for a, b in pairs if b not in graph.neighbours[a]]
-    fixed = {v for v in {end for pair in pairs for end in pair} if _follows_from_context(table, v)}
+    fixed = {v for v in {end for pair in pairs for end in pair} if _follows_from_context(study.models, v)}
     short = [" - ".join(table.names(pair)) for pair in pairs if fixed.isdisjoint(pair)]
     warnings = [
         f"{name!r} is a function of the context alone. Its effects cannot be told from "
@@ -112,10 +110,9 @@ def _untested(study: Study, pattern: Pattern) -> list[str]:
     return warnings
 
 
-def _follows_from_context(table: Table, variable: int) -> bool:
-    features = features_of(table)
-    regression = Regression(features, table.exogenous, gaps_among(table, [variable]))
-    left = regression.residuals(regression.on_rows(features.of(variable)))
+def _follows_from_context(features: Models, variable: int) -> bool:
+    regression = features.regression(features.table.exogenous, [variable])
+    left = regression.residualize(regression.on_rows(features.basis(variable)))
     return regression.spare_rows > regression.count / 2 and bool(
         np.all(np.vecdot(left, left) < 1e-4 * regression.count)
     )

@@ -59,6 +59,10 @@ class VCSGS(Algorithm):
         """One set removes an edge, so errors do not pile up over the sets. Consistency needs a level that falls."""
         return min(0.01, 0.2 / len(table.variables)) * min(1.0, MANY_ROWS / table.rows) ** 0.5
 
+    @property
+    def cautious(self) -> bool:
+        return True  # or one powerless test among thousands would delete a true edge
+
     def check(self, table: Table, test: Capabilities) -> None:
         if table.context:
             raise SpecError(
@@ -76,7 +80,6 @@ class VCSGS(Algorithm):
     def run(self, study: Study) -> Discovery:
         options, able = self.options, study.tester.test.capabilities
         most = MOST_VARIABLES_LINEAR if able.linear else MOST_VARIABLES
-        study.tester.be_cautious()  # or one powerless test among thousands would delete a true edge
         self._check_work(study)
         neighbours_only = options.variant == "neighbours"
         # Any dependence exceeds it in the end, and yet the noise, which falls as the square root, ever more rarely.

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.linear import DETERMINED, Held, varying_basis
-from driftgraph.numerics.arrays import Bools, Floats, Ints, project_out, standardise
+from driftgraph.numerics.arrays import DETERMINED, Floats, Ints, project_out, standardise, varying_basis
 from driftgraph.plugin import Answer, Answers, Capabilities, CITest, Queries, Query
 from driftgraph_plugins.ci_tests.fisher_z.sums import Gaps, Moments, Sums
 
@@ -30,13 +29,15 @@ class FisherZ(CITest):
 
     def test(self, query: Query) -> Answer:
         """Sets and the context get Wilks' lambda, with Bartlett's approximation."""
-        exogenous, rows = set(self.table.exogenous), self.table.complete((*query.x, *query.y, *query.given))
+        exogenous = set(self.table.exogenous)
+        gaps = frozenset(node for nodes in query for node in nodes if self.table.incomplete[node])
+        rows = self.table.complete(gaps)
         x, y = sorted(query[:2], key=lambda side: not exogenous.isdisjoint(side))
         if (count := int(rows.sum())) < 4 or exogenous.intersection(x):
             return Answer.untestable(count)
-        left, used = self._beyond(standardise(self.table.values[list(x)][:, rows]), query.given, rows)
+        left, used = self._beyond(standardise(self.table.values[list(x)][:, rows]), query.given, gaps)
         basis = varying_basis(left)
-        left, used_with_y = self._beyond(basis, (*query.given, *y), rows)
+        left, used_with_y = self._beyond(basis, (*query.given, *y), gaps)
         if not len(basis):
             return Answer.untestable(count)
         canonical = np.linalg.svd(basis - left, compute_uv=False)[:, None]
@@ -76,7 +77,7 @@ class FisherZ(CITest):
     def _left(self, nodes: Ints, held: frozenset[int], last: int) -> Moments:
         """Of each query's last nodes, given its others. Gaussian elimination, on all the queries at once."""
         if held not in self._sums:
-            self._sums[held] = Sums(self.table, held, self._gaps)
+            self._sums[held] = Sums(self.models, held, self._gaps)
         covariances, rows, used = self._sums[held].of(nodes)
         while len(covariances) > last:
             varies, shared = covariances[0, 0] > DETERMINED, covariances[0, 1:]
@@ -85,12 +86,13 @@ class FisherZ(CITest):
             covariances -= slopes[:, None] * shared
         return Moments(covariances, rows, used)
 
-    def _beyond(self, values: Floats, nodes: Iterable[int], rows: Bools) -> tuple[Floats, int]:
+    def _beyond(self, values: Floats, nodes: Iterable[int], gaps: frozenset[int]) -> tuple[Floats, int]:
         """The residuals on these nodes, and the degrees of freedom that they take."""
-        table, members = self.table, set(nodes)
-        held = Held(table, members.intersection(table.exogenous), rows)
-        basis = varying_basis(held.beyond(standardise(table.values[sorted(members - {*table.exogenous})][:, rows])))
-        return project_out(held.beyond(values), basis), held.used + len(basis)
+        table, members = self.table, frozenset(nodes)
+        design = self.models.context_design(members.intersection(table.exogenous), gaps, float)
+        others = self.models.on_rows(table.values[sorted(members.difference(table.exogenous))], gaps)
+        basis = varying_basis(design.residualize(standardise(others)))
+        return project_out(design.residualize(values), basis), design.size - 1 + len(basis)
 
 
 def _fisher(size: Floats, rows: Floats, used: Floats) -> Answers:

@@ -5,15 +5,14 @@ They are those of all the rows, less what the incomplete rows add.
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.linear import DETERMINED, Held
-from driftgraph.numerics.arrays import Bools, Floats, Ints, run_starts, standardise
+from driftgraph.models import ContextDesign, Models
+from driftgraph.numerics.arrays import DETERMINED, Bools, Floats, Ints, run_starts, standardise
 
 FEW_PATTERNS = 12  # of missing rows. With so few, as lags make, many queries share their complete rows
 NUMBERS_AT_ONCE = 2**19
@@ -44,8 +43,9 @@ class Gaps:
 class Sums:
     """Of a table's nodes, after regression on some exogenous ones."""
 
-    def __init__(self, table: Table, held: Collection[int], gaps: Gaps | None) -> None:
-        self._table, self._nodes, self._gaps = table, held, gaps
+    def __init__(self, models: Models, held: frozenset[int], gaps: Gaps | None) -> None:
+        self._models, self._table = models, models.table
+        self._nodes, self._gaps = held, gaps
         self._shared: dict[int, Moments] = {}
 
     def of(self, nodes: Ints) -> Moments:
@@ -88,12 +88,13 @@ class Sums:
         columns = np.hstack([nodes, np.tile(len(self._table.nodes) + np.arange(extra), (count, 1))])
         cells = self._columns.take(columns[:, :, None] * (rows + 1) + places[:, None, :])
         # A domain's mean moves when it loses rows. Their sum in the spare place, or a shift of each, accounts for that.
-        used = np.full(count, float(held.used))
+        used = np.full(count, held.size - 1.0)
         if len(self._sizes) == 1:
             cells[..., -1] = cells @ np.ones(places.shape[1]) / np.sqrt(np.maximum(rows - lost, 1))[:, None]
         else:
-            starts = run_starts(query * len(self._sizes) + held.domain[row])
-            gone, had = np.diff(starts, append=len(row)), self._sizes[held.domain[row[starts]]]
+            domain = held.groupings[0].codes
+            starts = run_starts(query * len(self._sizes) + domain[row])
+            gone, had = np.diff(starts, append=len(row)), self._sizes[domain[row[starts]]]
             shift, by_row = ((had / np.maximum(had - gone, 1)) ** 0.5 - 1) / gone, cells.transpose(0, 2, 1)
             by_row[is_lost] += (np.add.reduceat(by_row[is_lost], starts) * shift[:, None]).repeat(gone, axis=0)
             used -= np.bincount(query[starts], gone == had, count)
@@ -105,22 +106,22 @@ class Sums:
         return Moments(_picked(self._whole, nodes).covariances - own.T / rows, rows - lost.astype(float), used)
 
     @cached_property
-    def _held(self) -> Held:
-        return Held(self._table, self._nodes)
+    def _held(self) -> ContextDesign:
+        return self._models.context_design(self._nodes, frozenset(), float)
 
     @cached_property
     def _sizes(self) -> Ints:
-        return np.bincount(self._held.domain)
+        return self._held.groupings[0].sizes
 
     @cached_property
     def _residuals(self) -> Floats:
         values = standardise(self._table.values)
         values[np.isnan(values)] = 0
-        return self._held.beyond(values)
+        return self._held.residualize(values)
 
     @cached_property
     def _columns(self) -> Floats:
-        return np.pad(np.vstack([self._residuals, self._held.basis]), [(0, 0), (0, 1)])
+        return np.pad(np.vstack([self._residuals, *self._held.basis]), [(0, 0), (0, 1)])
 
     @cached_property
     def _whole(self) -> Moments:
@@ -128,7 +129,7 @@ class Sums:
         if not self._nodes:
             return Moments(table.correlation[..., None], rows, np.zeros(1))
         return Moments(
-            (self._residuals @ self._residuals.T / rows)[..., None], rows, np.array([self._held.used], float)
+            (self._residuals @ self._residuals.T / rows)[..., None], rows, np.array([self._held.size - 1], float)
         )
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import Field
 
 from driftgraph.data import Table
-from driftgraph.data.features import Features, features_of
-from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
+from driftgraph.models import Models, memoized
+from driftgraph.models.regression import Regression
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import weighted_chi_square_tail
 from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
@@ -45,13 +45,11 @@ class KCI(CITest):
 
     def __init__(self, table: Table, options: Any = None, seed: int = 0) -> None:
         super().__init__(table, options, seed)
-        self._rows = table.thinned(self.options.most_rows or table.rows)
-        most = self._rows.rows
+        self._most_rows = most = min(self.options.most_rows or table.rows, table.rows)
         self.piece_size = int(np.clip(700_000 // most, 24, 1024))
         self.threads = most >= ROWS_FOR_THREADS
         sizes = [size for step in range(12) if 2 * (size := FIRST_ROWS * GROWTH**step) <= min(most, 2 * FOLD_ROWS)]
-        self._samples = [features_of(table.thinned(size)) for size in sizes]
-        self._folds: dict[bool, list[Features]] = {}
+        self._sizes = sizes
 
     def test(self, query: Query) -> Answer:
         return self._answer([query]).at(0)
@@ -62,33 +60,38 @@ class KCI(CITest):
     def _answer(self, queries: Sequence[Query]) -> Answers:
         """Start with a few of the rows. A dependence that is beyond doubt there needs no more."""
         answers, needed = np.ones((4, len(queries))), np.array([ROWS_PER_MEMBER * len(given) for *_, given in queries])
-        for step, rows in enumerate([*(sample.table.rows for sample in self._samples), np.inf]):
+        for step, rows in enumerate([*self._sizes, np.inf]):
             # On too few rows for its set, a dependence may be what the regression could not fit.
             if pending := np.flatnonzero(~(answers[0] < DECISIVE) & (needed <= rows)).tolist():
-                answers[:, pending] = _test_all(partial(self._rows_at, step), [queries[k] for k in pending], self.table)
+                answers[:, pending] = _test_all(
+                    partial(self._rows_at, step), [queries[k] for k in pending], self.models
+                )
         return Answers(*answers)
 
-    def _rows_at(self, step: int, with_context: bool) -> list[Features]:
+    def _rows_at(self, step: int, with_context: bool) -> list[Models]:
         """A long table is regressed fold by fold. Given the context, a fold is a stretch of it, which needs less."""
-        if step < len(self._samples):
-            return [self._samples[step]]
-        if with_context not in self._folds:
-            count = -(-self._rows.rows // FOLD_ROWS)
-            parts = [self._rows] if count == 1 else self._rows.folds(count, consecutive=with_context)
-            self._folds[with_context] = list(map(features_of, parts))
-        return self._folds[with_context]
+        if step < len(self._sizes):
+            return [self.models.thinned(self._sizes[step])]
+        models = self.models.thinned(self._most_rows)
+        return [models] if models.table.rows <= FOLD_ROWS else _folds(models, with_context)
 
 
-def _test_all(folds: Callable[[bool], list[Features]], queries: Sequence[Query], table: Table) -> Floats:
+@memoized
+def _folds(models: Models, consecutive: bool) -> list[Models]:
+    return list(map(models.part, models.table.folds(-(-models.table.rows // FOLD_ROWS), consecutive)))
+
+
+def _test_all(folds: Callable[[bool], list[Models]], queries: Sequence[Query], whole: Models) -> Floats:
     """(4, queries), with one regression for all the queries that share a conditioning set and complete rows."""
+    table = whole.table
     groups, has_gaps = defaultdict(list), bool(table.incomplete.any())
     for index, (x, y, given) in enumerate(queries):
-        groups[tuple(sorted(given)), gaps_among(table, (*x, *y, *given) if has_gaps else ())].append(index)
+        groups[tuple(sorted(given)), whole.gaps_among((*x, *y, *given) if has_gaps else ())].append(index)
     sums: list[list[Sums]] = [[] for _ in queries]
     rows, spare, explained = np.zeros((3, len(queries)))
     for (given, gaps), members in groups.items():
-        for features in folds(table.context_node in given):
-            regression = Regression(features, given, gaps)
+        for models in folds(table.context_node in given):
+            regression = Regression(models, given, gaps)
             rows[members] += regression.count
             if regression.count >= 2 * FEWEST_SPARE_ROWS and regression.spare_rows >= FEWEST_SPARE_ROWS:
                 for index, fold in zip(members, measured(regression, [queries[k] for k in members]), strict=True):

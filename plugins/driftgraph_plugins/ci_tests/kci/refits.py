@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.graph import Pair
-from driftgraph.mechanisms.kernel_regression import Regression
-from driftgraph.mechanisms.surfaces import surface
+from driftgraph.models.regression import Regression
 from driftgraph.plugin import Query
 from driftgraph_plugins.ci_tests.kci.features import Side, tested_sides
 from driftgraph_plugins.ci_tests.kci.products import Sums, row_product_sums
+from driftgraph_plugins.ci_tests.kci.surfaces import surface
 
 REACH = 4.0  # a first look finds at least a quarter of a misfit, whose correlation is the most that it can fake
 SLIGHT = 0.03  # of the noise's variance: an interaction that a few products fit well enough

@@ -187,7 +187,7 @@ def _as_cause(survey: Survey, cause: int, effect: int, at_cause: End, at_effect:
         "the cause's other neighbours bypass it": survey.bypass(cause, effect),
         "the cause is a collider itself": max(at_cause.collides.values()),
         "the effect mixes in nothing that is independent of the cause": 0.5 - at_effect.mixes_many,
-        "the cause does not act with a lag": bool(survey.table.past) * ((cause, effect) not in survey.lagged),
+        "the cause does not act with a lag": bool(survey.table.structure.past) * ((cause, effect) not in survey.lagged),
     }
 
 

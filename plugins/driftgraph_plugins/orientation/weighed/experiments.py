@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from driftgraph.data.features import features_of
 from driftgraph.numerics.arrays import orthonormal, project_out, standardise
 from driftgraph.plugin import Study
 from driftgraph.search import acted_on
@@ -21,9 +20,10 @@ def steadiness(study: Study) -> LocalScore:
     """A score that falls with each experiment on other variables in which a node's level, spread or gain stands out."""
     if not (experiments := acted_on(study.table, study.settings)):
         return lambda node, parents: 0.0
-    table = study.table.thinned(MOST_ROWS)
+    features = study.models.thinned(MOST_ROWS)
+    table = features.table
     assert table.context
-    domain, features = table.context.domain, features_of(table)
+    domain = table.context.domain
 
     @cache
     def score(node: int, parents: frozenset[int]) -> float:
@@ -31,8 +31,8 @@ def steadiness(study: Study) -> LocalScore:
         rows = ~np.isin(domain, acting) & ~np.isnan(table.values[node])
         if rows.sum() < 2 * FEWEST_ROWS:
             return 0.0
-        causes = [features.of(parent)[:5, rows] for parent in sorted(parents.difference(table.exogenous))]
-        values = features.of(node)[:1, rows].astype(float)
+        causes = [features.basis(parent)[:5, rows] for parent in sorted(parents.difference(table.exogenous))]
+        values = features.basis(node)[:1, rows].astype(float)
         left = project_out(values, orthonormal(np.vstack([np.ones((1, rows.sum())), *causes])))
         noise = np.tanh(standardise(left) / 3)
         aspects = standardise(np.vstack([noise, np.abs(noise), noise * np.tanh(standardise(values - left))]))

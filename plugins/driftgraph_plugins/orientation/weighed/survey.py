@@ -12,15 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.data.features import features_of
-from driftgraph.data.overlap import explained
 from driftgraph.graph import Pair, unordered
 from driftgraph.numerics.arrays import Floats
 from driftgraph.search.equivalence import true_pattern
-from driftgraph.stages.time.surprises import Surprises
 from driftgraph_plugins.orientation.weighed.leftovers import Leftovers, beyond_chance
 from driftgraph_plugins.orientation.weighed.likeliest import Likeliest
 from driftgraph_plugins.orientation.weighed.model import Signs
+from driftgraph_plugins.scores.overlap import explained
 from driftgraph_plugins.scores.second_opinion import parents_by_score
 
 MOST_SCORED = 30  # variables that go together. More would cost more than all the other signs
@@ -79,11 +77,11 @@ class Survey:
 
     def lead(self, leader: int, follower: int) -> float:
         """How clearly one series' surprises come before the other's."""
-        return beyond_chance(self.surprises.following(leader, follower)) if self.table.past else 0.0
+        return beyond_chance(self.surprises.following(leader, follower)) if self.table.structure.past else 0.0
 
     def echo(self, leader: int, follower: int) -> float:
         """The same for what the graph leaves unexplained."""
-        return beyond_chance(self.leftovers.following(leader, follower)) if self.table.past else 0.0
+        return beyond_chance(self.leftovers.following(leader, follower)) if self.table.structure.past else 0.0
 
     def bypass(self, middle: int, end: int) -> float:
         """How far the other neighbours of `middle` still go with `end`, in ways that the graph does not explain."""
@@ -99,27 +97,27 @@ class Survey:
     def _surprises(self) -> dict[int, Floats]:
         """What is new in each variable, given only its own past and the context."""
         table, model = self.table, self.best.likelihood.model
-        series = Surprises(table, None if table.past else 0)
+        series = model.models.innovations(None if table.structure.past else 0, True)
         return {
             v: series.of(v).features[0, ~np.isnan(table.values[v])]
-            if v in table.past
+            if v in table.structure.past
             else model.fit(v, frozenset()).noise
             for v in self.near
         }
 
     def _column(self, variable: int) -> Column:
         table, best, kind = self.table, self.best, self.table.nodes[variable].kind
-        scores, raw = features_of(table).scales(variable).both
+        scores, raw = best.likelihood.model.models.scales(variable).both
         squares = raw * raw
         return Column(
             labelled=len(table.nodes[variable].labels) > 2,
             tied=not best.likelihood.model.has_density(variable),
             skew=log1p(abs(float(squares @ raw)) / table.rows) * (kind == "continuous"),
             flatness=min(max(3 - float(squares @ squares) / table.rows, 0), 1.5) * (kind == "continuous"),
-            memory=max(float(scores[1:] @ scores[:-1]) / table.rows, 0) * bool(table.past),
+            memory=max(float(scores[1:] @ scores[:-1]) / table.rows, 0) * bool(table.structure.past),
             long_memory=len(self.lagged.get((variable, variable), ())) > 1,
             misfit=best.likelihood.misfit(variable, best.dag.parents[variable]),
-            determined=max(-log(10.1 - 10 * explained(best.study.table, variable, self.near[variable])), 0),
+            determined=max(-log(10.1 - 10 * explained(best.study.models, variable, self.near[variable])), 0),
             shared_noise=log1p(self.leftovers.shared[variable].sum() / 10),
         )
 

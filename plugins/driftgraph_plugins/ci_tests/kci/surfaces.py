@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from driftgraph.mechanisms.kernel_regression import Regression
+from driftgraph.models.regression import Regression
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.bases import cosines
 
@@ -25,7 +25,7 @@ def _functions(regression: Regression, member: int) -> tuple[Floats, Floats]:
     """The constant and further functions of one member, and how rough each is."""
     from scipy.special import ndtr
 
-    table, own = regression.features.table, regression.on_rows(regression.features.of(member))
+    table, own = regression.encoded.table, regression.on_rows(regression.encoded.basis(member))
     one = np.ones((1, regression.count), dtype=np.float32)
     if table.nodes[member].kind == "categorical" or len(own) < 4:
         return np.concatenate([one, own]), np.r_[1, np.full(len(own), 1.5)]

@@ -5,17 +5,14 @@ What a regression misses of such a curve passes for an edge between any two vari
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from driftgraph.data.linear import Held
 from driftgraph.data.table import GOLDEN_RATIO, Table
+from driftgraph.models.encoder import Curve
 from driftgraph.numerics.arrays import Floats, Ints, indicators, runs, standardise
-from driftgraph.numerics.bases import cosines, in_order, steps
+from driftgraph.numerics.bases import cosines, gram_schmidt, steps
 from driftgraph.numerics.segmentation import segment
 
-MOST_ROWS = 20_000
 MOST_BINS = 32
 ROWS_PER_BIN = 15
 FALSE_ALARMS = 0.002  # in a table
@@ -26,21 +23,18 @@ WAVY = 0.25  # what the features past the simple ones did
 
 
 class Responses:
-    """The variables in a sample of the rows, beyond what the context and the seasons explain."""
+    """From (variables, rows) values, beyond what the context and the seasons explain."""
 
-    def __init__(self, table: Table, variables: Iterable[Floats]) -> None:
-        self._table, turns = table, np.arange(table.rows) * GOLDEN_RATIO  # in step with no season
-        self._rows = np.flatnonzero(turns % 1 < MOST_ROWS / table.rows)
-        held, context = Held(table.take(self._rows), table.exogenous), table.context
-        self._values = held.beyond(np.array([values[self._rows] for values in variables])).astype(np.float32)
+    def __init__(self, table: Table, values: Floats) -> None:
+        self._table, self._values, context = table, values, table.context
         # Neighbours in time are alike, so they go to the same half.
-        turns = 4 * context.position[self._rows] if context and context.has_time else turns[: len(self._rows)]
+        turns = 4 * context.position if context and context.has_time else np.arange(table.rows) * GOLDEN_RATIO
         self._half = (turns % 1 < 0.5).astype(int)
-        self.nbytes = self._values.nbytes
+        self.nbytes = values.nbytes
 
-    def missed_curve(self, node: int, features: Floats) -> Floats | None:
-        """In each row, the clearest such response to a node with these uncorrelated features. Mostly there is none."""
-        table, own = self._table, self._table.values[node, self._rows]
+    def missed_curve(self, node: int, features: Floats) -> Curve | None:
+        """The clearest such response to a node with these uncorrelated features. Mostly there is none."""
+        table, own = self._table, self._table.values[node]
         order = np.argsort(own)[: np.count_nonzero(~np.isnan(own))]
         (starts, ties), rows = runs(own[order]), len(order)
         bins, places = min(MOST_BINS, rows // ROWS_PER_BIN), (starts + ties / 2) / max(rows, 1)
@@ -49,7 +43,7 @@ class Responses:
         if bins <= SIMPLE + 1:
             return None
         rank = np.repeat(places, ties)
-        smooth = np.vstack([np.ones(rows, np.float32), features[:, self._rows[order]]])
+        smooth = np.vstack([np.ones(rows, np.float32), features[:, order]])
         values = self._values[[v for v in table.variables if table.nodes[v].name != table.nodes[node].name]][:, order]
         weights = values @ smooth.T / rows
         left = values - weights @ smooth
@@ -61,8 +55,8 @@ class Responses:
         response = values[excess.argmax()]
         (jumps,) = segment(np.repeat(np.add.reduceat(response, starts) / ties, ties)[None])
         fine = np.vstack([smooth, steps(own[order], own[order][jumps.places]), cosines(rank, bins - 1)])
-        fitted = _clear_part(response, in_order(fine[1:].astype(float)))
-        return standardise(np.interp(table.values[node], own[order][starts], fitted[starts])).astype(np.float32)
+        fitted = _clear_part(response, gram_schmidt(fine[1:].astype(float)))
+        return Curve(own[order][starts], standardise(fitted)[starts])
 
 
 def _clear_part(response: Floats, features: Floats) -> Floats:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.data.drift import within_domains
-from driftgraph.data.features import Features
-from driftgraph.mechanisms.kernel_regression import Regression, gaps_among
+from driftgraph.models import Models, memoized
 from driftgraph.numerics.arrays import Floats, Ints, local_level, standardise
 from driftgraph.numerics.binning import centred_within, compact
-from driftgraph.numerics.ridge import Ridge
+from driftgraph.numerics.groups import within_domains
+from driftgraph.numerics.least_squares import Ridge
 
 FEWEST_ROWS = 20
 MOST_TRACES = 6  # of categories, and of parents' gains
@@ -28,28 +26,23 @@ class Traces(NamedTuple):
     floor: float  # the shift in a trace's mean that the regression's error can make
 
 
-def traces(features: Features, variable: int, parents: Iterable[int], own_past: bool = False) -> Traces | None:
+@memoized
+def traces(models: Models, variable: int, members: frozenset[int], own_past: bool) -> Traces | None:
     """None with too few rows. A variable's own past would hide a step, so a long series holds it only if told to."""
-    key = ("traces", variable, members := frozenset(parents), own_past)
-    return features.kept(key, lambda: _traces(features, variable, sorted(members), own_past))
-
-
-def _traces(features: Features, variable: int, parents: list[int], own_past: bool) -> Traces | None:
-    table, context = features.table, features.table.context
+    parents = sorted(members)
+    table, context = models.table, models.table.context
     assert context
     held = [
         p for p in parents if own_past or context.is_short_panel or table.nodes[p].name != table.nodes[variable].name
     ]
-    regression = Regression(
-        features, {*held, *table.nodes_with("factor", "season")}, gaps_among(table, [variable, *held])
-    )
-    rows = features.kept("all rows", lambda: np.arange(table.rows)) if regression.rows is None else regression.rows
+    regression = models.regression({*held, *table.nodes_with("factor", "season")}, [variable])
+    rows = np.arange(table.rows) if regression.rows is None else regression.rows
     if len(rows) < FEWEST_ROWS or regression.spare_rows < FEWEST_ROWS // 2:
         return None
-    values = regression.on_rows(_measured(features, variable, bool(held)))
+    values = regression.on_rows(_measured(models, variable, bool(held)))
     if not len(values):
         return None
-    levels = regression.residuals(values)
+    levels = regression.residualize(values)
     if (curves := regression.index_curves) and curves.misfit(values[0], levels[0]) > CLEAR_MISFIT:
         levels[0] = curves.removed(values[0], levels[0])
     if held and len(held) < len(parents):
@@ -71,8 +64,8 @@ def _traces(features: Features, variable: int, parents: list[int], own_past: boo
     others = [np.log(np.abs(noise) + np.float32(0.7))] * is_continuous
     # Squashed, a rare flag's noise would lose its mean of zero.
     bounded = np.tanh(noise / 2) if is_continuous else noise
-    others += [bounded * np.tanh(regression.on_rows(features.of(p)[:1])) for p in held[:MOST_TRACES]]
-    found = np.vstack([levels, regression.residuals(np.vstack([noise[:0], *others]))])
+    others += [bounded * np.tanh(regression.on_rows(models.basis(p)[:1])) for p in held[:MOST_TRACES]]
+    found = np.vstack([levels, regression.residualize(np.vstack([noise[:0], *others]))])
     return Traces(rows, standardise(found), floor)
 
 
@@ -96,12 +89,12 @@ def local_sizes(series: Floats) -> Floats:
     return np.log(sizes + 0.7 * sizes.mean(axis=1, keepdims=True) + 1e-12)
 
 
-def _measured(features: Features, variable: int, has_parents: bool) -> Floats:
+def _measured(models: Models, variable: int, has_parents: bool) -> Floats:
     """(features, rows). Normal scores would squeeze a burst, so they serve only to regress a skewed variable."""
-    if (kind := features.table.nodes[variable].kind) != "continuous":
-        return features.of(variable)[: MOST_TRACES if kind == "categorical" else 2]
-    scores, raw = features.scales(variable).both
-    if features.table.nodes[variable].grows:
+    if (kind := models.table.nodes[variable].kind) != "continuous":
+        return models.basis(variable)[: MOST_TRACES if kind == "categorical" else 2]
+    scores, raw = models.scales(variable).both
+    if variable in models.table.structure.growing:
         return raw[None]
     inner = standardise(raw[np.abs(scores) < 2.3])
     return (scores if has_parents and abs(np.mean(inner**3)) > SKEWED else raw)[None]

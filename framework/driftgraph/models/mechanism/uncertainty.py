@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.data import Context
-from driftgraph.mechanisms.groups import Groups
 from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.groups import Groups
 
 FEWEST_CLUSTERS = 8
 FEWEST_STRETCHES = 12

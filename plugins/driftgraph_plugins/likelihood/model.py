@@ -14,25 +14,23 @@ from itertools import accumulate, combinations
 
 import numpy as np
 
-from driftgraph.data import Table
-from driftgraph.data.drift import gain_features
-from driftgraph.data.features import features_of
-from driftgraph.mechanisms.block_regression import Block, Design
-from driftgraph.mechanisms.censored import Fit, Levels, fit_censored
+from driftgraph.models import Models, memoized
+from driftgraph.models.drift import gain_features
 from driftgraph.numerics.arrays import (
     Bools,
     Floats,
     Ints,
-    clipped_and_standardised,
     indicators,
     normal_quantiles,
     normal_scores,
     runs,
     standardise,
 )
-from driftgraph.numerics.bases import in_order, kernel_features, unskewed
+from driftgraph.numerics.bases import gram_schmidt, kernel_features
 from driftgraph.numerics.entropy import clear_deficit
-from driftgraph.numerics.ridge import cholesky, solve
+from driftgraph.numerics.least_squares import cholesky, solve
+from driftgraph_plugins.likelihood.block_regression import Block, Design
+from driftgraph_plugins.likelihood.censored import Fit, Levels, fit_censored
 
 LARGEST_TIE = 0.15  # a larger share of equal values has no density to compare
 LARGEST_ATOM = 0.02  # nor has this share at one value, where that is far commoner than the values beside it
@@ -50,8 +48,8 @@ Choice = tuple[Bools | None, Levels]  # the rows on which it is made, if not all
 class MechanismModel:
     """Each variable is fitted on the rows that have it, whatever its parents, so that its fits are comparable."""
 
-    def __init__(self, table: Table) -> None:
-        self.table, self._features = table, features_of(table)
+    def __init__(self, models: Models) -> None:
+        self.table, self.models = models.table, models
         self._fits: dict[tuple[int, frozenset[int]], Fit] = {}
         self._misfits: dict[tuple[int, frozenset[int]], float] = {}
 
@@ -76,7 +74,7 @@ class MechanismModel:
             design = Design.constant(rows).extended(on_rows[0] + on_rows[1])
             of_parents = [size for _, sizes in blocks for size in sizes]
             if self.has_density(variable):
-                present = sum(not self.table.nodes[p].lag and len(self._features.of(p)) > 0 for p in parents)
+                present = sum(not self.table.nodes[p].lag and len(self.models.basis(p)) > 0 for p in parents)
                 fits = [_fit(*scale, design, present, of_parents, *on_rows[2:]) for scale in self._scales(variable)]
             else:
                 fits = [_fit_tied(self._choices(variable), design, of_parents, on_rows[2])]
@@ -86,7 +84,7 @@ class MechanismModel:
     def misfit(self, variable: int, parents: frozenset[int]) -> float:
         """How much the noise still depends on the parents and the context, in nats beyond what chance gives."""
         if (variable, parents) not in self._misfits:
-            causes = [self._features.of(parent)[:3] for parent in sorted(parents)] + [g[:8] for g, _ in self._gains]
+            causes = [self.models.basis(parent)[:3] for parent in sorted(parents)] + [g[:8] for g, _ in self._gains]
             noise, testable = self.fit(variable, parents).noise, self.has_density(variable) and any(map(len, causes))
             testable &= len(noise) > 2 * sum(map(len, causes))
             self._misfits[variable, parents] = (
@@ -98,7 +96,7 @@ class MechanismModel:
         """For each row, the standardised part of the variable that is due to the context, given the parents."""
         causes, rows = self._parent_blocks(sorted(parents), self.table.rows), self.table.rows
         design = Design.constant(rows).extended(causes + _affordable(self._offsets, rows))
-        weights = design.posterior(self._features.scales(variable).both[1]).weights
+        weights = design.posterior(self.models.scales(variable).both[1]).weights
         first = 1 + sum(len(features) for features, _ in causes)
         return standardise(weights[first:] @ design.features[first:])
 
@@ -107,7 +105,7 @@ class MechanismModel:
         design = Design.constant(len(course)).extended(
             [*self._parent_blocks(sorted(parents), len(course)), (course[None], [1])]
         )
-        return design.posterior(self._features.scales(variable).both[1]).worth[-1]
+        return design.posterior(self.models.scales(variable).both[1]).worth[-1]
 
     def _own(self, variable: int, features: Floats) -> Floats:
         return features[..., ~np.isnan(self.table.values[variable])] if self.table.incomplete[variable] else features
@@ -116,7 +114,7 @@ class MechanismModel:
         most = max(rows // (ROWS_PER_FEATURE * max(len(parents), 1)), 1)
         lagged = [parent for parent in parents if self.table.nodes[parent].lag]
         sizes = dict.fromkeys(lagged, min(most, max(FEATURES_OF_THE_PAST // max(len(lagged), 1), 1)))
-        own = [self._features.of(parent)[: sizes.get(parent, most)] for parent in parents]
+        own = [self.models.basis(parent)[: sizes.get(parent, most)] for parent in parents]
         own = [features for features in own if len(features)]
         if not own:
             return []
@@ -133,7 +131,7 @@ class MechanismModel:
         context = self.table.context
         if context is None or not 1 < len(context.domains) <= MOST_DOMAINS:
             return []
-        contrasts = in_order(indicators(context.domain, len(context.domains))).astype(np.float32)
+        contrasts = gram_schmidt(indicators(context.domain, len(context.domains))).astype(np.float32)
         return [(contrasts, [len(contrasts)])] if len(contrasts) else []
 
     def _domain_means(self, nodes: list[int]) -> list[Block]:
@@ -141,7 +139,7 @@ class MechanismModel:
         context = self.table.context
         if context is None or len(context.domains) <= MOST_DOMAINS:
             return []
-        leads, others = np.vstack([self._features.of(node)[:1] for node in nodes]), np.bincount(context.domain) - 1
+        leads, others = np.vstack([self.models.basis(node)[:1] for node in nodes]), np.bincount(context.domain) - 1
         totals = [np.bincount(context.domain, lead)[context.domain] - lead for lead in leads]
         means = np.array(totals / np.maximum(others, 1)[context.domain], dtype=np.float32)
         return [(means, [1] * len(means))] if len(means) else []
@@ -149,55 +147,59 @@ class MechanismModel:
     @cached_property
     def _gains(self) -> list[Block]:
         blocks = list(self._domains)
-        if self.table.context and len(time := gain_features(self.table.context)):
+        if self.table.context and len(time := gain_features(self.table.context, self.table.structure.breaks)):
             blocks.append((time, _halves(len(time), len(time) if len(time) < 12 else 8)))
         return blocks
 
     @cached_property
     def _offsets(self) -> list[Block]:
-        held = [self._features.of(node) for node in self.table.exogenous if node != self.table.context_node]
+        held = [self.models.basis(node) for node in self.table.exogenous if node != self.table.context_node]
         blocks = [(features, [len(features)]) for features in held if len(features)] + self._domains
-        if self.table.context and len(drift := self._features.drift()):
+        if self.table.context and len(drift := self.models.drift()):
             blocks.append((drift, _halves(len(drift), 8)))
         return blocks
 
     def _scales(self, variable: int) -> list[tuple[Floats, float]]:
-        """The variable on each scale, with that scale's log Jacobian. Rounded values are spread over their step."""
-
-        def make() -> list[tuple[Floats, float]]:
-            values = self._own(variable, self.table.values[variable])
-            ordered = np.sort(values)
-            starts, ties = runs(ordered)
-            if len(values) < ROWS_PER_FEATURE or _has_heavy_ties(ties):
-                return []
-            if self.table.nodes[variable].grows:
-                both, stretch = self._features.scales(variable)
-                return list(zip(self._own(variable, both), (stretch, 0.0), strict=True))
-            if len(starts) < len(values):
-                distinct = ordered[starts]
-                step = np.gradient(distinct)[np.searchsorted(distinct, values)]
-                values = values + step * (np.random.default_rng(0).random(len(values)) - 0.5)
-            raw = clipped_and_standardised(values)
-            stretch = clear_deficit(raw)
-            scales = [(raw.astype(np.float32), 0.0), (normal_scores(raw).astype(np.float32), stretch)]
-            if logged := unskewed(raw):
-                scales.append((logged[0].astype(np.float32), logged[1]))
-            return scales if stretch else scales[:1]
-
-        return self._features.kept(("densities", variable), make)
+        return _densities(self.models, variable)
 
     def _choices(self, variable: int) -> list[Choice]:
-        """An ordered variable is one choice. Categories are asked for in turn, each on the rows still open."""
+        return _choices(self.models, variable)
 
-        def make() -> list[Choice]:
-            if self.table.nodes[variable].kind != "categorical":
-                return [(None, Levels.of(self._own(variable, self.table.values[variable])))]
-            members = self._own(variable, self.table.by_frequency(variable))[:MOST_CATEGORIES]
-            left = [members[:k].sum(axis=0) == 0 for k in range(max(min(len(members), len(labels) - 1), 1))]
-            return [(rows if k else None, Levels.of(members[k, rows])) for k, rows in enumerate(left) if rows.any()]
 
-        labels = self.table.nodes[variable].labels
-        return self._features.kept(("choices", variable), make)
+@memoized
+def _densities(models: Models, variable: int) -> list[tuple[Floats, float]]:
+    """The variable on each scale, with that scale's log Jacobian. Rounded values are spread over their step."""
+    values = models.table.values[variable]
+    values = values[~np.isnan(values)]
+    ordered = np.sort(values)
+    starts, ties = runs(ordered)
+    if len(values) < ROWS_PER_FEATURE or _has_heavy_ties(ties):
+        return []
+    encoder = models.smooth_encoder(variable)
+    if encoder.grows:
+        scales = [encoder.plain, encoder.other]
+    else:
+        if len(starts) < len(values):
+            distinct = ordered[starts]
+            step = np.gradient(distinct)[np.searchsorted(distinct, values)]
+            values = values + step * (np.random.default_rng(0).random(len(values)) - 0.5)
+        scales = [scale for scale in reversed(encoder.scales) if scale is not encoder.other]  # the plain one first
+    found = [(scale.forward(values), scale.log_jacobian - encoder.plain.log_jacobian) for scale in scales]
+    deficit = 0.0 if encoder.grows else clear_deficit(standardise(found[0][0]))
+    if deficit:
+        found.append((normal_scores(values), deficit - float(np.log(found[0][0].std()))))
+    return [(scaled.astype(np.float32), log_jacobian) for scaled, log_jacobian in found]
+
+
+@memoized
+def _choices(models: Models, variable: int) -> list[Choice]:
+    """An ordered variable is one choice. Categories are asked for in turn, each on the rows still open."""
+    node, present = models.table.nodes[variable], ~np.isnan(models.table.values[variable])
+    if node.kind != "categorical":
+        return [(None, Levels.of(models.table.values[variable, present]))]
+    members = models.indicators(variable)[:MOST_CATEGORIES, present]
+    left = [members[:k].sum(axis=0) == 0 for k in range(max(min(len(members), len(node.labels) - 1), 1))]
+    return [(rows if k else None, Levels.of(members[k, rows])) for k, rows in enumerate(left) if rows.any()]
 
 
 def _affordable(blocks: list[Block], rows: int) -> list[Block]:
@@ -219,7 +221,7 @@ def _dependence(noise: Floats, causes: Floats) -> float:
 def _shapes(rows: int) -> Floats:
     """(rows, shapes): uncorrelated functions of a rank."""
     scores = normal_quantiles(rows)
-    return in_order(np.vstack([scores, kernel_features(scores, 3)])).T.astype(np.float32, order="C")
+    return gram_schmidt(np.vstack([scores, kernel_features(scores, 3)])).T.astype(np.float32, order="C")
 
 
 def _has_heavy_ties(counts: Ints) -> bool:
@@ -242,7 +244,7 @@ def _fit_tied(choices: list[Choice], design: Design, of_parents: list[int], gain
 
 def _fit(
     values: Floats,
-    stretch: float,
+    log_jacobian: float,
     design: Design,
     present: int,
     of_parents: list[int],
@@ -283,7 +285,7 @@ def _fit(
         spread = np.exp(weights @ spreads.features)
     noise = residual / spread
     scale = max(float(noise @ noise) / rows, 1e-12) ** 0.5
-    shape, cost = rows * (stretch + clear_deficit(noise / scale)), cost + spread_cost
+    shape, cost = rows * (log_jacobian + clear_deficit(noise / scale)), cost + spread_cost
     first = 1 + sum(len(sizes) for _, sizes in flips)
     steady = 1 + sum(len(sizes) for _, sizes in gaps + bends)
     change = sum(worth) - sum(worth[first : first + len(of_parents)]) + sum(spread_worth[steady:])

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from driftgraph.mechanisms.groups import Groups
-from driftgraph.mechanisms.inputs import Inputs
+from driftgraph.models.mechanism.inputs import Inputs
 from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.groups import Groups
 
 LONGEST_ECHO = 48  # steps
 STEPS = 6

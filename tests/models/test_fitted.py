@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftgraph.mechanisms import modules
-from driftgraph.mechanisms.discovered import Discovered
-from driftgraph.mechanisms.groups import Groups, take_out
+from driftgraph.models.mechanism import terms as modules
+from driftgraph.numerics.groups import Groups, within_groups
+from driftgraph.stages.fitted_graph import FittedGraph
 from shift_samples import known
 
 
 def mechanism_of(frame, edges, **fields):
-    found = Discovered(*known(frame, edges, **fields))
+    found = FittedGraph(*known(frame, edges, **fields))
     return found.mechanisms(found.table.index("y"))[0]
 
 
@@ -24,7 +24,7 @@ def test_taking_out_groups_equals_regression_on_their_indicators_and_trends(seed
     values = rng.normal(size=(2, 80))
     design = np.vstack([np.eye(4)[units].T, np.eye(3)[times].T, np.eye(3)[times].T * along]).T
     plain = values.T - design @ np.linalg.lstsq(design, values.T)[0]
-    assert take_out([Groups(units), Groups(times, along)], values.copy()) == pytest.approx(plain.T, abs=1e-3)
+    assert within_groups([Groups(units), Groups(times, along)], values) == pytest.approx(plain.T, abs=1e-3)
 
 
 def test_a_straight_mechanism_is_least_squares_with_and_without_a_parent():

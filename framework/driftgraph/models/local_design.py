@@ -5,34 +5,35 @@ from __future__ import annotations
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.mechanisms.groups import Groups
-from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out, sums_before
+from driftgraph.models.context_design import ContextDesign
+from driftgraph.numerics.arrays import Floats, Ints, sums_before
 from driftgraph.numerics.bases import drift_size
-from driftgraph.numerics.binning import centred_within, compact
+from driftgraph.numerics.groups import Groups
 
 
-class Baseline:
+class LocalDesign(ContextDesign):
     """On some ascending rows of a table. Features are (features, those rows)."""
 
     def __init__(self, table: Table, rows: Ints) -> None:
-        context, self.is_short = table.context, bool(table.context and table.context.is_short_panel)
-        self._unit = self._period = np.zeros(len(rows), dtype=int)
+        context, seasons = table.context, table.structure.seasons
+        self.is_short = bool(context and context.is_short_panel)
+        self._unit = period = np.zeros(len(rows), dtype=int)
         if context:
             self._unit, stamps = context.domain[rows], len(context.stamps)
             span = len(rows) if self.is_short else len(rows) // len(context.domains)
-            borders = np.r_[np.linspace(0, stamps, 2 * drift_size(span) + 2)[1:-1:2], context.breaks]
-            self._period = np.searchsorted(np.sort(borders), context.stamp[rows], side="right")
+            borders = np.r_[np.linspace(0, stamps, 2 * drift_size(span) + 2)[1:-1:2], table.structure.breaks]
+            period = np.searchsorted(np.sort(borders), context.stamp[rows], side="right")
         # A block is a stretch of one unit. A level alone would leave a slope in it, which passes for a memory.
-        block = self._unit if self.is_short else self._unit * (self._period.max(initial=0) + 1) + self._period
+        block = self._unit if self.is_short else self._unit * (period.max(initial=0) + 1) + period
         is_sloped = context and context.has_time and not self.is_short
         self._blocks = Groups(block, context.clock[context.stamp[rows]] if context and is_sloped else None)
-        self._seasons = None
-        if table.seasons is not None and len(rows) > 3 * len(table.seasons):
-            self._seasons = orthonormal(self._levelled(table.seasons[:, rows].astype(float)), 1e-4)
+        has_seasons = seasons is not None and len(rows) > 3 * len(seasons)
+        features = seasons[:, rows].astype(float) if seasons is not None and has_seasons else None
+        super().__init__([Groups(period) if self.is_short else self._blocks], features)
 
     def ahead(self, features: Floats) -> Floats:
         """Less the baseline. In a short panel, that of a row is its unit's mean from there on (Arellano and Bover)."""
-        features = self._centred(features)
+        features = self.residualize(features)
         if not self.is_short:
             return features
         later, count = (each[..., ::-1] for each in sums_before(features[:, ::-1], self._unit[::-1]))
@@ -40,7 +41,7 @@ class Baseline:
 
     def behind(self, features: Floats) -> Floats:
         """Less a baseline that, in a short panel, knows only the unit's earlier rows."""
-        features = self._centred(features)
+        features = self.residualize(features)
         if not self.is_short:
             return features
         earlier, count = sums_before(features, self._unit)
@@ -54,12 +55,3 @@ class Baseline:
 
     def within_blocks(self, features: Floats) -> Floats:
         return features - self._blocks.each_row(self._blocks.means(features))
-
-    def _levelled(self, features: Floats) -> Floats:
-        if self.is_short:
-            return centred_within(features, compact(self._period))
-        return features - self._blocks.fitted(features)
-
-    def _centred(self, features: Floats) -> Floats:
-        levelled = self._levelled(features) if len(features) else features
-        return levelled if self._seasons is None else project_out(levelled, self._seasons)

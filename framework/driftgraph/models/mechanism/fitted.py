@@ -13,13 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.mechanisms.basis import JOINT, Basis, candidates
-from driftgraph.mechanisms.groups import Groups, freedom_of, take_out
-from driftgraph.mechanisms.inputs import Inputs, Term
-from driftgraph.mechanisms.own_past import corrected_for_levels
-from driftgraph.mechanisms.uncertainty import Covariances, covariances
+from driftgraph.models.context_design import ContextDesign
+from driftgraph.models.mechanism.basis import JOINT, Basis, candidates
+from driftgraph.models.mechanism.inputs import Inputs, Term
+from driftgraph.models.mechanism.own_past import corrected_for_levels
+from driftgraph.models.mechanism.uncertainty import Covariances, covariances
 from driftgraph.numerics.arrays import Bools, Floats
-from driftgraph.numerics.ridge import cholesky
+from driftgraph.numerics.groups import Groups
+from driftgraph.numerics.least_squares import cholesky, inverse, sequential_effects, solve
 
 SPARE_ROWS = 5  # beyond the coefficients
 FEW_ROWS_EACH = 100  # for each coefficient
@@ -117,7 +118,7 @@ def fit(
     inputs: Inputs,
     values: Floats,
     target: Floats,
-    ways: Iterator[list[Groups]],
+    ways: Iterator[ContextDesign],
     clusters: Sequence[Groups],
     basis: Basis | None = None,
 ) -> Mechanism | None:
@@ -145,7 +146,7 @@ def fit(
     design, response = basis(standardised), straight[-1]
     means = design.mean(axis=1)
     design[:count] = straight[:-1]
-    take_out(held, design[count:])
+    design[count:] = held.residualize(design[count:])
     gram = design @ design.T
     if blocks:
         kept = _earning(gram, design @ response, response @ response, blocks, freedom)
@@ -153,11 +154,11 @@ def fit(
         design, means, gram = design[kept], means[kept], gram[kept][:, kept]
     freedom -= len(design) - count
     gram.flat[:: len(gram) + 1] += PENALTY * rows
-    bread: Floats = np.linalg.inv(gram)
+    bread = inverse(cholesky(gram, 0.0))
     weights = bread @ (design @ response)
-    if inputs.own_lags and len(held[0]) > 1 and not np.isin(basis.bent, list(inputs.own_lags)).any():
+    if inputs.own_lags and len(held.groupings[0]) > 1 and not np.isin(basis.bent, list(inputs.own_lags)).any():
         squares = float(response @ response - weights @ gram @ weights)
-        weights, bread = corrected_for_levels(inputs, held[0], gram, weights, squares, freedom)
+        weights, bread = corrected_for_levels(inputs, held.groupings[0], gram, weights, squares, freedom)
     residual = response - weights @ design
     noise = max(float(residual @ residual) / freedom, 1e-18 * float(response @ response) / rows, 1e-300) ** 0.5
     if rows < FEW_ROWS_EACH * len(design):  # a fit comes too close to the rows that pull it most (MacKinnon and White)
@@ -170,19 +171,19 @@ def fit(
 
 
 class _Line(NamedTuple):
-    held: list[Groups]
+    held: ContextDesign
     rows: Floats  # the inputs and then the target, less what is held
     slopes: Floats
     squares: float  # that are left
     freedom: int
 
 
-def _straight(inputs: Floats, target: Floats, held: list[Groups]) -> _Line:
-    rows = take_out(held, np.concatenate([inputs, target[None]]))
+def _straight(inputs: Floats, target: Floats, held: ContextDesign) -> _Line:
+    rows = held.residualize(np.concatenate([inputs, target[None]]))
     gram = rows @ rows.T
-    slopes = np.linalg.solve(gram[:-1, :-1] + PENALTY * len(target) * np.eye(len(inputs)), gram[:-1, -1])
+    slopes = solve(cholesky(gram[:-1, :-1], PENALTY * len(target)), gram[:-1, -1])
     squares = float(gram[-1, -1] - slopes @ gram[:-1, -1])
-    return _Line(held, rows, slopes, squares, len(target) - len(inputs) - freedom_of(held))
+    return _Line(held, rows, slopes, squares, len(target) - len(inputs) - held.size)
 
 
 def _drifts(coarse: _Line, fine: _Line) -> bool:
@@ -194,10 +195,8 @@ def _drifts(coarse: _Line, fine: _Line) -> bool:
 
 def _earning(gram: Floats, products: Floats, total: float, blocks: list[tuple[int, int]], freedom: int) -> Bools:
     """Which curved features to keep: the blocks that add more than chance would, and the coarser ones under them."""
-    from scipy.linalg.lapack import dtrtrs
-
     sizes = np.array([size for _, size in blocks])
-    added = dtrtrs(cholesky(gram, PENALTY * freedom), products, lower=True)[0] ** 2
+    added = sequential_effects(cholesky(gram, PENALTY * freedom), products) ** 2
     variance = max(total - added.sum(), 1e-12 * total) / (freedom - sizes.sum())
     earns = np.add.reduceat(added[-sizes.sum() :], sizes.cumsum() - sizes) > variance * (2 * sizes + np.log(freedom))
     finest = {owner: place for place, (owner, _) in enumerate(blocks) if earns[place]}

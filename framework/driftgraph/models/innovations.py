@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.data import Table
 from driftgraph.data.context import rows_on_line
-from driftgraph.data.features import HEAVY_TAILS, features_of
-from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, clipped_and_standardised
+from driftgraph.models.cache import briefly_memoized
+from driftgraph.models.encoded import EncodedTable
+from driftgraph.models.local_design import LocalDesign
+from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span
 from driftgraph.numerics.bases import kernel_features
 from driftgraph.numerics.false_discoveries import false_discovery_rate
-from driftgraph.numerics.ridge import cholesky, solve
-from driftgraph.stages.time.baseline import Baseline
+from driftgraph.numerics.least_squares import Ridge, cholesky, inverse, sequential_effects, solve
 
 LONGEST_LAG = 60
 LONGEST_OWN_LAG = 24  # in the usual autoregression
@@ -30,14 +30,14 @@ MOST_LOST = 0.15  # of the rows, to further lags. Past that, a missing value is 
 Cause = tuple[int, int]  # (variable, lag)
 
 
-class Surprise(NamedTuple):
+class Innovation(NamedTuple):
     features: Floats  # (features, rows): zero in the rows that have none. The first follows the variable itself
     rows: Bools  # those that have one
     causes: list[Cause]  # those given, and then the lags that earned a place, strongest first
     regressors: Floats  # (regressors, those rows)
     instruments: Floats  # the part of each that the past alone decides
 
-    def without_regressors(self) -> Surprise:
+    def without_regressors(self) -> Innovation:
         return self._replace(regressors=np.empty((0, 0)), instruments=np.empty((0, 0)))
 
 
@@ -46,14 +46,15 @@ class Memory(NamedTuple):
     persistence: float = 0.0  # its correlation with its last value, beyond the baseline
 
 
-class Surprises:
-    def __init__(self, table: Table, longest_lag: int | None, unbiased: bool = True) -> None:
+class Innovations:
+    def __init__(self, encoded: EncodedTable, longest_lag: int | None, unbiased: bool = True) -> None:
         """None looks as far back as the rows allow.
 
         In a short panel, `unbiased` lags take instruments. These are weak for a persistent series, and leave much of
-        its past in its surprise. That is the price of judging a lag, and needless for two series at one time.
+        its past in its innovation. That is the price of judging a lag, and needless for two series at one time.
         """
-        context, self.table, self._features = table.context, table, features_of(table)
+        table, context = encoded.table, encoded.table.context
+        self.table, self._encoded = table, encoded
         self._instrumented = unbiased and context is not None and context.is_short_panel
         self.longest = self._longest_own = 0
         if context and context.has_time and not context.has_replicates and longest_lag != 0:
@@ -66,7 +67,6 @@ class Surprises:
         self._row_at = rows_on_line(self.line)
         self._places = as_span(self.line)
         self._intricate: set[int] = set()  # the variables that are regressed on all their own lags
-        self._baselines: dict[bytes, Baseline] = {}
 
     def earlier(self, lag: int) -> Ints:
         return self._row_at[self.line - lag]
@@ -77,50 +77,31 @@ class Surprises:
         placed[:, self._places] = features
         return placed
 
-    def baseline(self, rows: Bools) -> Baseline:
-        if (key := np.packbits(rows).tobytes()) not in self._baselines:
-            if len(self._baselines) * len(rows) > 10**6:
-                self._baselines.clear()
-            self._baselines[key] = Baseline(self.table, np.flatnonzero(rows))
-        return self._baselines[key]
+    def baseline(self, rows: Bools) -> LocalDesign:
+        key = LocalDesign, np.packbits(rows).tobytes()
+        return self._encoded.get_or_compute(key, lambda: LocalDesign(self.table, np.flatnonzero(rows)), cheap=True)
 
     def plain(self, variable: int) -> Floats:
         """(features, rows + 1), NaN where missing and in the last place: its values, then curves or categories."""
-
-        def make() -> Floats:
-            values = self.table.values[variable]
-            if self.table.nodes[variable].kind == "continuous":
-                # The ranks of a series that only rises are the clock, so they serve only against heavy tails.
-                raw = self.table.standardised(variable)
-                scale = raw if np.nanmean((raw * raw) ** 2) < HEAVY_TAILS else self.table.scores(variable)
-                features = np.vstack([raw, kernel_features(scale, 2)])
-                if self.table.nodes[variable].grows:  # it may act by its amount, not by its logarithm
-                    features[1] = clipped_and_standardised(values)
-            else:
-                most = MOST_CATEGORIES if self.table.nodes[variable].kind == "categorical" else 3
-                features = self._features.of(variable)[:most] + 0 * values
-            features = features if len(features) else 0 * values[None]
-            return np.hstack([features, np.full((len(features), 1), np.nan)])
-
-        return self._features.kept(("plain", variable), make, cheap=True)
+        return _series_features(self._encoded, variable)
 
     def levels(self, lags: Ints) -> Floats:
         """The level at which each of these lags is tested, for a family with one claim at each. Short lags get more."""
         return false_discovery_rate(self.table.rows) / sum(1 / lag for lag in range(1, max(self.longest, 1) + 1)) / lags
 
     def memory(self, variable: int) -> Memory:
-        return self._features.kept(("memory", variable, self.longest), lambda: self._memory(variable))
+        return self._encoded.get_or_compute((Memory, variable, self.longest), lambda: self._memory(variable))
 
     def may_recall(self, variable: int, lag: int) -> bool:
         """Whether this lag of its own is still open. Only `memory` allows for the baseline at short ones."""
         return variable not in self._intricate and (lag > self._longest_own or self.memory(variable).is_clear)
 
-    def of(self, variable: int, causes: Sequence[Cause] = ()) -> Surprise:
+    def of(self, variable: int, causes: Sequence[Cause] = ()) -> Innovation:
         """A memory that needs many lags gets all there are: what it missed would be found in the variable's effects."""
-        key = ("surprise", variable, tuple(causes), self.longest, self._instrumented, variable in self._intricate)
-        return self._features.kept(key, lambda: self._surprise(variable, causes), cheap=True)
+        key = (Innovation, variable, tuple(causes), self.longest, self._instrumented, variable in self._intricate)
+        return self._encoded.get_or_compute(key, lambda: self._innovation(variable, causes), cheap=True)
 
-    def _surprise(self, variable: int, causes: Sequence[Cause]) -> Surprise:
+    def _innovation(self, variable: int, causes: Sequence[Cause]) -> Innovation:
         if variable not in self._intricate:
             fit = self._fit(variable, causes, self._longest_own)
             if len(fit.regressors) < 3 * len(causes) + MANY_OWN_LAGS or self.longest * self.table.rows > 2 * 10**7:
@@ -128,7 +109,7 @@ class Surprises:
             self._intricate.add(variable)
         return self._fit(variable, causes, self.longest)
 
-    def _fit(self, variable: int, causes: Sequence[Cause], own_lags: int) -> Surprise:
+    def _fit(self, variable: int, causes: Sequence[Cause], own_lags: int) -> Innovation:
         own = self.plain(variable)
         given = [self.plain(source)[:3].take(self.earlier(lag), axis=1) for source, lag in causes]
         given += [self.plain(factor)[:, :-1] for factor in self.table.nodes_with("factor")]
@@ -137,13 +118,13 @@ class Surprises:
         names, optional, rows = self._further_lags(variable, causes, own_lags, rows)
         features = np.zeros((len(own), self.table.rows), dtype=np.float32)
         if rows.sum() < FEWEST_ROWS + 2 * len(forced):
-            return Surprise(features, rows & False, list(causes), *np.empty((2, 0, 0)))
+            return Innovation(features, rows & False, list(causes), *np.empty((2, 0, 0)))
         baseline, kept = self.baseline(rows), as_span(np.flatnonzero(rows))
         targets, design = baseline.ahead(own[:, kept]), np.concatenate([forced[:, kept], optional[:, kept]])
         regressors = instruments = baseline.ahead(design)
         if self._instrumented and len(design):
             past = baseline.behind(design)
-            instruments = solve_normal(past @ past.T, past @ regressors.T).T @ past
+            instruments = Ridge(past).fitted(regressors)
         gram, earned = instruments @ instruments.T, []
         if len(design):
             from scipy.special import chdtri
@@ -163,12 +144,12 @@ class Surprises:
                 # A far lag can earn its place by undoing the local levels. It is a cause only if it does without them.
                 clear = _chi_squares(own[0, kept], design[used])[len(forced) :]
                 earned = [k for k, chi in zip(earned, clear, strict=False) if chi > costs[k] / 2 or k == earned[0]]
-            targets -= solve_normal(gram[np.ix_(used, used)], instruments @ targets.T).T @ regressors
+            targets -= solve(cholesky(gram[np.ix_(used, used)]), instruments @ targets.T).T @ regressors
         if self.table.nodes[variable].kind == "continuous" and not self._instrumented:
             sizes = np.abs(targets[:1]) - baseline.within_blocks(np.abs(targets[:1]))
             targets[0] /= np.maximum(sizes[0], 0.1 * sizes.mean() + 1e-12)
         features[:, kept] = targets / (targets.std(axis=1, keepdims=True) + 1e-12)
-        return Surprise(
+        return Innovation(
             features, rows, list(dict.fromkeys([*causes, *(names[k] for k in earned)])), regressors, instruments
         )
 
@@ -216,18 +197,23 @@ class Surprises:
         return Memory(bool(np.any(sums**2 > needed)), float(sums[0] / (now @ now + 1e-9)))
 
 
-def solve_normal(gram: Floats, right: Floats) -> Floats:
-    """With a penalty that only lets regressors repeat each other."""
-    return solve(cholesky(gram, 1e-11 * gram.diagonal() + 1e-12), right) if len(gram) else right
+@briefly_memoized
+def _series_features(encoded: EncodedTable, variable: int) -> Floats:
+    kind, values = encoded.table.nodes[variable].kind, encoded.table.values[variable]
+    if kind == "continuous":
+        encoder = encoded.smooth_encoder(variable)
+        features = np.vstack([encoded.plain(variable), kernel_features(encoded.lead(variable), 2)])
+        if encoder.grows:  # it may act by its amount, not by its logarithm
+            features[1] = encoder.other.forward(values)
+    else:
+        features = encoded.basis(variable)[: MOST_CATEGORIES if kind == "categorical" else 3] + 0 * values
+    features = features if len(features) else 0 * values[None]
+    return np.hstack([features, np.full((len(features), 1), np.nan)])
 
 
 def _best_order(gram: Floats, cross: Floats, target: Floats) -> int:
     """How many of these regressors, in their order, the Bayesian information criterion keeps."""
-    from scipy.linalg.lapack import dtrtrs
-
-    if not len(gram):
-        return 0
-    effects = dtrtrs(cholesky(gram, 1e-11 * gram.diagonal() + 1e-12), cross, lower=True)[0]
+    effects = sequential_effects(cholesky(gram), cross)
     left = np.maximum(target @ target - np.append(0, np.cumsum(effects**2)), 1e-12)
     return int(np.argmin(len(target) * np.log(left) + np.log(len(target)) * np.arange(len(left))))
 
@@ -235,9 +221,9 @@ def _best_order(gram: Floats, cross: Floats, target: Floats) -> int:
 def _chi_squares(target: Floats, design: Floats) -> Floats:
     """Of each regressor, in one regression with a constant."""
     target, design = target - target.mean(), design - design.mean(axis=1, keepdims=True)
-    inverse = solve_normal(design @ design.T, np.eye(len(design)))
-    slopes = inverse @ (design @ target)
-    return slopes**2 / (inverse.diagonal() * np.var(target - slopes @ design) + 1e-300)
+    covariance = inverse(cholesky(design @ design.T))
+    slopes = covariance @ (design @ target)
+    return slopes**2 / (covariance.diagonal() * np.var(target - slopes @ design) + 1e-300)
 
 
 def _forward(gram: Floats, cross: Floats, target: Floats, forced: int, costs: Floats) -> list[int]:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.data.features import features_of
-from driftgraph.mechanisms.basis import Basis
-from driftgraph.mechanisms.fitted import SPARE_ROWS, Mechanism, fit
-from driftgraph.mechanisms.groups import Groups, context_groups
-from driftgraph.mechanisms.inputs import Inputs, Term, columns, evenly, ordinary_rows
-from driftgraph.mechanisms.uncertainty import clusterings
+from driftgraph.models.context_design import ContextDesign
+from driftgraph.models.encoded import EncodedTable
+from driftgraph.models.mechanism.basis import Basis
+from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism, fit
+from driftgraph.models.mechanism.inputs import Inputs, Term, columns, evenly, ordinary_rows
+from driftgraph.models.mechanism.uncertainty import clusterings
 from driftgraph.numerics.arrays import Bools, Floats, Ints
 
 MOST_MEMORIES = 2
@@ -36,7 +36,7 @@ class Observed(NamedTuple):
 
 def always_held(table: Table, variables: Iterable[int]) -> list[int]:
     """The hidden factors and, if any of these variables has some, the seasons."""
-    seasonal = any(table.nodes[variable].name in table.cycles for variable in variables)
+    seasonal = any(table.nodes[variable].name in table.structure.cycles for variable in variables)
     return [
         node
         for node in table.exogenous
@@ -45,8 +45,7 @@ def always_held(table: Table, variables: Iterable[int]) -> list[int]:
 
 
 def term_of(table: Table, node: int) -> Term:
-    about = table.nodes[node]
-    return (table.index(about.name), about.lag) if about.lag else (node, 0)
+    return table.variable_of(node), table.nodes[node].lag
 
 
 def earlier_terms(terms: Iterable[Term], memories: Iterable[int]) -> set[Term]:
@@ -66,14 +65,17 @@ def module_terms(table: Table, variable: int, parents: Iterable[int]) -> list[Te
     return [*terms, *sorted(earlier - set(terms)), *((node, 0) for node in always_held(table, [variable]))]
 
 
-def observe(table: Table, variable: int, terms: Sequence[Term]) -> Observed:
-    parts = [values_of(table, term) for term in terms]
+def observe(encoded: EncodedTable, variable: int, terms: Sequence[Term]) -> Observed:
+    table = encoded.table
+    parts = [values_of(encoded, term) for term in terms]
     values, targets = np.concatenate([np.empty((0, table.rows)), *parts]), columns(table, variable)
     widths = {term: len(part) for term, part in zip(terms, parts, strict=True)}
     return Observed(np.arange(table.rows), widths, values, targets).where(~np.isnan(values.sum(axis=0) + targets[0]))
 
 
-def fit_module(table: Table, variable: int, observed: Observed, breaks: Sequence[int] | None) -> list[Mechanism]:
+def fit_module(
+    encoded: EncodedTable, variable: int, observed: Observed, breaks: Sequence[int] | None
+) -> list[Mechanism]:
     """A mechanism for each of the variable's columns, or none where the rows are too few.
 
     The context is held unless `breaks`, the stamps at which the mechanism jumps, is None.
@@ -81,13 +83,13 @@ def fit_module(table: Table, variable: int, observed: Observed, breaks: Sequence
     if len(observed.rows) <= SPARE_ROWS:
         return []
     rows, widths, values, targets = observed.where(ordinary_rows(np.concatenate([observed.values, observed.targets])))
-    context, inputs = table.context, Inputs.of(table, variable, widths, values)
+    context, inputs = encoded.table.context, Inputs.of(encoded.table, variable, widths, values)
 
     def fitted(target: Floats, some: Ints | slice, basis: Basis | None = None) -> Mechanism | None:
         if context is None or breaks is None:
-            ways = iter([[Groups(np.zeros(len(rows[some]), dtype=int))]])
+            ways = iter([ContextDesign.constant(len(rows[some]))])
         else:
-            ways = context_groups(context, rows[some], breaks)
+            ways = ContextDesign.piecewise(context, rows[some], breaks)
         return fit(inputs, values[:, some], target[some], ways, clusterings(context, rows[some]), basis)
 
     mechanisms = []
@@ -104,10 +106,10 @@ def _stretches(rows: int, length: int = 100) -> Ints:
     return (evenly(rows // length, ROWS_FOR_A_BASIS // length)[:, None] * length + np.arange(length)).ravel()
 
 
-def values_of(table: Table, term: Term) -> Floats:
+def values_of(encoded: EncodedTable, term: Term) -> Floats:
     """(columns, rows), with NaN where the row has no such past."""
-    (node, lag), context = term, table.context
-    if not lag or context is None:
+    (node, lag), table = term, encoded.table
+    if not lag or table.context is None:
         return columns(table, node)
-    previous = features_of(table).kept(("previous", lag), lambda: context.previous(lag))
+    previous = encoded.previous(lag)
     return np.where(previous < 0, np.nan, columns(table, node)[:, previous])

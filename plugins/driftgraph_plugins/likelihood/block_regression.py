@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftgraph.numerics.arrays import Bools, Floats
-from driftgraph.numerics.ridge import cholesky
+from driftgraph.numerics.least_squares import cholesky, coefficients_of_effects, sequential_effects
 
 GROUP_COST = 1.5  # nats, for letting a group's variance be fitted
 
@@ -57,12 +57,10 @@ class Design:
         return self.features[1:], self._sizes[1:]
 
     def posterior(self, values: Floats) -> Posterior:
-        from scipy.linalg.lapack import dtrtrs
-
         rows, sizes = len(values), np.array(self._sizes)
         if self._factor is None:
             self._factor = cholesky(self._gram, 1e-5 * rows)
-        effects = dtrtrs(self._factor, self.features @ values, lower=True)[0]
+        effects = sequential_effects(self._factor, self.features @ values)
         explained = np.add.reduceat(effects * effects, sizes.cumsum() - sizes)
         variance = max(float(values @ values) - float(explained.sum()), 1e-7 * rows) / max(rows - len(effects), 1)
         shrinkage, cost, worth = [1.0], 0.0, [0.0]
@@ -72,5 +70,5 @@ class Design:
             worth_it = worth[-1] > 0
             shrinkage.append(worth_it * (1 - 1 / ratio))
             cost += worth_it * (size * (log(ratio) + shrinkage[-1]) / 2 + GROUP_COST)
-        weights = dtrtrs(self._factor, effects * np.array(shrinkage).repeat(sizes), lower=True, trans=True)[0]
+        weights = coefficients_of_effects(self._factor, effects * np.array(shrinkage).repeat(sizes))
         return Posterior(weights.astype(np.float32), cost, worth)

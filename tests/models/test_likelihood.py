@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from driftgraph.api.queries import study_of
-from driftgraph.mechanisms.block_regression import Design
-from driftgraph.mechanisms.likelihood import MechanismModel
+from driftgraph_plugins.likelihood.block_regression import Design
+from driftgraph_plugins.likelihood.model import MechanismModel
 
 W, X, NOISE = np.random.default_rng(0).normal(size=(3, 2000))
 LATENT = 0.7 * (W + X) + NOISE
@@ -22,7 +22,7 @@ TIED = {
 
 
 def model_of(context=(), **columns):
-    return MechanismModel(study_of(pd.DataFrame(columns), {"context": context, "lags": 0}).table)
+    return MechanismModel(study_of(pd.DataFrame(columns), {"context": context, "lags": 0}).models)
 
 
 def gain(model, child, *parents):
@@ -55,7 +55,9 @@ def test_a_sparse_column_is_not_fitted_exactly():
     sparse = np.where(np.arange(2000) % 66 == 0, NOISE, np.nan)
     model = model_of("t", w=W, x=X, y=sparse, t=np.arange(2000))
     assert abs(gain(model, 2, 0, 1)) < 8
-    assert np.isfinite(MechanismModel(model.table.take(np.arange(1, 60))).fit(2, frozenset({0})).log_evidence)
+    assert np.isfinite(
+        MechanismModel(model.models.part(model.table.take(np.arange(1, 60)))).fit(2, frozenset({0})).log_evidence
+    )
 
 
 def test_a_slope_that_flips_its_sign_is_seen():

@@ -1,6 +1,6 @@
 """The functions of its parents that a fitted mechanism is a sum of.
 
-Unlike kernel features, these can be evaluated at new values, and they run on straight beyond the data. That is what
+They can be evaluated at new values, and they run on straight beyond the data. That is what
 slopes, incidents and domains with ranges of their own need.
 """
 
@@ -12,15 +12,9 @@ from itertools import combinations
 import numpy as np
 
 from driftgraph.numerics.arrays import Bools, Floats, Ints
+from driftgraph.numerics.bases import BEND_SPANS, NARROWEST_BEND, bends
 
-# The quantiles between which a curve may bend, by the rows that it takes. Each set refines those before it.
-BENDS = {
-    30: ((0.03, 0.5), (0.5, 0.97)),
-    100: ((0.25, 0.5), (0.5, 0.75)),
-    400: ((0.11, 0.25), (0.38, 0.5), (0.5, 0.62), (0.75, 0.89)),
-    1500: ((0.002, 0.03), (0.06, 0.11), (0.89, 0.94), (0.97, 0.998)),
-}
-NARROWEST_BEND = 0.05  # in standard deviations
+BLOCKS = {30: slice(0, 2), 100: slice(2, 4), 400: slice(4, 8), 1500: slice(8, 10)}  # of bends, by the rows they take
 MOST_INTERACTING = 6
 JOINT = -1  # the owner of a feature of several inputs
 
@@ -29,8 +23,7 @@ JOINT = -1  # the owner of a feature of several inputs
 class Basis:
     """Of standardised (inputs, rows): the inputs themselves, then smooth bends, then products of two.
 
-    A bend's slope grows evenly from 0 at its knot to 1 a width further on, so their sums are quadratic splines. It is
-    a function of one input or, where `bent` is JOINT, of their weighted sum `index`.
+    A bend is a function of one input or, where `bent` is JOINT, of their weighted sum `index`.
     """
 
     index: Floats  # (inputs,)
@@ -54,24 +47,19 @@ class Basis:
             return inputs
         count = len(inputs)
         features = np.empty((count + len(self.bent) + len(self.pairs), inputs.shape[1]))
-        features[:count], bends = inputs, features[count : count + len(self.bent)]
+        features[:count], bent = inputs, features[count : count + len(self.bent)]
         sources = np.concatenate([inputs, (self.index @ inputs)[None]])  # so that JOINT is the last
-        step = max(2**15 // max(inputs.shape[1], 1), 1)  # rows at a time, which stay in the cache
-        for first in range(0, len(bends), step):
-            part, widths = bends[first : first + step], self.widths[first : first + step, None]
-            np.subtract(sources[self.bent[first : first + step]], self.knots[first : first + step, None], out=part)
-            within = np.minimum(np.maximum(part, 0), widths)
-            part -= 0.5 * within
-            part *= within
-            part *= 1 / widths
+        step = max(2**15 // max(inputs.shape[1], 1), 1)  # bends at a time, which stay in the cache
+        for some in (slice(first, first + step) for first in range(0, len(bent), step)):
+            bent[some] = bends(sources[self.bent[some]], self.knots[some], self.widths[some])
         for row, (a, b) in zip(features[count + len(self.bent) :], self.pairs.tolist(), strict=True):
             np.multiply(inputs[a], inputs[b], out=row)
         return features
 
     def only(self, kept: Bools) -> Basis:
         """With these of its curved features."""
-        bends, products = kept[: len(self.bent)], kept[len(self.bent) :]
-        chosen = {name: getattr(self, name)[bends] for name in ("bent", "knots", "widths")}
+        splines, products = kept[: len(self.bent)], kept[len(self.bent) :]
+        chosen = {name: getattr(self, name)[splines] for name in ("bent", "knots", "widths")}
         return replace(self, pairs=self.pairs[products], **chosen)
 
 
@@ -82,7 +70,7 @@ def candidates(
 
     `ordered` inputs may bend. `index` holds the slopes of a straight fit.
     """
-    sets = [spans for fewest, spans in BENDS.items() if rows >= fewest * max(len(ordered) / 3, 1)]
+    sets = [BEND_SPANS[block] for fewest, block in BLOCKS.items() if rows >= fewest * max(len(ordered) / 3, 1)]
     interacting = interacting if sets and 1 < len(interacting) <= MOST_INTERACTING else []
     summed = index @ sample
     index, summed = index / (scale := summed.std() or 1), summed / scale

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.mechanisms.block_regression import Block, Design
 from driftgraph.numerics.arrays import Floats, Ints, normal_quantiles, standardise
+from driftgraph_plugins.likelihood.block_regression import Block, Design
 
 MOST_STEPS = 6
 CONVERGED = 1.0  # nats

@@ -1,0 +1,26 @@
+"""What preparation found in a table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from driftgraph.numerics.arrays import Floats, Ints, read_only
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """How the rows depend on time. The lagged nodes and the seasons' node are among the table's own."""
+
+    is_examined: bool = False  # whether lags and seasons were looked for
+    past: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> lagged nodes that may cause it
+    seasons: Floats | None = None  # (features, rows): the sines and cosines of which the seasons are made
+    cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps
+    breaks: tuple[int, ...] = ()  # stamps at which some variable jumps, clearest first
+    growing: frozenset[int] = frozenset()  # variables that move by a share of themselves, so that logs are simpler
+
+    def __post_init__(self) -> None:
+        read_only(self.seasons)
+
+    def on_rows(self, rows: Ints | slice) -> Structure:
+        return self if self.seasons is None else replace(self, seasons=self.seasons[:, rows])

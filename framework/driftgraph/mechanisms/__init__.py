@@ -1,1 +1,0 @@
-"""Models of a variable given its parents, which arrows, scores, changes and effects share."""

@@ -1,0 +1,1 @@
+"""How probable a variable is given its parents, comparably between the directions of an edge."""
