@@ -12,7 +12,7 @@ import driftgraph
 from core_samples import pairs, world
 from driftgraph.api.queries import study_of
 from driftgraph.plugin import Query
-from driftgraph_plugins.algorithms.cdnod import guard, proposals, screened
+from driftgraph_plugins.algorithms.cdnod import proposals, screened, shift_test
 
 PRINTED = {"name": "cdnod", "search": "printed"}
 QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}}
@@ -68,7 +68,7 @@ def test_the_data_guard_whichever_test_was_chosen(test, monkeypatch):
         return sum(len(pairs(driftgraph.discover(pd.DataFrame(own), test=test, alpha=0.01, **QUICK))) for own in flags)
 
     guarded = false_edges()
-    monkeypatch.setattr(guard.Guard, "p_value", lambda *_: 0.0)
+    monkeypatch.setattr(shift_test.CircularShiftTest, "p_value", lambda *_: 0.0)
     assert guarded <= 2  # of 198 pairs
     assert false_edges() > guarded or test == "kci"  # whose own null allows for rare values
 

@@ -13,7 +13,7 @@ from driftgraph.models import Models
 from driftgraph.plugin import Pattern, Skeleton, Witness
 from driftgraph.search import adjacency
 from driftgraph_plugins.algorithms.cdnod import proposals, recheck, stand_ins
-from driftgraph_plugins.algorithms.cdnod.guard import Guard
+from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
 from driftgraph_plugins.scores.overlap import explained
 
 QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}}
@@ -30,7 +30,7 @@ def drafted(columns, arrows, separators):
 
 def restored(*draft):
     study, pattern = drafted(*draft)
-    found = recheck.restore_edges(study, pattern, Guard(study))
+    found = recheck.restore_edges(study, pattern, CircularShiftTest(study))
     return set() if found is None else found.graph.lines - pattern.skeleton.graph.lines
 
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from driftgraph.graph import MixedGraph, unordered
 from driftgraph.plugin import Skeleton, Study
-from driftgraph_plugins.algorithms.cdnod.guard import Guard
 from driftgraph_plugins.algorithms.cdnod.retests import strict_level, tested_given
+from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
 from driftgraph_plugins.scores.second_opinion import parents_by_score
 
 MOST_VARIABLES = 80
 
 
-def with_proposals(study: Study, skeleton: Skeleton, guard: Guard) -> Skeleton:
+def with_proposals(study: Study, skeleton: Skeleton, guard: CircularShiftTest) -> Skeleton:
     """Each pair on which the two disagree is tested given the parents that the score chose for its later end."""
     table, around = study.table, skeleton.graph.undirected
     is_crowded = any(around[a] & around[b] for a, b in skeleton.graph.lines)  # it has a triangle

@@ -8,12 +8,12 @@ from dataclasses import replace
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.plugin import Pattern, Skeleton, Study, Witness
 from driftgraph.search.orient import exogenous_arrow
-from driftgraph_plugins.algorithms.cdnod.guard import Guard
 from driftgraph_plugins.algorithms.cdnod.retests import boundaries, strict_level, tested_given
+from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
 from driftgraph_plugins.algorithms.cdnod.stand_ins import is_masked, masked_edges
 
 
-def restore_edges(study: Study, pattern: Pattern, guard: Guard) -> Skeleton | None:
+def restore_edges(study: Study, pattern: Pattern, guard: CircularShiftTest) -> Skeleton | None:
     """The skeleton with the edges back that the Markov condition demands, or None if there are none.
 
     Among many large sets, one that holds near-copies of an end can hide a true edge. Two variables without an edge

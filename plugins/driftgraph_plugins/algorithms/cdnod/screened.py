@@ -17,9 +17,9 @@ from driftgraph.search import AdjacencySearch, draft, mark_triples, settle
 from driftgraph.search.subsets import by_promise
 from driftgraph_plugins.algorithms.cdnod.candidates import neighbours_on_other_paths
 from driftgraph_plugins.algorithms.cdnod.changes import Changes
-from driftgraph_plugins.algorithms.cdnod.guard import Guard
 from driftgraph_plugins.algorithms.cdnod.proposals import with_proposals
 from driftgraph_plugins.algorithms.cdnod.recheck import prune_edges, recheck_lags, restore_edges
+from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
 
 MOST_SETS = 12
 MOST_ROUNDS = 3
@@ -41,7 +41,7 @@ def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:
         _try_strongest(search, size)
     # A lagged cause gets no more sets here: it is tested again given its effect's parents.
     search.search_all_subsets(most_sets=most_sets, edges=~np.isin(search.b, study.table.nodes_with("lag")))
-    guard = Guard(study)
+    guard = CircularShiftTest(study)
     skeleton = _credible(study, search.skeleton(), guard)
     study = replace(study, alpha=skeleton.alpha or study.alpha)
     pattern = draft(study, mark_triples(study, with_proposals(study, skeleton, guard)))
@@ -65,7 +65,7 @@ def _try_strongest(search: AdjacencySearch, size: int) -> None:
         search.try_sets(edges, by_promise(candidates, search.strengths()[ends[:, None], candidates])[:, :size])
 
 
-def _credible(study: Study, skeleton: Skeleton, guard: Guard) -> Skeleton:
+def _credible(study: Study, skeleton: Skeleton, guard: CircularShiftTest) -> Skeleton:
     """Without the edges that could not be tested, that the data's own null explains, or that the rate does not allow.
 
     An edge's largest p-value is a p-value for its absence.

@@ -18,7 +18,7 @@ from driftgraph.plugin import Study
 RARE = 8.0  # the kurtosis past which a few rows hold most of a feature's variance
 
 
-class Guard:
+class CircularShiftTest:
     def __init__(self, study: Study) -> None:
         table, lags = study.table, study.settings.lags
         self._table, self._features = table, study.models
@@ -55,7 +55,9 @@ class Guard:
         context = self._table.context
         cell = np.zeros(self._table.rows) if context is None else context.cell
         if cell[-1] + 1 < len(cell):
-            order = self._features.get_or_compute(Guard, lambda: np.lexsort([self._rng.random(len(cell)), cell]))
+            order = self._features.get_or_compute(
+                CircularShiftTest, lambda: np.lexsort([self._rng.random(len(cell)), cell])
+            )
             features = features[:, order]
         return self._surprises.on_line(features)
 
@@ -65,7 +67,7 @@ class Guard:
         causes = [(table.index(cause.name), cause.lag) for cause in lagged if cause.name != table.nodes[node].name]
         causes = [cause for cause in causes if cause[1] <= self._surprises.longest]
         return self._features.get_or_compute(
-            (Guard, node), lambda: self._surprises.of(node, causes).without_regressors()
+            (CircularShiftTest, node), lambda: self._surprises.of(node, causes).without_regressors()
         )
 
     def _is_irregular(self, variable: int) -> bool:
