@@ -6,8 +6,11 @@ import pytest
 import driftgraph
 from core_samples import chain
 from driftgraph.data import build_table
-from driftgraph.plugin import Algorithm, Discovery, registry
+from driftgraph.graph import MixedGraph
+from driftgraph.plugin import Algorithm, Discovery, Pattern, Skeleton, registry
 from driftgraph.spec import read_spec
+
+RING = MixedGraph(4, frozenset({(0, 1), (1, 2), (2, 0)}))
 
 
 def run(answer, **fields):
@@ -44,10 +47,10 @@ def test_a_plugins_own_keys_are_kept_under_its_name():
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
-        ([("A", "B"), ("B", "D"), ("D", "A")], "'fixed' returned a cycle through 'A', 'B', 'D'"),
+        (lambda _: Discovery(Pattern(Skeleton(RING), RING)), "'fixed' returned a cycle through 'A', 'B', 'D'"),
         ([("D", "A")], "'fixed' returned the edge D --> A, which the knowledge rules out"),
         ([("A", "time")], "'fixed' returned the edge A --> time"),
-        ([("A", "B"), ("B", "A")], "has an edge already"),
+        ([("A", "B"), ("B", "A", "o-o")], "has an edge already"),
         ([("A", "B", "->")], "needs one of the marks"),
         (lambda study: None, "not a Discovery"),
         (lambda study: Discovery.from_edges(study.table, []).with_findings(mine=1), "under `extras`"),

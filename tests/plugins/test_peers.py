@@ -39,7 +39,7 @@ def test_a_peer_gives_the_marks_of_our_fci_and_boss(peer):
     assert theirs == ours
 
 
-def test_a_cycle_from_a_peer_loses_its_directions(peer, monkeypatch):
+def test_a_cycle_from_a_peer_is_listed_and_left_open(peer, monkeypatch):
     plugin = registry().entry("algorithm", peer).plugin
     code, matrix = {symbol: code for code, symbol in plugin.symbols.items()}, np.zeros((6, 6), dtype=int)
     for source, target in ((0, 1), (1, 2), (2, 0), (2, 3)):
@@ -48,6 +48,7 @@ def test_a_cycle_from_a_peer_loses_its_directions(peer, monkeypatch):
     result = driftgraph.discover(FRAME, algorithm=peer)
     assert marks(result) == {("V1", "V2", "---"), ("V1", "V3", "---"), ("V2", "V3", "---"), ("V3", "V4", "-->")}
     assert len(result.findings.conflicts) == 3
+    assert result.findings.cycles == [("V1", "V2"), ("V2", "V3"), ("V3", "V1")]
 
 
 def test_a_peer_uses_the_context(peer):

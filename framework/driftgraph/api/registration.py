@@ -18,14 +18,17 @@ from driftgraph.findings import Findings
 from driftgraph.numerics.arrays import Floats
 from driftgraph.plugin import (
     Answer,
+    ArrayAlgorithm,
     Capabilities,
     CITest,
     Metric,
     Options,
     Plugin,
     Query,
+    Rows,
     Simulator,
     Truth,
+    WeightOptions,
     World,
     registry,
 )
@@ -85,11 +88,23 @@ class FunctionMetric(Metric):
         return type(self).function(findings, truth, **dict(self.options))
 
 
+class FunctionAlgorithm(ArrayAlgorithm):
+    function: ClassVar[Callable[..., Any]]
+
+    def weights(self, rows: Rows, seed: int) -> Any:
+        offered = {"names": rows.names, "context": rows.context, "seed": seed, **dict(self.options)}
+        wanted = list(inspect.signature(type(self).function).parameters)[1:]
+        return type(self).function(rows.values, **{name: offered[name] for name in wanted if name in offered})
+
+
+FROM_THE_RUN = ("names", "context", "seed")  # parameters of an algorithm's function that are no options
+
 # By kind: the class that wraps a function, and the arguments that come before its options.
 WRAPPERS: dict[str, tuple[type[Plugin], tuple[str, ...]]] = {
     "test": (FunctionTest, ("x", "y", "z")),
     "simulator": (FunctionSimulator, ("rng", "rows")),
     "metric": (FunctionMetric, ("findings", "truth")),
+    "algorithm": (FunctionAlgorithm, ("data",)),
 }
 
 
@@ -106,14 +121,16 @@ def register(
 ) -> Any:
     """Offer a plugin class, or a function as a plugin, in this process. It also works as a decorator.
 
-    A function is of one of three kinds, and its name is the plugin's, with dashes for underscores unless a metric:
+    A function is of one of four kinds, and its name is the plugin's, with dashes for underscores unless a metric:
 
     - `kind="test"`, the default: from (rows, features) arrays x, y and z to a p-value or an `Answer`.
     - `kind="simulator"`: from a numpy generator and a number of rows to a `World`.
     - `kind="metric"`: from a run's findings and the `Truth` to a number.
+    - `kind="algorithm"`: from a (rows, variables) array to a matrix whose [i, j] is the weight of i -> j, or to a
+      stack of them, one for each lag from 0. Parameters called `names`, `context` and `seed` get those of the run.
 
-    The further parameters of the last two are their options. `name`, `capabilities` and other keywords, such as a
-    metric's `higher_is_better`, overrule the plugin's own.
+    The further parameters of the last three are their options. `name`, `capabilities` and other keywords, such as
+    a metric's `higher_is_better`, overrule the plugin's own.
     """
     if plugin is None:
         return partial(register, name=name, capabilities=capabilities, **members)
@@ -148,15 +165,17 @@ def _wrapping(function: Callable[..., Any], kind: str) -> tuple[type[Plugin], di
     try:
         signature.bind_partial(*leading)
     except TypeError:
-        raise PluginError(f"A function that is a {kind} takes ({', '.join(leading)}). Is `kind` right?") from None
+        raise PluginError(f"A function of the kind {kind!r} takes ({', '.join(leading)}). Is `kind` right?") from None
     if kind == "test":
         return base, {"function": function}
     fields: dict[str, Any] = {
         each.name: _option(each.default)
         for each in list(signature.parameters.values())[len(leading) :]
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        and not (kind == "algorithm" and each.name in FROM_THE_RUN)
     }
-    return base, {"function": function, "Options": create_model("FunctionOptions", __base__=Options, **fields)}
+    options = create_model("FunctionOptions", __base__=WeightOptions if kind == "algorithm" else Options, **fields)
+    return base, {"function": function, "Options": options}
 
 
 def _option(default: Any) -> tuple[Any, Any]:

@@ -73,9 +73,10 @@ def simulate(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a simulated table with its true graph and driving forces."""
+    from driftgraph.compare.descriptions import describe_sortability
     from driftgraph.engine.store.files import check_writable, refuse_to_overwrite, write_files
     from driftgraph.errors import listing
-    from driftgraph.plugin import registry
+    from driftgraph.plugin import Truth, registry
     from driftgraph.report.comparison.worlds import WORLD_FILES, world_files
     from driftgraph.simulate import Simulation
     from driftgraph.spec import parse
@@ -93,6 +94,8 @@ def simulate(
     write_files(out, world_files(simulation, world), overwrite)
     context = f", with the context {listing(world.context_columns)}" if world.context else ""
     typer.echo(f"{len(world.frame):,} rows of {len(world.variables)} variables{context}.")
+    if said := describe_sortability(Truth(world.frame, world.context_columns, world.arrows, world.hidden)):
+        typer.echo(said)
     if world.hidden:
         typer.echo(f"Its truth has unmeasured nodes. In a comparison, set hidden = {sorted(world.hidden)}.")
     typer.echo(f"Saved in {out}: {', '.join(WORLD_FILES)}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from driftgraph.plugin import Truth
 from driftgraph.simulate import Simulation
+from driftgraph.simulate.sortability import sortability
 
 
 def describe_case(source: Any, case: Truth) -> str:
@@ -22,11 +23,20 @@ def describe_case(source: Any, case: Truth) -> str:
     return f"{size} {origin} {truth} Every seed has the same rows, so scores have no interval."
 
 
+def describe_sortability(case: Truth) -> str:
+    variance, r2 = (sortability(case.frame[case.variables], case.arrows, by) for by in ("variance", "r2"))
+    return (
+        ""
+        if variance is None or r2 is None
+        else f"Its varsortability is {variance:.2f}, and its R2-sortability {r2:.2f}."
+    )
+
+
 def describe_simulation(simulation: Simulation) -> str:
     summary = " ".join(inspect.cleandoc(simulation.entry.plugin.__doc__ or "").partition("\n\n")[0].split())
     fields = simulation.model_dump(include={"missing", "hidden"}, exclude_defaults=True) | (
         simulation.model_extra or {}
     )
-    settings = ", ".join(f"{name} = {value}" for name, value in fields.items())
+    settings = ", ".join(f"{name} = {value}" for name, value in fields.items() if value is not None)
     drawn = f"Drawn anew for each seed by the simulator {simulation.simulate}{f' ({settings})' if settings else ''}."
     return f"{drawn} {summary}".strip()

@@ -15,7 +15,7 @@ from driftgraph.compare.descriptions import describe_case
 from driftgraph.compare.grid import Point, pairings
 from driftgraph.compare.measure import Job
 from driftgraph.compare.outline import DatasetOutline, Outline
-from driftgraph.compare.scoring import COSTS, chosen_metrics, measure_of
+from driftgraph.compare.scoring import COSTS, chosen_metrics, labelled, measure_of
 from driftgraph.engine import load_table, versions
 from driftgraph.engine.store import key_of
 from driftgraph.engine.store.provenance import Provenance, installed_code
@@ -43,6 +43,7 @@ class Plan:
     runs: list[Run]  # by data set, variant and seed
     cases: Mapping[str, Truth]  # the user's own tables, by fingerprint
     metrics: Mapping[str, MetricChoice]  # by a key that covers each one's options and code
+    columns: Mapping[str, str]  # each metric's column -> its key
     outline: Outline
 
 
@@ -88,21 +89,23 @@ def make_plan(comparison: Comparison, progress: Progress | None = None) -> Plan:
         runs=[key_of(run.dataset.name, run.variant.name, run.key) for run in runs],
         keys=[run.key for run in runs],
     )
-    return with_metrics(Plan(comparison, runs, cases, {}, outline), comparison)
+    return with_metrics(Plan(comparison, runs, cases, {}, {}, outline), comparison)
 
 
 def with_metrics(plan: Plan, comparison: Comparison) -> Plan:
     """The same runs, with the metrics and the headline of this comparison."""
     chosen, provenance = chosen_metrics(comparison), Provenance()
-    metrics = {
-        key_of(choice.model_dump(), provenance.of_entries([registry().entry("metric", name)])): choice
-        for name, choice in chosen.items()
+    columns = {
+        column: key_of(choice.model_dump(), provenance.of_entries([registry().entry("metric", choice.name)]))
+        for column, choice in chosen.items()
     }
+    metrics = {columns[column]: choice for column, choice in chosen.items()}
     leading = [name for name, choice in chosen.items() if choice.plugin.headline]
-    headline = comparison.headline or [*(choice.name for choice in comparison.metrics), *leading, "seconds"]
-    measures = {name: measure_of(choice.plugin) for name, choice in chosen.items()} | COSTS
+    wanted = comparison.headline or [*labelled(comparison.metrics), *leading, "seconds"]
+    headline = [column for name in wanted for column in [c for c in chosen if chosen[c].name == name] or [name]]
+    measures = {name: measure_of(choice.plugin, name) for name, choice in chosen.items()} | COSTS
     outline = plan.outline.model_copy(update={"measures": measures, "headline": list(dict.fromkeys(headline))})
-    return replace(plan, comparison=comparison, metrics=metrics, outline=outline)
+    return replace(plan, comparison=comparison, metrics=metrics, columns=columns, outline=outline)
 
 
 def simulation_code(simulation: Simulation, provenance: Provenance) -> dict[str, str]:

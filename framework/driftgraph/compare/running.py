@@ -8,6 +8,7 @@ from dataclasses import replace
 from driftgraph.compare.attempts import Outcome, attempts, still_holds, tidy
 from driftgraph.compare.measure import Bench, Job, measure
 from driftgraph.compare.plan import Plan
+from driftgraph.compare.scoring import labelled
 from driftgraph.compare.summary import summarise
 from driftgraph.compare.tables import ComparisonTables
 from driftgraph.engine.store import Store
@@ -49,10 +50,12 @@ def run_plan(plan: Plan, store: Store, progress: Progress) -> ComparisonTables:
     said = [f"{len(faults):,} of the runs could not be scored in full. {fault}" for fault in [*faults.values()][:1]]
     runs = tidy(rows, plan.outline.measures)
     if (runs["status"] == "ok").any() and not faults:
-        blank = (choice.name for choice in comparison.metrics if runs[choice.name].isna().all())
+        blank = (column for column in labelled(comparison.metrics) if runs[column].isna().all())
         said += [
             f"The metric {name!r} applies to none of these runs, or needs a truth that they lack." for name in blank
         ]
+    for variant, count in runs[runs["cyclic"] == 1].groupby("variant", sort=False).size().items():
+        said.append(f"{variant} returned a cycle in {count:,} of its runs. They are scored as returned.")
     outline = plan.outline.model_copy(update={"warnings": [*plan.outline.warnings, *said]})
     return ComparisonTables(outline, runs, summarise(runs, outline), reused)
 
@@ -66,5 +69,5 @@ def _rescored(earlier: Outcome, scoring: Outcome) -> Outcome:
 def _by_name(outcome: Outcome, plan: Plan) -> Outcome:
     scores = outcome.get("scores", {})
     faulty = outcome["status"] == "ok" and not scores.keys() >= plan.metrics.keys()
-    named = {choice.name: scores.get(key) for key, choice in plan.metrics.items()}
+    named = {column: scores.get(key) for column, key in plan.columns.items()}
     return named | outcome | {"faulty": faulty} | ({"message": " ".join(outcome["faults"])} if faulty else {})

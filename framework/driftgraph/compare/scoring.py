@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import inf, isnan
 from typing import Any
 
 import numpy as np
 
+from driftgraph.compare.grid import as_text
 from driftgraph.compare.outline import Measure
 from driftgraph.engine.prepare import create
 from driftgraph.errors import DriftgraphError, PluginError, SpecError, suggestion
 from driftgraph.findings import Findings
 from driftgraph.plugin import Metric, Truth, blamed_on, registry
+from driftgraph.plugin.contracts.metric import MOST_VARIABLES_WITH_TESTS
 from driftgraph.spec import parse
 from driftgraph.spec.choice import MetricChoice
 from driftgraph.spec.comparison import COST_NAMES, Comparison
@@ -26,18 +28,19 @@ COSTS = {
 }
 OTHER_COLUMNS = ("dataset", "variant", "seed", "status", "message", *COSTS)
 BOUNDS = {"share": (0, 1), "event": (0, 1), "amount": (0, inf), "cost": (0, inf), "number": (-inf, inf)}
-# These grow with the square of the variables, or with the rows.
-NOT_KEPT: dict[str, Any] = {"separating_sets": [], "first_tests": {}, "courses": {}, "effect_curves": []}
+NOT_KEPT: dict[str, Any] = {"courses": {}, "effect_curves": []}  # these grow with the rows
+TESTS: dict[str, Any] = {"separating_sets": [], "first_tests": {}}  # and these with the square of the variables
 
 
 def chosen_metrics(comparison: Comparison) -> dict[str, MetricChoice]:
-    """By name: the usual ones, and those that the comparison asks for or shows."""
-    given = {choice.name: choice for choice in comparison.metrics}
-    known = [*(entry.plugin.name for entry in registry().entries("metric")), *COSTS]
+    """By column: the usual ones, and those that the comparison asks for or shows."""
+    given = labelled(comparison.metrics)
+    known = [*(entry.plugin.name for entry in registry().entries("metric")), *given, *COSTS]
     for name in (name for name in comparison.headline or () if name not in known):
         raise SpecError(f"headline: there is no metric {name!r}. {suggestion(name, known)}")
     names = [*registry().defaults("metric"), *(name for name in comparison.headline or () if name not in COSTS), *given]
-    chosen = {name: given.get(name) or parse(MetricChoice, name) for name in names}
+    replaced = {choice.name for choice in comparison.metrics} - given.keys()
+    chosen = {name: given.get(name) or parse(MetricChoice, name) for name in names if name not in replaced}
     for name, choice in chosen.items():
         if name in OTHER_COLUMNS or name.startswith(("data.", "spec.")):
             raise PluginError(f"A metric cannot be called {name!r}, since runs.csv has that column already.")
@@ -47,17 +50,32 @@ def chosen_metrics(comparison: Comparison) -> dict[str, MetricChoice]:
     return chosen
 
 
-def measure_of(metric: type[Metric]) -> Measure:
+def labelled(choices: Iterable[MetricChoice]) -> dict[str, MetricChoice]:
+    """By name or, for a metric that is listed with different options, as in `aid(adjust_for=optimal)`."""
+    listed, columns = list(choices), {}
+    for choice in listed:
+        alike = [other.model_dump() for other in listed if other.name == choice.name]
+        own = {key: value for key, value in choice.model_dump().items() if any(o[key] != value for o in alike)}
+        columns[as_text({"name": choice.name, **own})] = choice
+    return columns
+
+
+def measure_of(metric: type[Metric], column: str = "") -> Measure:
     definition = " ".join(inspect.cleandoc(metric.__doc__ or "").split())
-    return Measure(metric.title or metric.name, metric.scale, metric.higher_is_better, definition)
+    title = f"{metric.title or metric.name} {column.removeprefix(metric.name)}".strip()
+    return Measure(title, metric.scale, metric.higher_is_better, definition)
 
 
 def kept_part(findings: Findings) -> dict[str, Any]:
-    """As plain data. Of each driving force, only the leading component is kept."""
-    document = findings.model_dump(mode="json", exclude=set(NOT_KEPT))
+    """As plain data. Arrows on cycles are as the algorithm returned them, and a force has its leading component."""
+    dropped = NOT_KEPT | (TESTS if len(findings.variables) > MOST_VARIABLES_WITH_TESTS else {})
+    document = findings.model_dump(mode="json", exclude=set(dropped))
+    opened = set(map(frozenset, findings.cycles))
+    document["edges"] = [e for e in document["edges"] if e["lag"] or {e["source"], e["target"]} not in opened]
+    document["edges"] += [{"source": a, "target": b, "directed": True, "marks": "-->"} for a, b in findings.cycles]
     for force in document["driving_forces"].values():
         force["components"] = np.round(force["components"][:1], 6).tolist()
-    return document | {field: empty for field, empty in NOT_KEPT.items() if field in Findings.model_fields}
+    return document | {field: empty for field, empty in dropped.items() if field in Findings.model_fields}
 
 
 def score(kept: dict[str, Any], truth: Truth, metrics: Mapping[str, dict[str, Any]]) -> dict[str, Any]:

@@ -36,6 +36,10 @@ def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
             if pair in pattern.doubts:
                 edge["doubt"] = pattern.doubts[pair].reason
             edges.append({**edge, **discovery.edge_findings.get((source, target), {})})
+    for lag, source, target, marks in discovery.further_lags:
+        ends = {"source": names[source], "target": names[target]}
+        edges.append(ends | {"lag": lag, "directed": marks == "-->", "marks": marks})
+    edges.sort(key=lambda edge: edge["lag"])
     missing = [
         int(np.isnan(row).sum()) if gaps else 0 for row, gaps in zip(table.values, table.incomplete, strict=True)
     ]

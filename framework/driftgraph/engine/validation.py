@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from driftgraph.data.names import lagged_name
 from driftgraph.errors import PluginError, listing
 from driftgraph.findings import Findings
 from driftgraph.graph import unordered
@@ -33,5 +34,10 @@ def _faults(study: Study, discovery: Discovery) -> Iterator[str]:
             not knowledge.allows(source, target) if marks == "-->" else unordered(source, target) in excluded
         ):
             yield f"the edge {f' {marks} '.join(table.names((source, target)))}, which the knowledge rules out"
+    for lag, source, target, _ in discovery.further_lags:
+        cause, effect = table.names((source, target))
+        named = (lagged_name(cause, lag), effect)
+        if (source, target) in knowledge.forbidden:
+            yield f"the edge {' -> '.join(named)}, which the knowledge rules out"
     if unknown := sorted(discovery.findings.keys() - Findings.model_fields.keys()):
         yield f"the findings {listing(unknown)}, which the result's format lacks. Put them under `extras`"

@@ -63,6 +63,8 @@ class Findings(Shifts):
     rows: int
     edges: list[Edge]
     conflicts: list[Conflict]
+    cycles: list[tuple[str, str]] = []  # the arrows that the algorithm drew on cycles, which `edges` leaves open
+    weights: list[tuple[str, str, int, float]] = []  # (source, target, lag, weight), drawn or not, where it gave any
     changing: list[str]
     changes_examined: bool = True  # if not, an empty `changing` says nothing
     changes_with: dict[str, list[Literal["time", "domain"]]] = {}  # in a panel: over time, between units, or both

@@ -14,6 +14,19 @@ def random_parents(rng: np.random.Generator, variables: int, degree: float) -> P
     return [np.flatnonzero(rng.random(child) < chance).tolist() for child in range(variables)]
 
 
+def scale_free_parents(rng: np.random.Generator, variables: int, degree: float) -> Parents:
+    """Each variable takes `degree` / 2 parents on average, and prefers those with many neighbours. Hubs are causes."""
+    neighbours = np.zeros(variables)
+    parents: Parents = [[]]
+    for child in range(1, variables):
+        count = min(int(degree / 2 + rng.random()), child)
+        appeal = np.maximum(neighbours[:child], 1)
+        parents.append(sorted(rng.choice(child, count, replace=False, p=appeal / appeal.sum()).tolist()))
+        neighbours[parents[child]] += 1
+        neighbours[child] = count
+    return parents
+
+
 def shuffled_names(rng: np.random.Generator, variables: int) -> list[str]:
     return [f"V{number + 1}" for number in rng.permutation(variables)]
 

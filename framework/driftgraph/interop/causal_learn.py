@@ -13,10 +13,10 @@ import pandas as pd
 from driftgraph.api.queries import study_of
 from driftgraph.data.build import FEWEST_ROWS
 from driftgraph.errors import DataError, SpecError, suggestion
-from driftgraph.interop.seeding import global_seed
 from driftgraph.numerics.arrays import Bools
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import Answer, Capabilities, CITest, Query
+from driftgraph.plugin.seeding import global_seed
 
 # causal-learn has one number for each cell, which would put categories and domains in an order.
 ORDERED = Capabilities(columns=("continuous", "discrete"), contexts=("time",), sets=False)

@@ -3,6 +3,7 @@
 from driftgraph.frozen import Frozen
 from driftgraph.plugin.base import BoundPlugin, Capabilities, Kind, Options, Plugin, blamed_on
 from driftgraph.plugin.contracts.algorithm import Algorithm
+from driftgraph.plugin.contracts.array_algorithm import ArrayAlgorithm, Rows, WeightOptions
 from driftgraph.plugin.contracts.change_points import ChangePoints
 from driftgraph.plugin.contracts.ci_test import Answer, Answers, CITest, Queries, Query
 from driftgraph.plugin.contracts.discovery import Discovery, Doubt, Pattern, Proposal, Skeleton, TripleTest, Witness
@@ -22,9 +23,48 @@ from driftgraph.plugin.registry import Entry, Registry, registry
 from driftgraph.plugin.tester import NOBODY, Tester, padded
 
 __all__ = [
-    "KINDS", "NOBODY", "Algorithm", "Answer", "Answers", "BoundPlugin", "CITest", "Capabilities", "ChangePoints",
-    "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "Metric", "Options", "Orientation",
-    "Pattern", "Plugin", "Progress", "Proposal", "Queries", "Query", "Registry", "Score", "Settings", "Simulator",
-    "Skeleton", "Study", "Tester", "TripleTest", "Truth", "Witness", "World", "blamed_on", "hookimpl", "padded",
-    "reachable_level", "registry",
+    "KINDS",
+    "NOBODY",
+    "Algorithm",
+    "Answer",
+    "Answers",
+    "ArrayAlgorithm",
+    "BoundPlugin",
+    "CITest",
+    "Capabilities",
+    "ChangePoints",
+    "Discovery",
+    "Doubt",
+    "Embedding",
+    "Entry",
+    "Frozen",
+    "GraphBackend",
+    "Kind",
+    "Metric",
+    "Options",
+    "Orientation",
+    "Pattern",
+    "Plugin",
+    "Progress",
+    "Proposal",
+    "Queries",
+    "Query",
+    "Registry",
+    "Rows",
+    "Score",
+    "Settings",
+    "Simulator",
+    "Skeleton",
+    "Study",
+    "Tester",
+    "TripleTest",
+    "Truth",
+    "WeightOptions",
+    "Witness",
+    "World",
+    "blamed_on",
+    "hookimpl",
+    "padded",
+    "reachable_level",
+    "registry",
 ]  # fmt: skip

@@ -24,6 +24,12 @@ def arrows(findings: Findings, truth: Truth) -> Sets:
     return {(edge.source, edge.target) for edge in findings.edges if edge.directed and not edge.lag}, truth.arrows
 
 
+def rightly_directed(findings: Findings, truth: Truth) -> set[frozenset[str]]:
+    """The pairs that have their true arrow, and no false one beside it."""
+    found = {(edge.source, edge.target) for edge in findings.edges if edge.directed and not edge.lag}
+    return set(map(frozenset, found & truth.arrows)) - set(map(frozenset, found ^ truth.arrows))
+
+
 def lagged(findings: Findings, truth: Truth) -> Sets | None:
     if not findings.context or findings.context.kind == "domain":
         return None
@@ -106,7 +112,7 @@ class DirectionAccuracy(Metric):
 
     def measure(self, findings: Findings, truth: Truth) -> float | None:
         joined = adjacencies(findings, truth)[0] & set(map(frozenset, truth.arrows))
-        return len(arrows(findings, truth)[0] & truth.arrows) / len(joined) if joined else None
+        return len(rightly_directed(findings, truth)) / len(joined) if joined else None
 
 
 class HammingDistance(Metric):
@@ -119,7 +125,7 @@ class HammingDistance(Metric):
         found, true = adjacencies(findings, truth)
         two_headed = {frozenset((e.source, e.target)) for e in findings.edges if e.marks == "<->" and not e.lag}
         only_confounded = truth.confounded - set(map(frozenset, truth.arrows))
-        return len(found | true) - len(arrows(findings, truth)[0] & truth.arrows) - len(two_headed & only_confounded)
+        return len(found | true) - len(rightly_directed(findings, truth)) - len(two_headed & only_confounded)
 
 
 class LaggedF1(F1):
@@ -143,7 +149,17 @@ class LaggedRecall(Recall):
     sets = staticmethod(lagged)
 
 
+class Cyclic(Metric):
+    """Whether the algorithm returned a cycle at lag 0. Such a graph is scored as returned."""
+
+    name, title = "cyclic", "Cyclic graphs"
+    scale, higher_is_better, needs = "event", None, ()
+
+    def measure(self, findings: Findings, truth: Truth) -> float:
+        return bool(findings.cycles)
+
+
 METRICS: list[type[Metric]] = [
     SkeletonF1, SkeletonPrecision, SkeletonRecall, ArrowF1, ArrowPrecision, ArrowRecall, DirectionAccuracy,
-    HammingDistance, LaggedF1, LaggedPrecision, LaggedRecall,
+    HammingDistance, LaggedF1, LaggedPrecision, LaggedRecall, Cyclic,
 ]  # fmt: skip

@@ -1,19 +1,16 @@
-"""The graph found, against what independences can tell of the true one, and against what it implies for effects."""
+"""The graph found, against what independences can tell of the true one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from pydantic import Field
 
-from driftgraph.errors import import_extra
 from driftgraph.findings import Findings
 from driftgraph.graph import MixedGraph, Pair, nearest_dag, unordered
-from driftgraph.plugin import Metric, Options, Truth, registry
+from driftgraph.graph.cycles import arrows_on_cycles
+from driftgraph.plugin import Metric, Truth, registry
 from driftgraph.search.equivalence import true_pag, true_pattern
-from driftgraph.search.meek import meek_closure
 
 
 class PatternDistance(Metric):
@@ -26,17 +23,10 @@ class PatternDistance(Metric):
     scale, higher_is_better = "amount", False
 
     def measure(self, findings: Findings, truth: Truth) -> float | None:
-        if (graphs := _without_hidden_causes(findings, truth)) is None:
+        if (graphs := without_hidden_causes(findings, truth)) is None:
             return None
         found, dag = graphs
-        colliders = [
-            (end, middle)
-            for x, middle, z in found.unshielded_triples()
-            if found.mark_at(middle, x) == found.mark_at(middle, z) == ">"
-            for end in (x, z)
-        ]
-        skeleton = MixedGraph(found.size, lines=frozenset(unordered(*edge) for edge in found.edges))
-        ours, true = meek_closure(skeleton.oriented(colliders)), true_pattern(dag.size, dag.arrows)
+        ours, true = equivalence_class(found), true_pattern(dag.size, dag.arrows)
         return len({unordered(*edge) for edge in (ours.arrows ^ true.arrows) | (ours.lines ^ true.lines)})
 
 
@@ -61,37 +51,25 @@ class PagMarks(Metric):
         return float(np.mean(same)) if same else 1.0
 
 
-class AdjustmentOptions(Options):
-    adjust_for: Literal["ancestors", "parents", "optimal"] = Field(
-        "ancestors", description="The adjustment set. With `parents`, it is the structural intervention distance."
-    )
+def equivalence_class(found: MixedGraph) -> MixedGraph:
+    """The CPDAG with this skeleton and these colliders. Where no DAG has them, the graph itself, less its cycles."""
+    heads = {
+        (end, middle)
+        for x, middle, z in found.unshielded_triples()
+        if found.mark_at(middle, x) == found.mark_at(middle, z) == ">"
+        for end in (x, z)
+    }
+    extension = nearest_dag(_with_arrows(found, heads))
+    return true_pattern(found.size, extension.graph.arrows) if extension and extension.consistent else acyclic(found)
 
 
-class AdjustmentDistance(Metric):
-    """The share of the ordered pairs whose total effect would be wrong, if adjusted for as the found graph suggests.
+def acyclic(found: MixedGraph) -> MixedGraph:
+    """Its arrows on cycles, and its open marks, as lines."""
+    return _with_arrows(found, found.arrows - arrows_on_cycles(found.size, found.arrows))
 
-    Open edges are directed with no cycle and as few new colliders as can be. It needs a truth without hidden causes.
-    The library gadjid computes it.
-    """
 
-    name, title = "adjustment_distance", "Adjustment distance"
-    Options = AdjustmentOptions
-    scale, higher_is_better = "share", False
-
-    def __init__(self, options: AdjustmentOptions | None = None) -> None:
-        super().__init__(options)
-        function = {"ancestors": "ancestor_aid", "parents": "parent_aid", "optimal": "oset_aid"}
-        self._distance = getattr(import_extra("gadjid", "adjustment"), function[self.options.adjust_for])
-
-    def measure(self, findings: Findings, truth: Truth) -> float | None:
-        graphs = _without_hidden_causes(findings, truth)
-        if graphs is None or graphs[0].size < 2 or (extension := nearest_dag(graphs[0])) is None:
-            return None
-        matrices = np.zeros((2, graphs[0].size, graphs[0].size), dtype=np.int8)
-        for matrix, graph in zip(matrices, (graphs[1], extension.graph), strict=True):
-            for arrow in graph.arrows:
-                matrix[arrow] = 1
-        return float(self._distance(*matrices, edge_direction="from row to column")[0])
+def _with_arrows(graph: MixedGraph, arrows: Iterable[Pair]) -> MixedGraph:
+    return MixedGraph(graph.size, lines=frozenset(unordered(*edge) for edge in graph.edges)).oriented(arrows)
 
 
 def _numbered(findings: Findings, truth: Truth) -> tuple[dict[str, int], MixedGraph]:
@@ -99,10 +77,11 @@ def _numbered(findings: Findings, truth: Truth) -> tuple[dict[str, int], MixedGr
     names = sorted({*truth.variables, *(variable.name for variable in findings.variables)})
     node = {name: number for number, name in enumerate(names)}
     edges = {(node[edge.source], node[edge.target]): edge.marks for edge in findings.edges if not edge.lag}
-    return node, MixedGraph.from_marks(len(node), edges)
+    both_ways = [edge for edge in edges if edge[::-1] in edges]
+    return node, MixedGraph.from_marks(len(node), edges | dict.fromkeys(both_ways, "---"))
 
 
-def _without_hidden_causes(findings: Findings, truth: Truth) -> tuple[MixedGraph, MixedGraph] | None:
+def without_hidden_causes(findings: Findings, truth: Truth) -> tuple[MixedGraph, MixedGraph] | None:
     """The graph found and the true DAG, if there is one among the variables."""
     node, found = _numbered(findings, truth)
     dag = MixedGraph(len(node), frozenset((node[cause], node[effect]) for cause, effect in truth.arrows))

@@ -3,14 +3,16 @@
 import gzip
 import re
 import zlib
+from importlib.util import find_spec
 from math import prod
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from driftgraph.errors import DataError, listing
+from driftgraph.errors import DataError, DriftgraphError, SpecError, listing, suggestion
 from driftgraph.graph.discrete import DiscreteModel, check_cells
 from driftgraph.plugin import Options, Simulator, World
 from driftgraph.simulate.simulation import check_size
@@ -25,21 +27,42 @@ Statement = list[str]
 
 
 class NetworkOptions(Options):
-    file: Path = Field(description="A .bif or .bif.gz file, relative to the spec.")
+    file: Path | None = Field(None, description="A .bif or .bif.gz file, relative to the spec.")
+    network: str | None = Field(None, description="In place of a file: a network of bnlearn's repository, by name.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.file is None) == (self.network is None):
+            raise SpecError("Give either a `file` or the name of a `network`.")
+        return self
 
 
 class BayesianNetwork(Simulator):
-    """Rows from a discrete network in a BIF file. Each column is categorical, with the file's states."""
+    """Rows from a discrete network in a BIF file, or one of bnlearn's by name. Each column is categorical."""
 
     name = "bif"
     Options = NetworkOptions
 
     def draw(self, rng: np.random.Generator, rows: int) -> World:
-        model, states = read_bif(self.options.file)
+        model, states = read_bif(self.options.file or network_file(self.options.network))
         check_size(rows, len(states))
         codes = model.sample(rows, rng)
         frame = pd.DataFrame({name: pd.Categorical.from_codes(codes[name], own) for name, own in states.items()})
         return World(frame, arrows=model.arrows)
+
+
+def network_file(name: str) -> Path:
+    """Among those that pgmpy ships. It is not imported, which would take seconds."""
+    package = find_spec("pgmpy")
+    folder = package and package.origin and Path(package.origin).parent / "utils" / "example_models"
+    files = {path.name.removesuffix(".bif.gz"): path for path in sorted(folder.glob("*.bif.gz"))} if folder else {}
+    if not files:
+        raise DriftgraphError(
+            "The networks come with the extra 'networks': run `pip install '.[networks]'` in the checkout."
+        )
+    if name.lower() not in files:
+        raise SpecError(f"network: there is no {name!r}. {suggestion(name, files)}")
+    return files[name.lower()]
 
 
 def read_bif(path: Path) -> tuple[DiscreteModel, States]:

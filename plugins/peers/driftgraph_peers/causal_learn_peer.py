@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Literal
 
 from pydantic import Field
 
-from driftgraph.interop.seeding import global_seed
 from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.plugin import Study
+from driftgraph.plugin.seeding import global_seed
 from driftgraph_peers.peer import Peer, PeerOptions
 
 
@@ -34,21 +31,10 @@ class CausalLearn(Peer):
         from causallearn.search.ConstraintBased.PC import pc
         from causallearn.search.PermutationBased.BOSS import boss
 
-        with global_seed(study.seed), _python_seed(study.seed):
+        with global_seed(study.seed):
             if self.options.search == "boss":
                 return boss(values, method, verbose=False).graph
             if self.options.search == "fci":
                 return fci(values, method, study.alpha, show_progress=False)[0].graph
             search, data = (pc, [values]) if index is None else (cdnod, [values, index])
             return search(*data, study.alpha, method, show_progress=False).G.graph
-
-
-@contextmanager
-def _python_seed(seed: int) -> Iterator[None]:
-    """Its BOSS shuffles with the standard library's global generator."""
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(state)

@@ -5,15 +5,16 @@ from __future__ import annotations
 import io
 from abc import abstractmethod
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from driftgraph.errors import DataError, SpecError, listing
-from driftgraph.graph import EdgeMarks, Knowledge, MixedGraph, Pair, unordered
+from driftgraph.graph import EdgeMarks, Knowledge, Pair
 from driftgraph.numerics.arrays import Floats, Ints
-from driftgraph.plugin import Algorithm, Capabilities, Discovery, Doubt, Options, Pattern, Proposal, Skeleton, Study
+from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Study
 
 # driftgraph's tests, as both libraries call them.
 SAME_TEST = {"kci": "kci", "kci-exact": "kci", "fisher-z": "fisherz", "g-square": "gsq", "chi-square": "chisq"}
@@ -22,7 +23,9 @@ COUNTING = ("gsq", "chisq", SCORES["bdeu"])
 
 
 class PeerOptions(Options):
-    search: Literal["pc", "fci", "boss"] = Field("pc", description="`pc` is CD-NOD where there is a context.")
+    search: Literal["pc", "fci", "boss"] = Field(
+        "pc", description="`pc` is CD-NOD with a context. The others pool the rows."
+    )
     score: Literal["bic", "bdeu"] = Field("bic", description="For `boss`.")
 
 
@@ -43,19 +46,17 @@ class Peer(Algorithm):
     def run(self, study: Study) -> Discovery:
         table, search = study.table, self.options.search
         method = SCORES[self.options.score] if search == "boss" else self._test(study)
-        if study.knowledge != Knowledge():
-            raise SpecError(f"knowledge: {self.name!r} cannot obey it. Remove it, or choose another algorithm.")
-        if study.strategies:
-            raise SpecError(f"orientation: {self.name!r} orients edges in its own way. Leave this field out.")
-        if table.context and search != "pc":
-            raise SpecError(f"context: the {search!r} of {self.name!r} takes none. Put that column under `ignore`.")
+        refuse_what_is_not_obeyed(study, self.name)
         nominal = [node.name for node in table.nodes if len(node.labels) > 2]
         if nominal and method not in COUNTING:
             raise DataError(f"{self.name!r} would read the categories of {listing(nominal)} as numbers in {method!r}.")
-        index = None if table.context is None else table.context.cell[:, None].astype(float)
+        index = None if table.context is None or search != "pc" else table.context.cell[:, None].astype(float)
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             codes = self.search(np.ascontiguousarray(table.values[table.variables].T), index, method, study)
-        return Discovery(self._pattern(study, codes), variant=method if search == "pc" else f"{search}, {method}")
+        found = Discovery.from_edges(table, self._edges(codes, table.context_node), rule=self.name)
+        if index is None:
+            found = found.with_findings(changes_examined=False)
+        return replace(found, variant=method if search == "pc" else f"{search}, {method}")
 
     def _test(self, study: Study) -> str:
         ours = study.tester.test.name
@@ -63,9 +64,8 @@ class Peer(Algorithm):
             return test
         raise SpecError(f"test: {self.name!r} has nothing like {ours!r}. Name one of its own, as its option `test`.")
 
-    def _pattern(self, study: Study, codes: Ints) -> Pattern:
-        """Any edge with the context marks a change. Arrows that lie on a cycle lose their direction."""
-        size, context = len(study.table.nodes), study.table.context_node
+    def _edges(self, codes: Ints, context: int | None) -> list[tuple[int, int, EdgeMarks]]:
+        """Any edge with the context marks a change."""
         edges: dict[Pair, EdgeMarks] = {}
         for a, b in np.argwhere(np.triu(codes, 1)).tolist():
             at_a, at_b = (">", "-") if b == context else (self.symbols[codes[a, b]], self.symbols[codes[b, a]])
@@ -75,11 +75,11 @@ class Peer(Algorithm):
                 edges[(a, b) if at_b == ">" else (b, a)] = "-->" if "-" in (at_a, at_b) else "o->"
             else:  # a tail that faces a circle would mean selection, for which there is no mark
                 edges[a, b] = "---" if at_a == at_b == "-" else "o-o"
-        arrows, doubts = [edge for edge in edges if edges[edge] == "-->"], {}
-        for cycle in study.backend.cycles(size, arrows):
-            for arrow in filter(cycle.issuperset, arrows):
-                edges[arrow] = "o-o" if self.options.search == "fci" else "---"
-                doubts[unordered(*arrow)] = Doubt(*arrow, f"{self.name} drew it as part of a cycle", conflict=True)
-        graph = MixedGraph.from_marks(size, edges)
-        reasons = {edge: Proposal(*edge, 1.0, self.name) for edge, marks in graph.edges.items() if ">" in marks}
-        return Pattern(Skeleton(graph), graph, reasons, doubts)
+        return [(*edge, marks) for edge, marks in edges.items()]
+
+
+def refuse_what_is_not_obeyed(study: Study, name: str) -> None:
+    if study.knowledge != Knowledge():
+        raise SpecError(f"knowledge: {name!r} cannot obey it. Remove it, or choose another algorithm.")
+    if study.strategies:
+        raise SpecError(f"orientation: {name!r} orients edges in its own way. Leave this field out.")

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftgraph
-from compare_helpers import scores_of
+from compare_helpers import scores_of, small
 from driftgraph.compare.cases import simulated_case
 from driftgraph.findings import DrivingForce, Edge, Findings
 from driftgraph.findings.result import ContextSummary
-from driftgraph.plugin import Truth
+from driftgraph.plugin import Truth, registry
 from driftgraph.simulate import Simulation
 from driftgraph.spec import Spec
 
@@ -155,3 +155,62 @@ def test_each_jump_matches_one_change_point_nearby(start):
     true = Truth(pd.DataFrame({"t": start + np.arange(100)}), ("t",), forces=forces)
     assert scores(steps=[25, 50, 75])["change_point_f1"] == 1
     assert scores(steps=[24, 26, 53], smooth=[10]) == {"change_point_f1": 2 / 7, "false_change_points": 3 / 2}
+
+
+def test_both_directions_at_once_are_not_the_true_arrow():
+    scores = scores_of(found("A-->B", "B-->A"), truth("AB"), "shd", "direction_accuracy", "arrow_precision")
+    assert scores == {"shd": 1, "direction_accuracy": 0, "arrow_precision": 0.5}
+
+
+@given(
+    st.lists(st.sampled_from(["", "", "-->", "<--", "---", "<->"]), min_size=10, max_size=10), st.permutations("ABCDE")
+)
+def test_no_distance_depends_on_the_names_or_is_blank_for_an_invalid_graph(marks, order):
+    pytest.importorskip("gadjid")
+
+    def distances(names):
+        pairs = zip(combinations(names, 2), marks, strict=True)
+        findings = found(*(f"{b}-->{a}" if mark == "<--" else f"{a}{mark}{b}" for (a, b), mark in pairs if mark))
+        true = truth(*(names[a] + names[b] for a, b in ((0, 1), (1, 2), (3, 2), (2, 4))), names=names)
+        return scores_of(findings, true, "sid", "aid", "adjustment_distance", "shd_cpdag")
+
+    assert distances(order) == distances("ABCDE")
+    assert len(distances(order)) == 4
+
+
+@pytest.mark.parametrize(
+    ("edges", "wrong"),
+    [("A---B B---C", 0), ("C-->B B-->A", 0), ("A-->B C-->B", 6), ("A---B", 4)],
+)
+def test_sid_and_aid_compare_the_equivalence_classes(edges, wrong):
+    """In the class of a chain, none of the six effects is identified."""
+    pytest.importorskip("gadjid")
+    scores = scores_of(found(*edges.split()), truth("AB", "BC", names="ABC"), "sid", "aid")
+    assert scores == pytest.approx({"sid": wrong, "aid": wrong / 6})
+
+
+@given(st.lists(st.sampled_from([0, 0, 0.2, -0.2, 0.5, -3]), min_size=12, max_size=12).filter(any))
+def test_the_areas_equal_scikit_learn_s(sizes):
+    metrics = pytest.importorskip("sklearn.metrics")
+    pairs, true = list(permutations("ABCD", 2)), truth("AB", "BC", "DC", names="ABCD")
+    findings = found(weights=[(*pair, 0, size) for pair, size in zip(pairs, sizes, strict=True) if size])
+    labels = [pair in true.arrows for pair in pairs]
+    for name, area in (("auroc", metrics.roc_auc_score), ("auprc", metrics.average_precision_score)):
+        plugin = registry().entry("metric", name).plugin
+        assert plugin(plugin.Options(of="arrows")).measure(findings, true) == pytest.approx(area(labels, np.abs(sizes)))
+
+
+def test_p_values_rank_the_pairs_that_a_strict_level_leaves_out():
+    variants = [{"algorithm": "pc", "test": "fisher-z", "alpha": 1e-60}]
+    data = {"simulate": "sem", "variables": 6, "weights": [0.15, 0.2], "rows": 2000, "degree": 2.5}
+    runs = driftgraph.run_comparison(small(datasets=[{"data": data}], variants=variants)).runs
+    assert (runs["skeleton_recall"] < 0.5).all()
+    assert (runs["auroc"] > 0.85).all()
+
+
+def test_a_metric_listed_with_different_options_gets_a_column_for_each():
+    metrics = [{"name": "auroc", "of": "arrows"}, "auroc", "auroc"]
+    result = driftgraph.run_comparison(small(metrics=metrics, variants=[{"algorithm": "pc", "test": "fisher-z"}]))
+    columns = ["auroc(of=arrows)", "auroc(of=adjacencies)"]
+    assert result.outline.headline[:2] == [column for column in result.runs if "auroc" in column] == columns
+    assert not result.runs[columns[0]].equals(result.runs[columns[1]])

@@ -8,9 +8,13 @@ from math import nan
 from typing import Any, NamedTuple, get_args
 
 from driftgraph.data import Table
-from driftgraph.errors import PluginError
+from driftgraph.data.names import column_and_lag
+from driftgraph.errors import PluginError, listing
 from driftgraph.graph import EdgeMarks, Mark, MixedGraph, Pair, Triple, unordered
+from driftgraph.graph.cycles import arrows_on_cycles
 from driftgraph.numerics.arrays import Floats
+
+GivenEdge = tuple[int | str, int | str] | tuple[int | str, int | str, EdgeMarks]
 
 
 class Witness(NamedTuple):
@@ -84,6 +88,15 @@ class Pattern:
     doubts: Mapping[Pair, Doubt] = field(default_factory=dict)  # smaller node first
 
 
+class LaggedEdge(NamedTuple):
+    """From the variable `source`, so many steps earlier."""
+
+    lag: int
+    source: int
+    target: int
+    marks: EdgeMarks
+
+
 @dataclass(frozen=True)
 class Discovery:
     """An algorithm's answer. A variable's mechanism changes where the graph has an arrow from the context to it."""
@@ -96,28 +109,51 @@ class Discovery:
     edge_findings: Mapping[Pair, Mapping[str, Any]] = field(
         default_factory=dict
     )  # and of its edges, as in `graph.edges`
+    further_lags: tuple[LaggedEdge, ...] = ()  # the edges from lags that are no nodes of the table
 
     @classmethod
-    def from_edges(
-        cls, table: Table, edges: Iterable[tuple[int | str, int | str] | tuple[int | str, int | str, EdgeMarks]]
-    ) -> Discovery:
+    def from_edges(cls, table: Table, edges: Iterable[GivenEdge], rule: str | None = None) -> Discovery:
         """From (source, target) or (source, target, marks), with nodes or their names. The marks default to -->.
 
-        For example `Discovery.from_edges(study.table, [("rain", "flow"), ("flow", "level", "o-o")])`.
+        For example `Discovery.from_edges(study.table, [("rain[t-2]", "flow"), ("flow", "level", "o-o")])`. A source
+        may have any lag. Arrows on a cycle are listed under the findings' `cycles`, and are open in the graph, from
+        which effects are read. `rule` is named as what directed the edges.
         """
-        marked: dict[Pair, Any] = {}
-        seen: set[Pair] = set()
-        for edge in edges:
-            source, target = (table.index(end) if isinstance(end, str) else int(end) for end in edge[:2])
-            marked[source, target] = marks = (*edge, "-->")[2]
-            if marks not in get_args(EdgeMarks):
-                raise PluginError(f"The edge {edge} needs one of the marks {', '.join(get_args(EdgeMarks))}.")
-            if source == target or unordered(source, target) in seen:
-                raise PluginError(f"The edge {edge} joins a node to itself, or a pair that has an edge already.")
-            seen.add(unordered(source, target))
-        graph = MixedGraph.from_marks(len(table.nodes), marked)
-        return cls(Pattern(Skeleton(graph), graph))
+        marked, further = _marked_edges(table, edges)
+        cyclic = arrows_on_cycles(len(table.nodes), [edge for edge, marks in marked.items() if marks == "-->"])
+        doubts = {unordered(*edge): Doubt(*edge, "the algorithm drew it on a cycle", True) for edge in sorted(cyclic)}
+        graph = MixedGraph.from_marks(len(table.nodes), marked | dict.fromkeys(cyclic, "---"))
+        reasons = {edge: Proposal(*edge, 1.0, rule) for edge, marks in graph.edges.items() if rule and ">" in marks}
+        found = cls(Pattern(Skeleton(graph), graph, reasons, doubts), further_lags=further)
+        if not cyclic:
+            return found
+        through = listing(table.names(sorted({source for source, _ in cyclic})))
+        warning = f"The algorithm returned a cycle through {through}. The edges on it are shown without a direction."
+        return found.with_findings(warning, cycles=[table.names(arrow) for arrow in sorted(cyclic)])
 
     def with_findings(self, *warnings: str, **findings: Any) -> Discovery:
         """This, with further warnings and further keys of the result's format. Stages end with it."""
         return replace(self, warnings=(*self.warnings, *warnings), findings={**self.findings, **findings})
+
+
+def _marked_edges(table: Table, edges: Iterable[GivenEdge]) -> tuple[dict[Pair, EdgeMarks], tuple[LaggedEdge, ...]]:
+    """The edges between the table's nodes, and those from other lags."""
+    names = {str(node) for node in table.nodes}
+    marked: dict[Pair, Any] = {}
+    further: set[LaggedEdge] = set()
+    for edge in edges:
+        marks: Any = (*edge, "-->")[2]
+        if marks not in get_args(EdgeMarks):
+            raise PluginError(f"The edge {edge} needs one of the marks {', '.join(get_args(EdgeMarks))}.")
+        cause, lag = column_and_lag(edge[0], names) if isinstance(edge[0], str) else (edge[0], 0)
+        source, target = (table.index(end) if isinstance(end, str) else int(end) for end in (cause, edge[1]))
+        if lag:
+            if not (table.context and table.context.has_time) or max(source, target) not in table.variables:
+                raise PluginError(f"The edge {edge} has a lag, so it needs two variables and a time as the context.")
+            further.add(LaggedEdge(lag, source, target, marks))
+            continue
+        is_cycle = marks == marked.get((target, source)) == "-->"
+        if source == target or (source, target) in marked or ((target, source) in marked and not is_cycle):
+            raise PluginError(f"The edge {edge} joins a node to itself, or a pair that has an edge already.")
+        marked[source, target] = marks
+    return marked, tuple(sorted(further))

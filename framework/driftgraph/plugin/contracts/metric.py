@@ -19,6 +19,7 @@ from driftgraph.plugin.base import Plugin
 Arrows = frozenset[tuple[str, str]]
 # In [0, 1]; 0 or 1; at least 0; above 0 and compared by ratios; any number.
 Scale = Literal["share", "event", "amount", "cost", "number"]
+MOST_VARIABLES_WITH_TESTS = 500  # beyond, a comparison does not keep the test of each pair for its metrics
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import tomli_w
 from driftgraph.report.exports.tables import spreadsheet_csv
 from driftgraph.simulate import Simulation, World
 
-WORLD_FILES = ("data.csv", "truth.csv", "forces.csv", "simulation.toml")
+WORLD_FILES = ("data.csv", "truth.csv", "forces.csv", "interventions.csv", "simulation.toml")
 
 
 def world_files(simulation: Simulation, world: World) -> dict[str, str]:
@@ -20,6 +20,7 @@ def world_files(simulation: Simulation, world: World) -> dict[str, str]:
         world.frame.to_csv(index=False),
         spreadsheet_csv(lagged if world.lagged else [("cause", "effect"), *arrows]),
         forces.drop_duplicates().to_csv(index=False),
-        tomli_w.dumps({"data": simulation.model_dump(exclude_none=True)}),
+        spreadsheet_csv([("domain", "target"), *((d, v) for d, own in world.interventions.items() for v in own)]),
+        tomli_w.dumps({"data": simulation.model_dump(mode="json", exclude_none=True)}),
     )
     return dict(zip(WORLD_FILES, contents, strict=True))
