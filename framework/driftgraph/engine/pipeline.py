@@ -31,6 +31,7 @@ from driftgraph.plugin.levels import refuse_undeclared_floor
 from driftgraph.plugin.stopwatch import Stopwatch
 from driftgraph.spec import Spec
 from driftgraph.stages import with_changes, with_effects, with_forces
+from driftgraph.stages.changes import with_change_tests
 from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.questions import check_questions, with_total_effects
 from driftgraph.stages.root_causes.stage import with_root_causes
@@ -90,6 +91,7 @@ def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
         discovery = discovery.with_findings(*denied_requirements(study, discovery.pattern))
     wants_effects = algorithm.wants_effects or bool(spec.effects)
     stages = (
+        ("changes", with_change_tests, algorithm.wants_change_test),
         ("forces", with_forces, algorithm.wants_forces and "driving_forces" not in done),
         ("changes", with_changes, algorithm.wants_changes and "changes" not in done),
         ("effects", with_effects, wants_effects and "effect_curves" not in done),

@@ -30,6 +30,11 @@ class Algorithm(Plugin, ABC):
     wants_effects: ClassVar[bool] = False
 
     @property
+    def wants_change_test(self) -> bool:
+        """Whether the study's change test, given the final parents, decides the arrows from the context."""
+        return False
+
+    @property
     def cautious(self) -> bool:
         """Whether it asks the test's `cautious()` form, under which a query without power is untestable."""
         return False

@@ -39,6 +39,10 @@ class CDNOD(Algorithm):
     wants_forces = wants_changes = wants_effects = True
 
     @property
+    def wants_change_test(self) -> bool:
+        return bool(self.options.search == "screened")
+
+    @property
     def cautious(self) -> bool:
         return bool(self.options.search == "screened")
 

@@ -15,8 +15,8 @@ from driftgraph.numerics.false_discoveries import false_discovery_rate, level_fo
 from driftgraph.plugin import Discovery, Pattern, Skeleton, Study
 from driftgraph.search import AdjacencySearch, draft, mark_triples, settle
 from driftgraph.search.subsets import by_promise
+from driftgraph.stages.changes import with_changing
 from driftgraph_plugins.algorithms.cdnod.candidates import neighbours_on_other_paths
-from driftgraph_plugins.algorithms.cdnod.changes import Changes
 from driftgraph_plugins.algorithms.cdnod.proposals import with_proposals
 from driftgraph_plugins.algorithms.cdnod.recheck import prune_edges, recheck_lags, restore_edges
 from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
@@ -52,9 +52,8 @@ def screened_search(study: Study, most_sets: int = MOST_SETS) -> Discovery:
             pattern = draft(study, mark_triples(study, pruned))
         if restored is None and pruned is None:
             break
-    changes = Changes(study)
-    pattern = settle(study, changes.retested(recheck_lags(study, pattern)))
-    return changes.discovery(changes.retested(pattern)).with_findings(*_untested(study, pattern))
+    pattern = settle(study, with_changing(study, recheck_lags(study, pattern)))
+    return Discovery(pattern).with_findings(*_untested(study, pattern))
 
 
 def _try_strongest(search: AdjacencySearch, size: int) -> None:
