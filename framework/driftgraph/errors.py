@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
@@ -40,6 +41,16 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     quoted = [repr(name) for name in names]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise DataError(
+            "The table is too large for the memory that is free. Use a part of its rows, or name fewer `columns`."
+        ) from None
 
 
 def import_extra(module: str, extra: str) -> Any:

@@ -168,14 +168,6 @@ def test_identical_discrete_columns_get_a_warning():
     assert "'flag', 'word' are identical" in result.warnings[0]
 
 
-@pytest.mark.parametrize("rescaled", [np.exp, lambda values: values**4])
-def test_a_column_beside_its_own_logarithm_or_power_counts_once(rescaled):
-    frame = chain().assign(A=lambda own: own.A + 8, E=lambda own: rescaled(own.A).round(6))
-    result = run(frame)
-    assert (graph(result), result.warnings) == (TRUE_CHAIN, ["Column 'E' is 'A' on another scale and was set aside."])
-    assert "E" in run(frame, types={"E": "continuous"}).findings.change_tests
-
-
 def test_two_series_that_only_rise_are_no_copies():
     totals = np.random.default_rng(0).poisson(50, (2, 900)).cumsum(axis=1)
     assert not run(pd.DataFrame({"A": totals[0], "B": totals[1], "time": np.arange(900)})).warnings

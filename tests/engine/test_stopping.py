@@ -71,6 +71,35 @@ def test_ctrl_c_lets_a_save_finish_on_a_disk_without_links(tmp_path, monkeypatch
     assert shown(tmp_path) == {"new"}
 
 
+@pytest.mark.parametrize("old", ["old", None])
+@pytest.mark.parametrize("lasting", [False, True])
+def test_without_links_a_failed_save_never_leaves_a_mix(tmp_path, monkeypatch, old, lasting):
+    replace, renames = Path.replace, len(NAMES) * (2 if old else 1)
+
+    def refuse(*_):
+        raise PermissionError
+
+    def failing(source, target):
+        assert len(shown(folder) - {None}) < 2  # as a kill would leave it
+        calls.append(source)
+        return refuse() if len(calls) == fault or (lasting and len(calls) > fault) else replace(source, target)
+
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    for fault in range(1, renames + 1):
+        folder, calls = tmp_path / str(fault), []
+        if old:
+            save(folder, old)
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", failing)
+            with pytest.raises(driftgraph.OutputError):
+                save(folder, "new")
+        if lasting and old:  # the next save puts the old files back before it looks
+            assert "new" not in shown(folder)
+            with pytest.raises(driftgraph.OutputError, match="already holds"):
+                save(folder, "again", overwrite=False)
+        assert shown(folder) == {old}
+
+
 def test_sigterm_keeps_the_finished_tests(tmp_path, monkeypatch):
     answer, asked = KCI.test_batch, []
     whole = driftgraph.discover(FRAME).findings.search.tests

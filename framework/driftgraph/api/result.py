@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -16,10 +17,12 @@ from driftgraph.errors import SpecError
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.report.exports import saved, tables
 from driftgraph.report.text.summary import summary
+from driftgraph.spec.loading import beside, read_document
 from driftgraph.stages.effects.total import total_effect
 
 if TYPE_CHECKING:
     from driftgraph.api.handover import Handover
+    from driftgraph.findings import Findings
     from driftgraph.findings.estimates import Distribution
     from driftgraph.findings.shifts import TotalEffect
     from driftgraph.stages.fitted_graph import FittedGraph
@@ -32,6 +35,7 @@ class Result(Views):
     """The findings of a run, as tables, words, figures and files."""
 
     _discovered: FittedGraph | None = field(default=None, compare=False)  # a saved result keeps no rows
+    _data_file: Path | None = field(default=None, compare=False)  # the findings hold only its name
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -108,10 +112,11 @@ class Result(Views):
         folder = Path(folder).expanduser()
         if not overwrite:
             refuse_to_overwrite(folder, RESULT_FILES)
-        writers = (tables.edges_csv, report_html, saved.spec_toml, saved.result_json)
-        write_files(
-            folder, {name: write(self.findings) for name, write in zip(RESULT_FILES, writers, strict=True)}, overwrite
-        )
+        findings = rerun = saved.without_folders(self.findings)
+        if self._data_file:
+            rerun = saved.with_data_file(findings, saved.way_to(self._data_file, folder))
+        texts = (tables.edges_csv(findings), report_html(findings), saved.spec_toml(rerun), saved.result_json(findings))
+        write_files(folder, dict(zip(RESULT_FILES, texts, strict=True)), overwrite)
 
     def __repr__(self) -> str:
         return summary(self.findings)
@@ -125,4 +130,18 @@ class Result(Views):
 def load(path: str | PathLike[str]) -> Result:
     """Open a run's folder, or its result.json. This needs none of the run's plugins."""
     path = Path(path).expanduser()
-    return Result(saved.read_findings(path / RESULT_FILES[-1] if path.is_dir() else path))
+    path = path / RESULT_FILES[-1] if path.is_dir() else path
+    findings = saved.read_findings(path)
+    return Result(findings, _data_file=_data_file_of(findings, path.with_name("spec.toml")))
+
+
+def _data_file_of(findings: Findings, spec: Path) -> Path | None:
+    """Formats 1 and 2 hold the whole path. Since then, only the spec beside the result says where the data is."""
+    file = saved.data_file(findings.spec)
+    if file is None or Path(file).is_absolute():
+        return None if file is None else Path(file)
+    with suppress(SpecError, RuntimeError):  # there is no spec, or no such home
+        named = saved.data_file(read_document(spec))
+        if named and Path(named).name == file:
+            return beside(spec, named)
+    return None

@@ -14,9 +14,10 @@ from driftgraph.engine import load_table
 from driftgraph.engine.executor import Executor
 from driftgraph.engine.pipeline import answer
 from driftgraph.engine.store.files import check_writable, refuse_to_overwrite
-from driftgraph.errors import SpecError
+from driftgraph.errors import SpecError, within_memory
 from driftgraph.plugin import Progress, Settings
 from driftgraph.plugin.stopwatch import Stopwatch
+from driftgraph.report.exports.saved import data_file, without_folders
 from driftgraph.spec import Spec, parse, read_spec
 from driftgraph.spec.resources import Resources
 
@@ -87,6 +88,7 @@ def run(spec: str | PathLike[str], data: Any = None, **fields: Any) -> Result:
     return run_spec(*spec_and_frame(data, from_file.model_dump(exclude={"data"}) | placing), **how)
 
 
+@within_memory()
 def run_spec(
     spec: Spec,
     frame: Any = None,
@@ -113,7 +115,10 @@ def run_spec(
             from driftgraph.compare.stability import with_stability
 
             findings = with_stability(table, spec, findings, folder and folder / "store", progress, executor)
-    result = Result(findings, run.discovered)
+    file = data_file(findings.spec)
+    result = Result(
+        without_folders(findings), run.discovered, None if file is None else Path(file).expanduser().resolve()
+    )
     if folder:
         result.save(folder, overwrite)
     return result

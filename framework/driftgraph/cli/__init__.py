@@ -11,7 +11,7 @@ import typer
 
 import driftgraph
 from driftgraph.cli import authoring, comparing, inspecting, results, running
-from driftgraph.errors import DriftgraphError
+from driftgraph.errors import DriftgraphError, within_memory
 from driftgraph.signals import sigterm_as_exit
 
 app = typer.Typer(
@@ -40,7 +40,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a pipe on Windows is cp1252, and names may be Greek
     try:
-        with sigterm_as_exit():
+        with sigterm_as_exit(), within_memory():
             app()
     except DriftgraphError as error:
         typer.echo(f"Error: {error}", err=True)

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from driftgraph.data.kinds import FEW_VALUES, DeclaredKind, is_identifier, names_cases, number_kind
+from driftgraph.data.kinds import FEW_VALUES, DeclaredKind, is_identifier, number_kind
 from driftgraph.data.table import Node
-from driftgraph.data.tidying.labels import label_codes
-from driftgraph.data.tidying.missing_codes import without_missing_codes
+from driftgraph.data.tidying.labels import check_labels, label_codes
+from driftgraph.data.times import is_dated
 from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Floats, Ints
 
@@ -27,7 +27,6 @@ def typed_columns(
     block = _numbers(frame, numbers)
     low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
     refuse_infinite(numbers, np.stack([low, high], axis=1))
-    block = without_missing_codes(block, low, high, numbers, declared, warnings)
     present = block.shape[1] - np.count_nonzero(np.isnan(block), axis=1)
     # Many fractions among its first rows show that a column is continuous, with no need to sort it all.
     distinct = _distinct(block[:, : 3 * FEW_VALUES])
@@ -42,17 +41,17 @@ def typed_columns(
             index = place[name]
             column, count, levels = block[index], int(present[index]), int(distinct[index])
             node = Node(name, declared.get(name) or number_kind(count, levels))  # type: ignore[arg-type]
-            numbering = levels == count and is_identifier(name, np.sort(column)[:count])
-            numbering |= levels > FEW_VALUES and names_cases(name, column)
+            numbering = levels > 1 and is_identifier(name, column, node.kind)
         elif declared.get(name, "categorical") != "categorical":
             raise DataError(f"Column {name!r} is declared {declared[name]}, but does not hold numbers.")
-        elif dtypes[name].kind == "M" and name not in declared:
+        elif name not in declared and is_dated(frame[name]):
             warnings.append(set_aside(name, "holds dates") + " To use it, name it as the context.")
             continue
         else:
-            codes, labels = label_codes(frame[name], name in declared, warnings)
+            codes, labels = label_codes(frame[name])
             column, count, levels = np.where(codes < 0, np.nan, codes), int((codes >= 0).sum()), len(labels)
-            node, numbering = Node(name, "categorical", labels=tuple(labels.tolist())), levels > count / 2
+            node = Node(name, "categorical", labels=tuple(labels.tolist()))
+            numbering = levels == count if isinstance(dtypes[name], pd.CategoricalDtype) else levels > count / 2
         if count < FEWEST_ROWS:
             warnings.append(set_aside(name, f"has only {count} values" if count else "is empty"))
         elif levels < 2:
@@ -62,6 +61,8 @@ def typed_columns(
         elif node.kind != "continuous" and levels > MOST_LEVELS:
             raise DataError(f"Column {name!r} has {levels} categories; the limit is {MOST_LEVELS}. Merge or ignore it.")
         else:
+            if name not in place and name not in declared:
+                check_labels(frame[name], labels, "categorical", warnings)
             nodes.append(node)
             values.append(column)
     all_numbers = len(nodes) == len(numbers) == len(names)

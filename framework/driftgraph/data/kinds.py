@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data.table import ColumnKind
+from driftgraph.data.times import is_dated
 from driftgraph.errors import DataError, SpecError, listing
 from driftgraph.numerics.arrays import Floats
 
@@ -17,7 +18,8 @@ DeclaredKind = Literal[ColumnKind, "time", "domain"]
 
 FEW_VALUES = 20
 TIME_WORDS = {"year", "quarter", "month", "week", "day", "date", "hour", "time", "period", "wave", "t"}
-IDENTIFIER_WORDS = {"id", "uid", "uuid", "idx", "index", "key", "code", "no", "nr", "number"}
+IDENTIFIER_WORDS = {"id", "uid", "uuid", "rowid"}
+NUMBERING_WORDS = {"idx", "index", "key", "no", "nr", "num", "number", "row", "rownames", "obs", "unnamed"}
 DOMAIN_WORDS = {"id", "domain", "site", "group", "subject", "firm", "unit", "batch", "environment", "station"}
 
 
@@ -31,24 +33,20 @@ def number_kind(count: int, distinct: int) -> ColumnKind:
     return "discrete" if distinct <= min(FEW_VALUES, count / 3) else "continuous"
 
 
-def names_cases(name: str, values: Floats) -> bool:
-    """Whether a column such as `patient_id` holds whole numbers, repeated or not."""
-    return name[-2:].lower() == "id" and words(name)[-1] in ("id", "uid", "uuid") and not np.any(values % 1 > 0)
-
-
-def is_identifier(name: str, ordered: Floats) -> bool:
-    """Whether distinct, sorted numbers merely number the rows."""
-    if len(ordered) < 8 or ordered[0] % 1 or ordered[1] % 1:
+def is_identifier(name: str, values: Floats, kind: str) -> bool:
+    """Whether whole numbers only name the cases. Their values alone never show that: doses come in a grid too."""
+    last = "".join(words(name)[-1:])
+    if last not in IDENTIFIER_WORDS | NUMBERING_WORDS or kind != "continuous" or np.any(values % 1 > 0):
         return False
-    steps = np.diff(ordered)
-    named = bool(IDENTIFIER_WORDS.intersection(words(name)[-1:])) and not np.any(ordered % 1)
-    return named or bool(np.mean(steps == steps.min()) > 0.8)
+    # A price index or a Reynolds number is a variable, so these words need values that count the rows as well.
+    steps = np.diff(np.sort(values[~np.isnan(values)]))
+    return last in IDENTIFIER_WORDS or bool(steps.min() == 1 and np.median(steps) == 1)
 
 
 def time_column(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> str | None:
     """The context column that is a time. All the others are domains."""
     for name in context:
-        if declared.get(name) == "time" and frame[name].dtype.kind not in "iufM":
+        if declared.get(name) == "time" and frame[name].dtype.kind not in "iuf" and not is_dated(frame[name]):
             raise DataError(f"Column {name!r} is declared a time, but holds neither numbers nor dates.")
         if declared.get(name) in ("continuous", "discrete"):
             raise SpecError(f"types.{name}: a context column is a 'time' or a 'domain'.")
@@ -57,7 +55,7 @@ def time_column(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[s
     named = [name for name in numbers if TIME_WORDS.intersection(words(name))]
     candidates = (
         [name for name in context if declared.get(name) == "time"]
-        or [name for name in undeclared if frame[name].dtype.kind == "M"]
+        or [name for name in undeclared if is_dated(frame[name])]
         or named
         or [name for name in numbers if frame[name].nunique() > FEW_VALUES]
         # Few numbers that tell each domain's rows apart are a short panel's time.

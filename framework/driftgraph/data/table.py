@@ -143,6 +143,7 @@ class Table:
         if context := self.context:
             digest.update(repr(context.domains).encode() + context.stamps.tobytes())
             digest.update(context.domain.tobytes() + context.stamp.tobytes())
+            digest.update(b"" if context.offsets is None else context.offsets.tobytes())
         return digest.hexdigest()
 
     @cached_property

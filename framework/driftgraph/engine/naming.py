@@ -46,7 +46,7 @@ def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
     return {
         "variables": [{"name": names[v], "kind": table.nodes[v].kind, "missing": missing[v]} for v in table.variables],
         "context": table.context
-        and {name: getattr(table.context, name) for name in ("columns", "kind", "step_seconds")},
+        and {name: getattr(table.context, name) for name in ("columns", "kind", "step_seconds", "zone")},
         "rows": table.rows,
         "edges": edges,
         "conflicts": [

@@ -11,13 +11,18 @@ import pandas as pd
 
 from driftgraph.data.names import column_and_lag
 from driftgraph.data.reading import read_frame
+from driftgraph.data.reading.columns import FIRST_YEARS
+from driftgraph.data.tidying.split_time import with_full_years
 from driftgraph.errors import SpecError, listing
 from driftgraph.simulate import Simulation
 from driftgraph.spec import BuiltIn, Spec
 
 
 def load_frame(spec: Spec, data: Any = None) -> tuple[pd.DataFrame, Spec]:
-    """The clean frame of `data`, or else of the spec's own source; and the spec, with that source's usual context."""
+    """The clean frame of `data`, or else of the spec's own source; and the spec, with what reading settled.
+
+    That is the source's usual context, and where two-digit years begin. With that spec, new rows are read alike.
+    """
     source = spec.data if data is None else data
     context: tuple[str, ...] = ()
     if source is None:
@@ -31,7 +36,16 @@ def load_frame(spec: Spec, data: Any = None) -> tuple[pd.DataFrame, Spec]:
     if context and not spec.context:
         spec = spec.model_copy(update={"context": tuple(name for name in context if name not in spec.ignore)})
     labels = [name for name, kind in spec.types.items() if kind in ("categorical", "domain")]
-    return read_frame(source, spec.read, labels=labels, ignore=spec.ignore, only=_only(spec)), spec
+    numbers = spec.types.keys() - labels
+    frame = read_frame(
+        source, spec.read, labels=labels, numbers=numbers, context=spec.context, ignore=spec.ignore, only=_only(spec)
+    )
+    first_years = frame.attrs.pop(FIRST_YEARS, {})
+    frame, first_year = with_full_years(frame, spec.context, spec.read.first_year)
+    first_year = next((first_years[name] for name in spec.context if name in first_years), first_year)
+    if first_year is None:
+        return frame, spec
+    return frame, spec.model_copy(update={"read": spec.read.model_copy(update={"first_year": first_year})})
 
 
 def _only(spec: Spec) -> tuple[str, ...]:

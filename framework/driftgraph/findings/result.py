@@ -21,6 +21,7 @@ class ContextSummary(Frozen):
     columns: list[str]
     kind: ContextKind
     step_seconds: float | None = None  # the length of a time step, where the times are dates
+    zone: str | None = None  # such as "Europe/Rome", where the table named it
 
 
 class SearchSummary(Frozen):

@@ -39,4 +39,6 @@ def _alike(missing: Bools) -> Iterator[tuple[Ints, Ints, Ints]]:
     for count in np.unique(counts[counts > 0]).tolist():
         rows = np.flatnonzero(counts == count)
         for own in np.array_split(rows, min(len(rows), 1 + len(rows) * count**2 // NUMBERS_AT_ONCE)):
-            yield own, *np.unique(missing[:, own].T.nonzero()[1].reshape(-1, count), axis=0, return_inverse=True)
+            lacking = missing[:, own].T.nonzero()[1].reshape(-1, count)
+            patterns, pattern = np.unique(lacking, axis=0, return_inverse=True)
+            yield own, patterns, pattern.ravel()  # numpy 2.0.0 gives it a second axis

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from functools import cached_property
 
-import numpy as np
-
 from driftgraph.data import Table
 from driftgraph.graph import EdgeMarks, MixedGraph, Pair, nearest_dag, unordered
 from driftgraph.models.mechanism.fitted import Mechanism
@@ -67,7 +65,7 @@ class FittedGraph:
         force, context = self._forces.get(self.table.nodes[variable].name), self.table.context
         if force is None or context is None or not force.change_points:
             return []
-        return np.searchsorted(context.stamps, np.array(force.change_points, dtype=context.stamps.dtype)).tolist()
+        return [context.stamp_at(time) for time in force.change_points]
 
     def terms(self, variable: int) -> tuple[Term, ...]:
         return tuple(module_terms(self.table, variable, self.parents[variable]))

@@ -65,25 +65,19 @@ CLOCKS = ["T%H:%M:%S", " %H:%M:%S", " %I:%M:%S %p", " %H:%M:%SZ", " %H:%M:%S UTC
 @given(stamps=st.lists(st.datetimes(datetime(1950, 1, 1), datetime(2049, 1, 1))), clock=st.sampled_from(["", *CLOCKS]))
 def test_dates_come_back(day, stamps, clock):
     stamps = pd.Series([datetime(2020, 1, 31), *stamps]).dt.floor("s" if clock else "D")
-    assert cleaned(stamps.dt.strftime(day + clock)).tolist() == stamps.tolist()
+    stamps = stamps.dt.tz_localize("UTC") if clock.endswith(("Z", "UTC")) else stamps
+    assert cleaned(stamps.dt.strftime(day + clock), first_year=1950).tolist() == stamps.tolist()
 
 
 @pytest.mark.parametrize(
     "cell",
     [
         *("2020-04", "2020M04", "4/2020", "April 2020", "2020Q2", "Q2 2020", "1st Apr. 2020", "2020年4月1日"),
-        *("2020-04-01T02:00+02:00", "2020-03-31 19:00:00 -0500", date(2020, 4, 1), pd.Period("2020Q2")),
-        "Wed Apr  1 00:00:00 UTC 2020",
-        pd.Timestamp("2020-04-01 02:00+02:00"),
+        *(date(2020, 4, 1), pd.Period("2020Q2"), "Wed Apr  1 00:00:00 2020"),
     ],
 )
-def test_periods_and_zones(cell):
+def test_periods(cell):
     assert cleaned([cell, None]).tolist() == [pd.Timestamp("2020-04-01"), pd.NaT]
-
-
-def test_weeks_and_short_years():
-    assert cleaned(["2020-W01", "2020W53"]).dt.date.tolist() == [date(2019, 12, 30), date(2020, 12, 28)]
-    assert cleaned(["1/2/50", "1/2/49"], date_format="%d/%m/%y").dt.year.tolist() == [1950, 2049]
 
 
 @pytest.mark.parametrize("cells", [["01/02/2020"], ["13.02.21"], ["1-2-2020 3:04:05 PM"], ["01/02/2020 13:04"]])
@@ -103,6 +97,10 @@ def test_the_formats_offered_for_an_ambiguous_date_work(cells):
         (["1.5", "2.5", "3,5"], "row 2: '3,5'"),
         (["1.234", "2.500"], "read.decimal"),
         (["$1", "$2", "€3"], "'€3' is not in the same unit"),
+        (["91.3 ms", "80.1 ms", "1.2 s"], "row 2: '1.2 s' is not in the same unit"),
+        ([*(f"{k}ms" for k in range(30)), "2s"], "'2s' is not in the same unit"),
+        (["1.5k", "2.5k", "350"], "'350' is not in the same unit"),
+        (["1.5 kg", "2.5 kg", "heavy"], "'heavy' is not a number"),
         (["1%", "2%", "3"], "'3' is not in the same unit"),
         (["2020-01-01"] * 6 + ["today"], "row 6: 'today'"),
         (["2020-01-01", "2020-02-30"], "'2020-02-30'"),
@@ -120,17 +118,45 @@ def test_faulty_cells_are_named(cells, message):
 
 @pytest.mark.parametrize(
     "cells",
-    [["NA", "DE"], ["None", "mild"], ["+", "-"], ["yes", "no"], ["May", "June"], ["0-10", "10-20"], ["1a", "2b"]],
+    [
+        *(["NA", "DE"], ["None", "mild"], ["+", "-"], ["yes", "no"], ["May", "June"], ["0-10", "10-20"], ["1a", "2b"]),
+        *(["NULL", "WT"], ["4G", "5G"], ["3 months", "1 year"], ["2", "4", "more"], ["1 dose", "placebo"]),
+        *([f"{k}{seat}" for k in range(9) for seat in "ABC"], [f"{k}th" for k in range(4, 30)]),
+    ],
 )
 def test_words_stay_words(cells):
     column = cleaned([*cells, " "])
-    assert column[:2].tolist() == cells
-    assert column.isna().tolist() == [False, False, True]
+    assert column[:-1].tolist() == cells
+    assert column.isna().sum() == 1
 
 
 def test_a_categorical_dtype_is_a_declaration():
     assert cleaned(pd.Categorical([1, 2, "3+"])).tolist() == ["1", "2", "3+"]
     assert cleaned(pd.Categorical([10, 20])).tolist() == ["10", "20"]
+    assert read_frame({"x": pd.Categorical([10, 20])}, numbers=["x"]).x.tolist() == [10, 20]
+
+
+def test_stored_and_declared_labels_are_never_missing_words():
+    labels = ["NULL", "nan", "NA", "#N/A", "WT"]
+    assert cleaned(pd.Categorical([*labels, " WT"])).tolist() == [*labels, " WT"]
+    assert read_frame({"x": labels}, labels=["x"]).x.tolist() == labels
+    assert cleaned(pd.Categorical([*labels, None]), missing="NA").isna().tolist() == [0, 0, 1, 0, 0, 1]
+    assert read_frame({"x": ["01", "NA", "NULL"]}, labels=["x"]).x.isna().tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["91.3 ms", "1,200 ms", "0", "n/a"], [91.3, 1200, 0, nan]),
+        (["-1,5m/s", "2,0m/s"], [-1.5, 2]),
+        (["12 \u00b5g/m\u00b3", "7 \u00b5g/m\u00b3"], [12, 7]),
+        (["1.5e3 kWh", "2 kWh", "0 Wh"], [1500, 2, 0]),
+        (["3.5 m3/h", "4 m3/h"], [3.5, 4]),
+        ([f"{k}ms" for k in range(30)], range(30)),
+    ],
+)
+def test_a_unit_in_every_cell_leaves_the_number(cells, values):
+    np.testing.assert_array_equal(cleaned(cells), values)
 
 
 def test_the_callers_frame_is_untouched():
@@ -161,7 +187,7 @@ def test_polars_equals_pandas():
     columns = {"n": [1, None], "ok": [True, None], "t": [date(2020, 1, 1), None], "s": ["a", None]}
     columns |= {"d": [Decimal("1.5"), None], "span": [timedelta(1), None]}
     frame = pl.DataFrame(columns).with_columns(c=pl.col("s").cast(pl.Categorical))
-    expected = read_frame(columns | {"c": columns["s"]})
+    expected = read_frame(columns | {"c": pd.Categorical(columns["s"])})
     assert_frame_equal(read_frame(frame).astype({"t": expected.t.dtype}), expected)
 
 

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+import driftgraph
 from driftgraph.data import build_table
-from driftgraph.data.reading import read_frame
+from driftgraph.data.reading import ReadOptions, read_frame
 from driftgraph.errors import DataError
 
 N = 600
@@ -88,6 +89,16 @@ def test_rows_exported_twice_count_once(rng, again):
     assert str(DAYS[again][0].date()) in said(table)
 
 
+def test_coarse_rows_that_repeat_are_never_dropped_on_a_guess(rng):
+    frame = series(rng).round().assign(day=DAYS)
+    assert built(pd.concat([frame, frame[5:8]]), "day").rows == N + 3
+    twice = pd.concat([frame, frame[-120:]])
+    with pytest.raises(DataError, match=r"120 rows repeat.*read.drop_copies.*lags = 0"):
+        built(twice, "day")
+    assert built(twice, "day", independent=True).rows == N + 120
+    assert build_table(read_frame(twice, ReadOptions(drop_copies=True)), ["day"]).rows == N
+
+
 def test_a_revised_stretch_is_refused_by_its_stamps(rng):
     frame = series(rng).assign(day=DAYS)
     frame = pd.concat([frame, frame[-120:].assign(A=0.5)])
@@ -110,92 +121,13 @@ def test_a_column_that_tells_replicates_apart_is_named(rng):
     assert "'shop' tells them apart" in said(built(frame, "time"))
 
 
-@pytest.mark.parametrize(
-    ("amounts", "codes"),
-    [
-        (lambda x: 10 + x, [-200]),
-        (lambda x: 900 * np.abs(x), [-200]),
-        (lambda x: x, [-999.9]),
-        (lambda x: x, [9999]),
-        (lambda x: x * [1, 2000], [9999]),
-        (lambda x: x, [-999, 9999]),
-        (lambda x: x, [65535]),
-        (lambda x: np.clip(3 + x, 1, 5).round(), [98, 99]),
-        (lambda x: np.clip(3 + x, 1, 5).round(), [-9]),
-    ],
-)
-def test_a_code_for_missing_is_a_missing_cell(rng, amounts, codes):
-    frame = amounts(noise(rng))
-    holes, coded = frame.copy(), frame.copy()
-    for first, code in enumerate(codes):
-        holes.iloc[first::20], coded.iloc[first::20] = np.nan, code
-    table = built(coded)
-    assert table.fingerprint == built(holes).fingerprint
-    assert f"{codes[0]} in 'A', 'B'" in said(table)
-    assert "read.missing" in said(table)
-    assert not coded.isna().any(axis=None)
-    assert not built(coded, types=dict.fromkeys("AB", "continuous")).incomplete.any()
-
-
-@pytest.mark.parametrize(
-    "column",
-    [
-        lambda x: np.where(x > 0, 0, 500 + x),
-        lambda x: np.where(x > 1, 500, x),
-        lambda x: np.clip(50 * x, -99, 99),
-        lambda x: np.where(x > 1, 999, 0),
-        lambda x: 10 * np.clip(x.round(), -1, 3),
-        lambda x: np.where(x > 2, 1000 * x, x),
-    ],
-)
-def test_true_extremes_are_kept(rng, column):
-    assert not built(noise(rng).assign(A=column(rng.normal(size=N)))).incomplete.any()
-
-
-@pytest.mark.parametrize(
-    ("typed", "labels", "warned"),
-    [
-        (["Lyon", "lyon", "Lyon", "LYON ", "Lyon.", "\uff2cyon", "Nice"], ("Lyon", "Nice"), "'lyon'"),
-        (["yes", "Yes", "yes", "no", "No", "no"], ("no", "yes"), "'No'"),
-        (["Orl\u00e9ans", "Orle\u0301ans", "Le Mans", "Le\u00a0Mans", "Le  Mans"], ("Le Mans", "Orl\u00e9ans"), ""),
-        (["AA", "Aa", "aa"], ("AA", "Aa", "aa"), "'AA', 'Aa', 'aa'"),
-    ],
-)
-def test_a_label_typed_in_several_ways(rng, typed, labels, warned):
-    frame = noise(rng).assign(site=np.resize(typed, N))
-    table = built(frame, "site")
-    assert table.context.domains == built(frame).nodes[-1].labels == labels
-    assert warned in said(table)
-
-
-def test_declared_labels_keep_their_case(rng):
-    table = built(noise(rng).assign(site=np.resize(["Lyon", "lyon"], N)), "site", types={"site": "domain"})
-    assert table.context.domains == ("Lyon", "lyon")
-
-
-def test_dummies_are_the_column_that_they_came_from(rng):
-    frame = noise(rng).assign(
-        kind=rng.choice(["ab", "ac", "d"], N), sex=rng.choice(["f", "m"], N), on=rng.random(N) < 0.5
-    )
-    assert built(pd.get_dummies(frame)).fingerprint == built(frame).fingerprint
-    without_first = built(pd.get_dummies(frame, drop_first=True))
-    assert without_first.nodes[without_first.index("kind")].labels == ("(other)", "ac", "d")
-    nameless = built(pd.get_dummies(frame, columns=["kind"], prefix="", prefix_sep=""))
-    assert nameless.names(nameless.variables) == ["A", "B", "ab|ac|d", "on", "sex"]
-
-
-def test_named_dummies_and_rare_flags_stay_apart(rng):
-    table = built(pd.get_dummies(pd.DataFrame({"kind": rng.choice(["a", "b", "c"], N)})), named={"kind_a"})
-    assert len(table.variables) == 3
-    assert "'kind_a', 'kind_b', 'kind_c'" in said(table)
-    assert len(built(pd.DataFrame({f"alarm_{k}": np.arange(N) % 100 == k for k in range(4)})).variables) == 4
-
-
 @pytest.mark.parametrize("name", ["{}", "X{}", "{0} [YR{0}]", "{}-01-31"])
 def test_years_across_the_columns_are_refused(rng, name):
     frame = noise(rng, [name.format(year) for year in range(1990, 2000)])
     with pytest.raises(DataError, match=r"Times run across the columns.*Transpose"):
         built(frame)
+    with pytest.raises(DataError, match="Times run across the columns"):
+        built(frame, "year")
     assert len(built(frame, types={name.format(1990): "continuous"}).variables) == 10
 
 
@@ -229,6 +161,26 @@ def test_required_arrows_say_which_column_an_identity_defines(rng):
     assert defined == {"profit": ["cost", "revenue"], "net": ["profit", "tax"]}
     with pytest.raises(DataError, match=r"'net'.*exact sum.*`ignore`.*knowledge.required"):
         built(frame, required=[*first, ("tax", "net")])
+
+
+@pytest.mark.parametrize("units", [1, 3])
+def test_no_lag_reaches_across_a_restart_of_counters(rng, units):
+    rows = N // units
+    frame = pd.DataFrame(rng.poisson(20, (N, 2)), columns=["A", "B"])
+    frame = frame.groupby(np.isin(np.arange(N), [70, 150, 200, 400, 530]).cumsum()).cumsum().astype(float)
+    frame = frame.assign(unit=np.arange(N) // rows, t=np.arange(N) % rows)
+    frame.loc[69, ["A", "B"]] = np.nan
+    table = built(frame, "unit", "t")
+    assert np.flatnonzero(table.context.previous(1) < 0).tolist() == [0, 70, 150, 200, 400, 530]
+    assert np.array_equal(table.values[0], frame.A, equal_nan=True)
+    assert not built(frame.assign(B=rng.normal(size=N)), "unit", "t").context.restarts
+
+
+def test_counters_that_restart_together_get_no_edge_by_it(rng):
+    steps = pd.DataFrame(rng.poisson(20, (N, 3)), columns=["A", "B", "C"])
+    frame = steps.groupby(np.digitize(range(N), [130, 310, 420])).cumsum().assign(t=range(N))
+    assert driftgraph.discover(frame, context="t", alpha=1e-4).edges.query("source != target").empty
+    assert not built(steps.groupby(np.arange(N) // 24).cumsum().assign(t=range(N)), "t").context.restarts
 
 
 def test_a_product_needs_no_knowledge(rng):

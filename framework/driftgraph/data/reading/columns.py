@@ -1,36 +1,47 @@
-"""Columns of any dtype to numbers, truth values, naive times or text."""
+"""Columns of any dtype to numbers, truth values, dates, categories or text."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from driftgraph.data.kinds import FEW_VALUES
 from driftgraph.data.reading import numbers
-from driftgraph.data.reading.dates import OLD_DATES, to_stamps
+from driftgraph.data.reading.dates import OLD_DATES
 from driftgraph.data.reading.options import ReadOptions
-from driftgraph.data.reading.text import read_labels, read_text
+from driftgraph.data.reading.text import NO_ZONE, read_labels, read_text
+from driftgraph.data.tidying.labels import with_spellings_joined
+from driftgraph.data.times import Times
 from driftgraph.errors import DataError, SpecError, listing, suggestion
 
+FIRST_YEARS = "first_years"  # in a clean frame's `attrs`: where the two-digit years of each column were taken to begin
 _NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """Which columns to read, and which of them as labels."""
+    """Which columns to read, and what the user has said that they hold."""
 
     labels: Collection[str] = ()
     ignore: Collection[str] = ()
     only: Collection[str] = ()
+    numbers: Collection[str] = ()
+    context: Collection[str] = ()
+    joined: Collection[str] = ()  # `read.join_labels`
+
+    def reads(self, name: str) -> bool:
+        return name not in self.ignore and (name in self.only or not self.only)
 
     def positions(self, names: list[str]) -> list[int]:
         """Of the columns that are kept, whose names must be unique."""
         known, ignore, only = set(names), set(self.ignore), set(self.only or names)
-        for field, given in (("ignore", self.ignore), ("columns or context", self.only)):
+        fields = {"ignore": self.ignore, "columns or context": self.only, "read.join_labels": self.joined}
+        for field, given in fields.items():
             for name in (name for name in given if name not in known):
                 raise SpecError(f"{field}: there is no column {name!r}. {suggestion(name, names)}")
         kept = [position for position, name in enumerate(names) if name in only and name not in ignore]
@@ -45,26 +56,76 @@ def numbered_names(count: int) -> list[str]:
     return [f"X{i + 1}" for i in range(count)]
 
 
-def clean_columns(
-    frame: pd.DataFrame, options: ReadOptions, labels: Collection[str], mark: str | None = None, place: str = "row"
-) -> pd.DataFrame:
-    """Clean `frame` in place. Messages call a row by `place` and its index; `mark` is the file's decimal mark."""
-    if frame.empty:
-        raise DataError(f"The table has no {'rows' if len(frame.columns) else 'columns'}.")
-    dtypes = frame.dtypes.tolist()
-    plain = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "biufM"}
-    codes = _numeric_codes(options.missing)
-    pending = [i for i, dtype in enumerate(dtypes) if codes or dtype not in plain]
-    if pending:
-        frame.index = frame.index.rename(place)
-        columns = [frame.iloc[:, i] for i in pending]
-        mark = mark or numbers.sole_mark(_first_texts(column for column in columns if column.name not in labels))
-        cleaned = {column.name: _clean(column, options, column.name in labels, mark, codes) for column in columns}
-        if len(cleaned) < len(dtypes):
-            cleaned = {name: cleaned[name] if name in cleaned else frame[name].to_numpy() for name in frame.columns}
-        return pd.DataFrame(cleaned)
-    frame.index = pd.RangeIndex(len(frame))
-    return frame
+class Cleaner:
+    """Cleans the columns of one table. Messages call a row by its index, and by that index's name."""
+
+    def __init__(self, table: pd.DataFrame, options: ReadOptions, wanted: Wanted, mark: str | None = None) -> None:
+        """`mark` is the decimal mark that the file shows."""
+        if table.empty:
+            raise DataError(f"The table has no {'rows' if len(table.columns) else 'columns'}.")
+        self.wanted = wanted
+        self._table, self._options, self._file_mark = table, options, mark
+        self._codes = _numeric_codes(options.missing)
+        self._first_years: dict[str, int] = {}
+
+    def frame(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Plain numbers are neither copied nor looked at."""
+        dtypes = frame.dtypes.tolist()
+        plain = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "biufM"}
+        if not self._codes and plain.issuperset(dtypes):
+            frame.index = pd.RangeIndex(len(frame))
+            return frame
+        columns = frame.items()
+        return self.joined({n: c if c.dtype in plain and not self._codes else self.column(c) for n, c in columns})
+
+    def joined(self, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
+        """Clean columns of one length, as a frame."""
+        frame = pd.DataFrame({name: _unindexed(column) for name, column in columns.items()})
+        if self._first_years:
+            frame.attrs[FIRST_YEARS] = self._first_years
+        return frame
+
+    def column(self, column: pd.Series) -> pd.Series:
+        values = self._values(column)
+        if values.dtype.kind in "iuf" and self._codes and (coded := np.isin(values, self._codes)).any():
+            values = np.where(coded, np.nan, values)
+        clean = pd.Series(values, name=column.name)
+        if column.name in self.wanted.joined and infer_dtype(clean) in ("string", "categorical"):
+            return with_spellings_joined(clean)
+        return clean
+
+    @cached_property
+    def _mark(self) -> str | None:
+        columns = (column for name, column in self._table.items() if name not in self.wanted.labels)
+        return self._file_mark or numbers.sole_mark(_first_texts(columns))
+
+    def _values(self, column: pd.Series) -> Any:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            if column.cat.categories.dtype.kind in "Mb" or column.name in self.wanted.numbers:
+                return self._values(column.astype(object).infer_objects())
+            return _categories(column, self._options.missing)
+        kind = infer_dtype(column) if column.dtype == object else ""
+        if isinstance(column.dtype, pd.PeriodDtype) or kind == "period":
+            starts = pd.PeriodIndex(column).asfreq("us", "start")
+            return starts.asi8.view("M8[us]")  # pandas 2 would overflow its nanoseconds before 1677
+        if column.dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
+            return _dates(column)
+        if column.dtype.kind == "m" or kind in ("timedelta", "timedelta64"):
+            return pd.to_timedelta(column).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
+        if column.dtype.kind in "biuf" or kind in (*_NUMERIC_OBJECTS, "boolean"):
+            if column.dtype.kind == "f" or column.hasnans:
+                return column.to_numpy(dtype=float, na_value=np.nan)
+            values = np.array(column.tolist()) if kind else column.to_numpy()
+            return values.astype(float) if values.dtype == object else values
+        if kind != "string" and not isinstance(column.dtype, pd.StringDtype):
+            column = pd.Series([_scalar(cell, column.name) for cell in column], column.index, object, column.name)
+        if column.name in self.wanted.labels:
+            return read_labels(column, self._options)
+        return read_text(column, self._options, self._mark, self._first_years)
+
+
+def _unindexed(column: pd.Series) -> pd.Series:
+    return column.set_axis(pd.RangeIndex(len(column)))
 
 
 def _first_texts(columns: Iterable[pd.Series]) -> list[str]:
@@ -77,43 +138,24 @@ def _numeric_codes(missing: tuple[str, ...]) -> list[float]:
     return [code for point, comma in readings if not np.isnan(code := comma if np.isnan(point) else point)]
 
 
-def _clean(column: pd.Series, options: ReadOptions, is_label: bool, mark: str | None, codes: list[float]) -> np.ndarray:
-    values = _values(column, options, is_label, mark)
-    if values.dtype.kind in "iuf" and (coded := np.isin(values, codes)).any():
-        return np.where(coded, np.nan, values)
-    return values
+def _categories(column: pd.Series, missing: tuple[str, ...]) -> pd.Categorical:
+    """The dtype is a declaration, so each label stays as it is. Numbers become text, or they would pass for amounts."""
+    labels = [None if label in missing else label for label in map(str, column.cat.categories)]
+    return pd.Categorical([*labels, None]).take(column.cat.codes.to_numpy())
 
 
-def _values(column: pd.Series, options: ReadOptions, is_label: bool, mark: str | None) -> np.ndarray:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        # The dtype is a declaration too. Numeric categories become text, or they would pass for amounts.
-        # Stata's amounts with a label for some, such as "refused", are amounts.
-        if column.cat.categories.dtype.kind in "Mb" or (
-            column.cat.categories.inferred_type.startswith("mixed") and len(column.cat.categories) > FEW_VALUES
-        ):
-            return _values(column.astype(object), options, is_label, mark)
-        return read_labels(column, options, keep_text=True)
-    kind = infer_dtype(column) if column.dtype == object else ""
-    if isinstance(column.dtype, pd.PeriodDtype) or kind == "period":
-        starts = pd.PeriodIndex(column).asfreq("us", "start")
-        return starts.asi8.view("M8[us]")  # pandas 2 would overflow its nanoseconds before 1677
-    if column.dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
-        stamps = to_stamps(column)
-        if (lost := np.isnat(stamps) & column.notna()).any():
-            raise DataError(
-                f"Column {column.name!r}: the date {column[lost].iloc[0]} is out of pandas' range. {OLD_DATES}"
-            )
-        return stamps
-    if column.dtype.kind == "m" or kind in ("timedelta", "timedelta64"):
-        return pd.to_timedelta(column).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
-    if column.dtype.kind in "biuf" or kind in (*_NUMERIC_OBJECTS, "boolean"):
-        if column.dtype.kind == "f" or column.hasnans:
-            return column.to_numpy(dtype=float, na_value=np.nan)
-        values = np.array(column.tolist()) if kind else column.to_numpy()
-        return values.astype(float) if values.dtype == object else values
-    if kind != "string" and not isinstance(column.dtype, pd.StringDtype):
-        column = pd.Series([_scalar(cell, column.name) for cell in column], column.index, object, column.name)
-    return read_labels(column, options) if is_label else read_text(column, options, mark)
+def _dates(column: pd.Series) -> Any:
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        return column.array
+    times = Times.of(column)
+    faults = {
+        f"is out of pandas' range. {OLD_DATES}": np.isnat(times.instants) & column.notna(),
+        NO_ZONE: times.lacks_zone,
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            raise DataError(f"Column {column.name!r}: the date {column[rows].iloc[0]} {fault}")
+    return times.as_column()
 
 
 def _scalar(cell: object, name: object) -> object:

@@ -1,7 +1,6 @@
 """Text files. The csv module looks at the first lines and explains faults; pandas' C parser reads the body."""
 
 import csv
-import gzip
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -15,8 +14,17 @@ import pandas as pd
 
 from driftgraph.data.reading import limits, numbers
 from driftgraph.data.reading.columns import Wanted
-from driftgraph.data.reading.dates import to_stamps
-from driftgraph.data.reading.layout import Layout, Rows, filled_rows, find_layout, finish_table, is_note, usual_width
+from driftgraph.data.reading.dates import to_times
+from driftgraph.data.reading.layout import (
+    Layout,
+    Rows,
+    filled_rows,
+    find_layout,
+    finish_table,
+    is_note,
+    usual_width,
+    without_comments,
+)
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.errors import DataError
 
@@ -32,8 +40,6 @@ class _TextFile:
 
     def open(self) -> TextIO:
         encoding = "utf-8-sig" if self.options.encoding.lower() in ("utf-8", "utf8") else self.options.encoding
-        if self.path.suffix.lower() == ".gz":
-            return gzip.open(self.path, "rt", encoding=encoding)
         return self.path.open(encoding=encoding)
 
     def first_lines(self) -> list[str]:
@@ -42,16 +48,12 @@ class _TextFile:
 
     def check(self, columns: int, header: int) -> None:
         """One quick pass, which stops at a limit or at binary data."""
-        size, lines, is_wide = 0, 0, b"\0" in "a".encode(self.options.encoding)
+        lines, is_wide = 0, b"\0" in "a".encode(self.options.encoding)
         with self.open() as stream:
             while block := stream.buffer.read(2**18):
                 if b"\0" in block and not is_wide:
                     raise UnicodeError
-                size, lines = (
-                    size + len(block),
-                    lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))),
-                )
-                limits.check_bytes(size, limits.MAX_FILE_BYTES)
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
                 limits.check_shape(lines - header, columns)
 
 
@@ -80,7 +82,7 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Wanted) -> pd.DataF
 def _holds_numbers(cells: list[str], options: ReadOptions) -> bool:
     """Judged from a column's first cells. The user's format may make dates of numbers such as 20200131."""
     values = [cell for cell in cells if not numbers.is_missing_word(cell) and cell not in options.missing]
-    if not values or (options.date_format and pd.notna(to_stamps(values, options.date_format)).all()):
+    if not values or (options.date_format and pd.notna(to_times(values, options.date_format).instants).all()):
         return False
     return all(map(numbers.is_number, values))
 
@@ -102,9 +104,12 @@ def _split_first_lines(lines: list[str], options: ReadOptions) -> tuple[str, Row
     skip = {*options.skip, 1} if declared else set(options.skip)
     candidates = options.separator or (declared[1] if declared else _SEPARATORS)
     splits = {separator: filled_rows(_records(lines, separator), skip) for separator in candidates}
+    if not options.header:
+        splits = {separator: without_comments(rows) for separator, rows in splits.items()}
 
     def score(separator: str) -> float:
-        rows = splits[separator]
+        rows = {line: cells for line, cells in splits[separator].items() if not cells[0].startswith("#")}
+        rows = rows or splits[separator]
         if separator == " ":  # blanks are the last resort, for lines that show no other separator
             rows = {line: cells for line, cells in rows.items() if not any(map(_shows_separator, cells))}
         width, lines = usual_width(rows)
@@ -164,6 +169,8 @@ def _read_body(
         if surprises := [i for i in others if i in numeric or pd.api.types.infer_dtype(body[i]) != "string"]:
             body[surprises] = parse(dtype=str, na_values=[""], usecols=surprises)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        if "out of memory" in str(error):
+            raise MemoryError from error
         _check_widths(file, separator, layout)
         raise DataError(f"A quote below line {layout.header} is never closed, or the file is cut short.") from error
     if body[width - 1].hasnans:  # pandas pads short lines without a word

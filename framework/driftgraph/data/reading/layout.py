@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data.reading import limits
-from driftgraph.data.reading.columns import Wanted, clean_columns, numbered_names
+from driftgraph.data.reading.columns import Cleaner, Wanted, numbered_names
 from driftgraph.data.reading.dates import is_date
+from driftgraph.data.reading.long import widened
 from driftgraph.data.reading.numbers import is_missing_word, is_number
 from driftgraph.data.reading.options import ReadOptions
 from driftgraph.data.reading.text import whole_as_integers
@@ -35,6 +36,14 @@ class Layout:
 def filled_rows(rows: Iterable[Iterable[object]], skip: Collection[int]) -> Rows:
     stripped = ([str(cell).strip() for cell in row] for row in rows)
     return {line: cells for line, cells in enumerate(stripped, 1) if any(cells) and line not in skip}
+
+
+def without_comments(rows: Rows) -> Rows:
+    """Without the opening lines that begin with #, however many cells they have, if a line of names follows them."""
+    comments = len(list(takewhile(lambda cells: cells[0].startswith("#"), rows.values())))
+    rest = list(rows.items())[comments:]
+    has_values = [any(map(_is_value, cells)) for _, cells in rest[:4]] if comments else []
+    return dict(rest) if any(has_values) and not has_values[0] else rows
 
 
 def usual_width(rows: Rows) -> tuple[int, int]:
@@ -161,15 +170,19 @@ def finish_table(
     limits.check_shape(*body.shape)
     # The parser leaves each column in a block of its own. A copy joins them, which speeds up a wide table.
     body, dtypes = _data_lines(body.copy(), layout.names), body.dtypes.tolist()
-    needed = range(len(layout.names)) if not wanted.only else [0] * ("index" in wanted.only)
+    needed = range(len(layout.names)) if options.long or not wanted.only else [0] * ("index" in wanted.only)
     names = {
         i: name or (_name_for_unnamed(body[i], layout) if i in needed else "") for i, name in enumerate(layout.names)
     }
     named = [i for i, name in names.items() if name]
-    kept = [named[i] for i in wanted.positions([names[i] for i in named])]
+    kept = [named[i] for i in (Wanted() if options.long else wanted).positions([names[i] for i in named])]
     frame = body[kept].set_axis([names[i] for i in kept], axis=1)
     _refuse_labelled_total(body[[i for i in named if dtypes[i].kind == "O"]], place)
-    frame = clean_columns(frame, options, wanted.labels, mark, place)
+    frame = frame.rename_axis(place)
+    cleaner = Cleaner(frame, options, wanted, mark)
+    if options.long:
+        return widened(frame, options.long, cleaner)
+    frame = cleaner.frame(frame)
     _refuse_sums(frame, f"{place} {body.index[-1]}")
     # A blank line, or a sheet's one kind of number, has turned integers into floats.
     floats = frame.head(8).select_dtypes("float")

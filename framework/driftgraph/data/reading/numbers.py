@@ -9,8 +9,7 @@ import numpy as np
 
 # What programs write for a missing cell. No one names a category so.
 MISSING_ANYWHERE = frozenset(
-    {"", "NaN", "nan", "<NA>", "NaT", "NULL", "\\N"}
-    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+    {"", "NaN", "nan", "<NA>", "NaT", "\\N"} | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 )
 # Missing, in any case, among numbers or dates. Among words they may be categories: "None", or Namibia's "NA".
 MISSING_AMONG_VALUES = frozenset(

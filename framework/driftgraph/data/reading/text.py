@@ -2,22 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from driftgraph.data import calendar
 from driftgraph.data.kinds import FEW_VALUES
-from driftgraph.data.reading import dates, numbers
+from driftgraph.data.reading import dates, numbers, units
 from driftgraph.data.reading.options import ReadOptions
+from driftgraph.data.times import Times
 from driftgraph.errors import DataError
 
+NO_ZONE = "names no zone, and other times do. Give a UTC offset for all of them, or for none."
 _BLANKS = re.compile("[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]+")
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # from full width, as East Asian keyboards type
-_BRACKET = re.compile(r"<?\d+( ?- ?\d+|\+)?")
+_OPEN_END = re.compile(r"\d+\+|(\d+ ?(or )?)?more", re.IGNORECASE)
+_BRACKET = re.compile(rf"<?\d+( ?- ?\d+)?|{_OPEN_END.pattern}", re.IGNORECASE)
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")
 
 
@@ -31,13 +36,12 @@ class Cells:
     native: np.ndarray  # for each of `texts`, the number that it already was, or NaN
 
     @classmethod
-    def of(cls, column: pd.Series, missing: tuple[str, ...]) -> "Cells":
+    def of(cls, column: pd.Series, missing: Collection[str]) -> "Cells":
         codes, distinct = pd.factorize(column)
         values = distinct.tolist()
         native = np.array([value if type(value) in (int, float) else np.nan for value in values], dtype=float)
         texts = [str(value).strip() for value in values]
-        blank = numbers.MISSING_ANYWHERE.union(missing)
-        return cls(column, codes, texts, native).without([text in blank for text in texts])
+        return cls(column, codes, texts, native).without([text in missing for text in texts])
 
     def without(self, dropped: list[bool]) -> "Cells":
         kept = np.flatnonzero(~np.array(dropped, dtype=bool))
@@ -65,11 +69,11 @@ class Cells:
         raise DataError(f"Column {self.column.name!r}, {place}: {self.texts[first][:80]!r} {fault}")
 
 
-def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -> np.ndarray:
-    """`table_mark` is the decimal mark that the other columns show."""
+def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None, first_years: dict[str, int]) -> Any:
+    """`table_mark` is the decimal mark that the other columns show. Two-digit years add to `first_years`."""
     if not (options.date_format or options.missing) and (iso := dates.plain_iso(column)) is not None:
-        return iso
-    words = Cells.of(column, options.missing)
+        return iso.as_column()
+    words = Cells.of(column, numbers.MISSING_ANYWHERE.union(options.missing))
     cells = words.without([numbers.is_missing_word(text) for text in words.texts])
     cells = replace(cells, texts=[text if text.isascii() else text.translate(_NARROW) for text in cells.texts])
     if not cells.texts:
@@ -79,26 +83,36 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None) -
         return cells.spread(truth if (cells.codes >= 0).all() else truth.astype(float))
     if (seconds := dates.clock_seconds(cells.texts)) is not None:
         return cells.spread(seconds)
-    if options.date_format and cells.mostly(~np.isnat(stamps := _in_format(cells, options.date_format))):
-        if np.isnat(stamps).any():
-            cells.refuse(np.isnat(stamps), f"does not fit read.date_format. {_ways_out(cells)}")
-        return cells.spread(stamps)
+    if options.date_format:
+        reading = _in_format(cells, options.date_format)
+        unread = np.isnat(reading.times.instants)
+        if cells.mostly(~unread):
+            if unread.any():
+                cells.refuse(unread, f"does not fit read.date_format. {_ways_out(cells)}")
+            return _dated(cells, reading, options.first_year, first_years)
     if _are_brackets(cells.texts):
         return _as_labels(cells)
+    if cells.mostly_pass(lambda text: bool(units.split(text)[1])):
+        cells = _without_unit(cells)
     if cells.mostly_pass(numbers.is_number):
         return whole_as_integers(cells.spread(_as_numbers(cells, options.decimal, table_mark)))
     if cells.mostly_pass(dates.is_date):
-        return cells.spread(_as_dates(cells))
+        return _dated(cells, _as_dates(cells), options.first_year, first_years)
     return _as_labels(words)
 
 
-def read_labels(column: pd.Series, options: ReadOptions, *, keep_text: bool = False) -> np.ndarray:
-    """Labels keep their spelling, so "01" is not "1". Only plain integers become numbers, as in a frame."""
-    words = Cells.of(column, options.missing)
-    cells = words.without([text == "NA" for text in words.texts])
-    if not keep_text and all(map(_PLAIN_INTEGER.fullmatch, cells.texts)):
+def read_labels(column: pd.Series, options: ReadOptions) -> np.ndarray:
+    """Labels keep their spelling, so "01" is not "1". Only plain integers become numbers, as in a frame.
+
+    Among numbered labels, what programs write for a missing cell is one.
+    """
+    words = Cells.of(column, {"", *options.missing})
+    cells = words.without([text in numbers.MISSING_ANYWHERE or text in ("NA", "NULL") for text in words.texts])
+    if not cells.texts or not all(map(numbers.is_number, cells.texts)):
+        return _as_labels(words)
+    if all(map(_PLAIN_INTEGER.fullmatch, cells.texts)):
         return whole_as_integers(cells.spread(np.array(cells.texts, dtype=float)))
-    return _as_labels(words)
+    return _as_labels(cells)
 
 
 def whole_as_integers(values: np.ndarray) -> np.ndarray:
@@ -108,7 +122,7 @@ def whole_as_integers(values: np.ndarray) -> np.ndarray:
 
 def _are_brackets(texts: list[str]) -> bool:
     """A survey's few answers, such as 0, 1, 2 and 3+. An open end tells them from dates and from slips."""
-    return len(texts) <= FEW_VALUES and all(map(_BRACKET.fullmatch, texts)) and any(t.endswith("+") for t in texts)
+    return len(texts) <= FEW_VALUES and all(map(_BRACKET.fullmatch, texts)) and any(map(_OPEN_END.fullmatch, texts))
 
 
 def _as_labels(cells: Cells) -> np.ndarray:
@@ -117,11 +131,34 @@ def _as_labels(cells: Cells) -> np.ndarray:
     return cells.spread(np.array(labels, dtype=object))
 
 
-def _in_format(cells: Cells, spelling: str) -> np.ndarray:
+def _in_format(cells: Cells, spelling: str) -> dates.Reading:
     """The format is for typed dates. A spreadsheet's real ones need none."""
     real = {str(cell) for cell in cells.column if isinstance(cell, date)}
-    stamps = dates.to_stamps(cells.texts, spelling)
-    return np.where([text in real for text in cells.texts], dates.to_stamps(cells.texts), stamps) if real else stamps
+    is_real = np.array([text in real for text in cells.texts])
+    times = dates.to_times(cells.texts, spelling)
+    if real:
+        times = times._replace(instants=np.where(is_real, dates.to_times(cells.texts).instants, times.instants))
+    return dates.Reading(times, ~is_real & ("%y" in spelling))
+
+
+def _without_unit(cells: Cells) -> Cells:
+    """Measurements as bare numbers. Labels that only look like them stay."""
+    parts = [units.split(text) for text in cells.texts]
+    if not units.are_measurements(parts):
+        return cells
+    endings = [unit.strip() for _, unit in parts]
+    usual = Counter(filter(None, endings)).most_common(1)[0][0]
+    is_odd = [
+        ending != usual and numbers.is_number(number) and bool(re.search("[1-9]", number))  # zero needs no unit
+        for (number, _), ending in zip(parts, endings, strict=True)
+    ]
+    if any(is_odd):
+        cells.refuse(
+            np.array(is_odd),
+            f"is not in the same unit as the rest, {usual!r}. Write the whole column in one unit, or declare it "
+            "categorical under types.",
+        )
+    return replace(cells, texts=[number for number, _ in parts])
 
 
 def _as_numbers(cells: Cells, mark: str | None, table_mark: str | None) -> np.ndarray:
@@ -140,19 +177,35 @@ def _as_numbers(cells: Cells, mark: str | None, table_mark: str | None) -> np.nd
     return np.where(written, values, cells.native)
 
 
-def _as_dates(cells: Cells) -> np.ndarray:
+def _as_dates(cells: Cells) -> dates.Reading:
     readings = dates.date_readings(cells.texts)
     first, *others = readings.values()
-    if np.isnat(first).any():
-        old = f" {dates.OLD_DATES}" * bool(re.search(r"\b1[0-6]\d\d\b", cells.texts[np.isnat(first).argmax()]))
-        cells.refuse(
-            np.isnat(first), f"is not a full, valid date.{old} Set read.date_format if it is. {_ways_out(cells)}"
-        )
+    if (unread := np.isnat(first.times.instants)).any():
+        old = f" {dates.OLD_DATES}" * bool(re.search(r"\b1[0-6]\d\d\b", cells.texts[unread.argmax()]))
+        cells.refuse(unread, f"is not a full, valid date.{old} Set read.date_format if it is. {_ways_out(cells)}")
     for other in others:
-        if (differs := first != other).any():
+        if (differs := first.times.instants != other.times.instants).any():
             formats = " or ".join(f'"{dates.format_of(cells.texts[differs.argmax()], order)}"' for order in readings)
             cells.refuse(differs, f"is ambiguous: which part is the day? Set read.date_format to {formats}.")
     return first
+
+
+def _dated(cells: Cells, reading: dates.Reading, first_year: int | None, first_years: dict[str, int]) -> Any:
+    times, is_short = reading
+    if times.lacks_zone.any():
+        cells.refuse(times.lacks_zone, NO_ZONE)
+    if is_short.any():
+        first_year = first_year or calendar.first_year_of(times.local[is_short], times.local[~is_short])
+        if first_year is None:
+            cells.refuse(
+                is_short, "has a two-digit year, and the years do not show where they begin. Set read.first_year."
+            )
+        first_years[cells.column.name] = first_year
+        instants = times.instants.astype("M8[us]")
+        moved = instants + (calendar.in_century(times.local, first_year) - times.local.astype("M8[us]"))
+        times = times._replace(instants=np.where(is_short, moved, instants))
+    offsets = None if times.offsets is None else cells.spread(times.offsets)
+    return Times(cells.spread(times.instants), offsets).as_column()
 
 
 def _ways_out(cells: Cells) -> str:

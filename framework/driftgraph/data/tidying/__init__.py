@@ -1,1 +1,1 @@
-"""What people's tables hold that a search would misread: each is mended with a warning, or refused."""
+"""What people's tables hold that a search would misread: mended where that is the one reading, else refused."""

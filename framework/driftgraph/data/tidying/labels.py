@@ -1,39 +1,58 @@
-"""One label that was typed in several ways."""
+"""Labels that could be a missing cell, or another spelling of one label."""
 
 from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from driftgraph.errors import listing
+from driftgraph.data.times import is_dated
+from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Ints
 
 
-def label_codes(column: pd.Series, as_spelled: bool, warnings: list[str]) -> tuple[Ints, pd.Index]:
-    """Each row's place among the sorted labels, or -1. `lyon` joins `Lyon`, under the commoner spelling."""
-    codes, labels = (column.astype(str) if column.dtype.kind == "M" else column).factorize(sort=True)
-    if labels.dtype.kind != "O" or len({_gist(label) for label in labels.tolist()}) == len(labels):
-        return codes, labels
-    spellings = defaultdict(list)
-    for label in labels[np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")].tolist():
-        spellings[_gist(label)].append(label)
-    alike = [group for group in spellings.values() if len(group) > 1]
-    said = f"In {column.name!r}, the labels {listing((label for group in alike for label in group), most=12)}"
-    if as_spelled or not _are_words(alike):
-        warnings.append(f"{said} are spelled almost alike, and were kept apart. If they are the same, correct them.")
-        return codes, labels
-    warnings.append(
-        f"{said} are spelled almost alike, and were joined. To keep them apart, give the column's type in `types`."
-    )
-    joined, labels = pd.Index([spellings[_gist(label)][0] for label in labels.tolist()]).factorize(sort=True)
-    return np.where(codes < 0, -1, joined[codes]), labels
+def label_codes(column: pd.Series) -> tuple[Ints, pd.Index]:
+    """Each row's place among the sorted labels, or -1."""
+    codes, labels = (column.astype(str).where(column.notna()) if is_dated(column) else column).factorize(sort=True)
+    return codes, pd.Index(np.asarray(labels))
 
 
-def _gist(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+def check_labels(column: pd.Series, labels: pd.Index, kind: str, warnings: list[str]) -> None:
+    """Refuse plain text that can be read in two ways. To declare it of this `kind` is one way to say which."""
+    if labels.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return
+    name = column.name
+    declare = f'declare {name!r} as "{kind}" in `types`'
+    if "NULL" in labels:
+        raise DataError(
+            f"In {name!r}, 'NULL' could be a label or a missing cell. If it is missing, set "
+            f'`read.missing = ["NULL"]`. If it is a label, {declare}.'
+        )
+    if alike := [group for group in _spellings(labels.tolist()) if len(group) > 1]:
+        said = (
+            f"In {name!r}, the labels {listing((label for group in alike for label in group), most=12)} are spelled "
+            f"almost alike. If they are the same, list {name!r} in `read.join_labels`."
+        )
+        if _are_words(alike):
+            raise DataError(f"{said} If they differ, {declare}.")
+        warnings.append(f"{said} They were kept apart.")
+
+
+def with_spellings_joined(column: pd.Series) -> pd.Series:
+    """`lyon` and `Lyon.` join `Lyon`, under the commonest spelling."""
+    counts = column.value_counts()
+    groups = _spellings(sorted(counts.index, key=lambda label: (-counts[label], label)))
+    return column.map({label: group[0] for group in groups for label in group})
+
+
+def _spellings(labels: Iterable[str]) -> Iterable[list[str]]:
+    groups = defaultdict(list)
+    for label in labels:
+        groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
+    return groups.values()
 
 
 def _are_words(alike: list[list[str]]) -> bool:

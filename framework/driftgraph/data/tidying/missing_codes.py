@@ -1,68 +1,68 @@
-"""Numbers such as -999 that stand for a missing cell."""
+"""Numbers such as -999 that could stand for a missing cell. Only the user can say that they do."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 
 import numpy as np
 
 from driftgraph.data.kinds import FEW_VALUES
-from driftgraph.errors import listing
+from driftgraph.data.table import Node
+from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Floats
 
 MOST_CODES = 3  # on each side of a column, as in 97, 98 and 99
+GULF = 5  # ranges of the other values. A cap on a long tail, such as an income of 99999, lies nearer
 _NINES = re.compile(r"(-9|-?9+9)(\.9+)?")
 
 
-def without_missing_codes(
-    block: Floats, low: Floats, high: Floats, names: Sequence[str], declared: Container[str], warnings: list[str]
-) -> Floats:
-    """(columns, rows) with NaN for each code: a value that repeats exactly, far outside all the others.
+def refuse_missing_codes(nodes: Sequence[Node], values: Floats, declared: Container[str]) -> None:
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    found: dict[str, list[float]] = {}
+    for side, extremes, suspect in ((-1, low, low <= -9), (1, high, high >= 99)):
+        for index in np.flatnonzero(suspect).tolist():
+            node, column = nodes[index], values[index]
+            is_open = node.kind != "categorical" and node.name not in declared
+            if is_open and np.count_nonzero(column == extremes[index]) > 1 and (codes := _codes(column, side)):
+                found.setdefault(node.name, []).extend(codes)
+    if found:
+        written = ", ".join(f"{code:.12g}" for code in sorted({code for codes in found.values() for code in codes}))
+        raise DataError(
+            f"In {listing(found)}, {written} repeats far from all other values, as a code for a missing cell does. "
+            f"If it is one, set `read.missing = [{written}]`. If it is data, declare the column as "
+            '"continuous" or "discrete" in `types`.'
+        )
 
-    Unless it is made of nines, the others must be many, and it must be negative or be shared by several columns.
-    """
-    ends = [
-        (index, float(extremes[index]), side)
-        for side, extremes, suspect in ((-1, low, low <= -9), (1, high, high >= 99))
-        for index in np.flatnonzero(suspect).tolist()
-        if names[index] not in declared and np.count_nonzero(block[index] == extremes[index]) > 1
-    ]
-    found = [[side * code for code in _far_out(side * block[index], side)] for index, _, side in ends]
-    sharing = Counter(code for codes in found for code in codes)
-    found = [codes if any(c < 0 or sharing[c] > 1 or _is_nines(c) for c in codes) else [] for codes in found]
-    known = {code for codes in found for code in codes}
-    block = block.copy() if known else block  # it may be the user's own memory
-    columns: dict[float, list[str]] = defaultdict(list)
-    for (index, extreme, _), codes in zip(ends, found, strict=True):
-        for code in codes or known & {extreme}:  # a table has one code, also for its widest columns
-            block[index, block[index] == code] = np.nan
-            columns[code].append(names[index])
-    warnings += [
-        f"The value {code:.10g} in {listing(holders)} lies far from all others, and was taken as a missing cell. "
-        "List it in `read.missing` to confirm that, or give the column's type in `types` to keep it."
-        for code, holders in columns.items()
-    ]
-    return block
+
+def _codes(column: Floats, side: int) -> list[float]:
+    """The lowest (`side` -1) or highest values, if they repeat and are written as codes are, unlike the rest."""
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    values, counts = values[::side], counts[::side]
+    if _is_nines(values[0]) and side * values[0] < 0:  # the other side's code
+        values, counts = values[1:], counts[1:]
+    for size in range(min(MOST_CODES, len(values) - 2), 0, -1):
+        rest, codes = np.sort(values[:-size]), values[-size:]
+        has_nines = any(map(_is_nines, codes))
+        if counts[-size:].min() < 2 or side * codes[0] <= 0 or not (has_nines or size == 1):
+            continue
+        gap, span = np.abs(rest - codes[0]).min(), rest[-1] - rest[0]
+        # A few irregular values, such as doses or the prices of plans, leave no value out of place.
+        is_measure = len(rest) > FEW_VALUES or (span < 2 * len(rest) and not np.any(rest % 1))
+        if side > 0:
+            is_code = has_nines and is_measure and gap > GULF * span and not _are_price_points(rest)
+        elif rest[0] >= 0:  # among amounts, a negative value stands out at any distance beyond their own steps
+            is_code = (has_nines or is_measure) and gap > min(span, GULF * np.median(np.diff(rest)))
+        else:  # below levels that are all negative, such as decibels, it is a gauge's floor
+            is_code = (has_nines or (is_measure and rest[-1] > 0)) and gap > span
+        if is_code:
+            return list(codes.tolist())
+    return []
 
 
 def _is_nines(value: float) -> bool:
     return bool(_NINES.fullmatch(f"{value:.7g}")) or (abs(value) > 1e6 and set(f"{abs(value):.0f}") == {"9"})
 
 
-def _far_out(column: Floats, side: int) -> list[float]:
-    """The highest values, if they repeat and a gulf parts them from the rest. `side` is -1 for a negated column."""
-    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    if _is_nines(side * values[0]) and values[0] < 0:  # the other side's code
-        values, counts = values[1:], counts[1:]
-    for size in range(min(MOST_CODES, len(values) - 2), 0, -1):
-        rest, codes = values[:-size], values[-size:]
-        nines = any(_is_nines(side * code) for code in codes)
-        if counts[-size:].min() < 2 or codes[0] <= 0 or not (nines or (size == 1 and len(rest) > FEW_VALUES)):
-            continue
-        gap, span = codes[0] - rest[-1], rest[-1] - rest[0]
-        # Among amounts, which are never negative, a negative code stands out at any distance beyond their own steps.
-        if gap > span or (side < 0 and rest[-1] <= 0 and gap > 5 * np.median(np.diff(rest))):
-            return list(codes.tolist())
-    return []
+def _are_price_points(values: Floats) -> bool:
+    return bool(np.mean([f"{value:.7g}".endswith("9") for value in values[:100]]) > 0.5)

@@ -9,25 +9,27 @@ from itertools import combinations
 import numpy as np
 
 from driftgraph.data.table import Node
+from driftgraph.errors import DataError
 from driftgraph.numerics.arrays import Floats, standardise
 
 FIRST_ROWS = 32  # whose order pairs the suspects
 ROUNDING = 1e-8  # a share of the variance
 
 
-def rescaled_copies(nodes: Sequence[Node], values: Floats, kept: Collection[str]) -> dict[int, int]:
-    """Each copy's index, with that of the column that stays: the less skewed, unless the other is to be `kept`."""
-    alike, copies = defaultdict(list), dict[int, int]()
+def refuse_rescaled_copies(nodes: Sequence[Node], values: Floats, named: Collection[str]) -> None:
+    """Only the user can say which of the two is wanted, or that both are, by naming them."""
+    alike = defaultdict(list)
     for index, order in enumerate(values[:, :FIRST_ROWS].argsort(axis=1, kind="stable")):
         if nodes[index].kind == "continuous":
             alike[order.tobytes()].append(index)
-    for group in (group for group in alike.values() if len(group) > 1):
-        group.sort(key=lambda index: (nodes[index].name not in kept, abs(np.nanmean(standardise(values[index]) ** 3))))
-        for first, second in combinations(group, 2):
-            is_free = nodes[second].name not in kept and copies.keys().isdisjoint((first, second))
-            if is_free and _differ_only_in_scale(values[first], values[second]):
-                copies[second] = first
-    return copies
+    for first, second in (pair for group in alike.values() for pair in combinations(group, 2)):
+        a, b = nodes[first].name, nodes[second].name
+        is_meant = a in named and b in named
+        if not is_meant and _differ_only_in_scale(values[first], values[second]):
+            raise DataError(
+                f"Columns {a!r} and {b!r} are one variable on two scales, a logarithm or a power, and each would hide "
+                "the other's edges. List one under `ignore`. To search both, give the type of both in `types`."
+            )
 
 
 def _differ_only_in_scale(a: Floats, b: Floats) -> bool:

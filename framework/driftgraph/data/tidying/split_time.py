@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from driftgraph.data.calendar import DAY, first_year_of, week_starts
 from driftgraph.data.kinds import DeclaredKind, words
 from driftgraph.data.reading.dates import MONTHS
+from driftgraph.data.times import Times, is_dated
 from driftgraph.errors import DataError, listing
 from driftgraph.numerics.arrays import Floats
 
@@ -16,7 +18,7 @@ _SPELLINGS = {
     "year": "year yr yyyy yy",
     "quarter": "quarter qtr",
     "month": "month mon mo mnth",
-    "week": "week wk",
+    "week": "week wk epiweek",
     "day": "day dy dd dom doy dayofyear yday",
     "hour": "hour hr hh h time clock hhmm",
     "minute": "minute min",
@@ -24,7 +26,6 @@ _SPELLINGS = {
 }
 _PART = {word: part for part, spellings in _SPELLINGS.items() for word in spellings.split()}
 _NUMBERED = MONTHS | {f"q{quarter}": quarter for quarter in range(1, 5)}
-DAY = 86_400
 
 
 def with_one_time(frame: pd.DataFrame, context: Sequence[str], declared: Mapping[str, DeclaredKind]) -> pd.DataFrame:
@@ -38,7 +39,7 @@ def with_one_time(frame: pd.DataFrame, context: Sequence[str], declared: Mapping
     calendar: list[str] = [part for part in ("year", "quarter", "month", "week", "day") if part in parts]
     clock: list[str] = [part for part in ("hour", "minute", "second") if part in parts]
     if "date" in names:
-        used, days = ["date", *clock], frame[names["date"]].to_numpy().astype("M8[D]")
+        used, days = ["date", *clock], Times.of(frame[names["date"]]).local.astype("M8[D]")
     elif calendar[:1] == ["year"] and len(calendar) > 1:
         used = calendar + clock * (calendar[-1] == "day")
         days = _days(parts, [names[part] for part in calendar])
@@ -49,10 +50,28 @@ def with_one_time(frame: pd.DataFrame, context: Sequence[str], declared: Mapping
     return frame.drop(columns=[names[part] for part in used[1:]]).assign(**{names[used[0]]: time})
 
 
+def with_full_years(
+    frame: pd.DataFrame, context: Sequence[str], first_year: int | None
+) -> tuple[pd.DataFrame, int | None]:
+    """A column of two-digit years with its centuries, and the first year of their hundred; or the frame, and None.
+
+    Such numbers could count the years of a study, unless they run on from 99 to 0 or the user gave a `first_year`.
+    """
+    for name in context:
+        if name in frame.columns and frame[name].dtype.kind in "iuf" and {"year", "yr", "yy"} & set(words(name)[-1:]):
+            years = frame[name].dropna().unique()
+            if np.isin(years, range(100)).all() and (first_year or {0, 99} <= set(years)):
+                first = first_year or first_year_of((years.astype(int) + 30).astype("M8[Y]"))
+                if first is not None:
+                    return frame.assign(**{name: first + (frame[name].astype(float) - first) % 100}), first
+    return frame, None
+
+
 def _part(column: pd.Series) -> str | None:
     """What a column holds, by its values where they show it, or else by its name."""
-    if column.dtype.kind == "M":
-        return "date" if (column == column.dt.normalize()).all() else None
+    if is_dated(column):
+        local = Times.of(column).local
+        return "date" if (local == local.astype("M8[D]")).all() else None
     distinct = column.unique()
     if column.dtype.kind == "O":
         labels = {label.lower().rstrip(".") for label in distinct[:100]}
@@ -81,10 +100,8 @@ def _days(parts: Mapping[str, Floats], names: list[str]) -> np.ndarray:
     unit = "M8[M]" if "month" in parts else "M8[Y]"  # without a month, the day is that of the year
     valid = (days.astype(unit) == start.astype(unit)) & (month >= 1) & (month <= 12) & (month % 1 == 0)
     if "week" in parts and not {"month", "quarter"} & parts.keys() and parts.get("day", one).max() <= 7:
-        # ISO's first week holds 4 January, and 1970 began on a Thursday.
-        monday = (fourth := start.astype("M8[D]") + 3) - (fourth.astype(int) + 3) % 7
-        days = monday + (7 * (parts["week"] - 1) + parts.get("day", one) - 1).astype(int)
-        valid = parts["week"] <= 53
+        days = week_starts(year, parts["week"].astype(int)) + (parts.get("day", one) - 1).astype(int)
+        valid = ~np.isnat(days)
     elif "week" in parts and "day" not in parts:
         valid[:] = False
     if not valid.all():

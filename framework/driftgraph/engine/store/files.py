@@ -7,7 +7,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -33,7 +33,10 @@ def write_file(path: Path, content: str | bytes, overwrite: bool = True) -> None
 
 
 def write_files(folder: Path, contents: Mapping[str, str | bytes], overwrite: bool = False) -> None:
-    """The folder shows all the old files or all the new, at every moment. Put last the one that marks it whole."""
+    """The folder shows all the old files or all the new, at every moment. Put last the one that marks it whole.
+
+    Without symbolic links, a save that is killed may leave only some of either, but never some of both.
+    """
     if len(contents) == 1:
         ((name, content),) = contents.items()
         return write_file(folder / name, content, overwrite)
@@ -53,10 +56,11 @@ def _replace_together(folder: Path, contents: Mapping[str, str | bytes], overwri
             (stage / "new").mkdir(parents=True)
             for name, content in contents.items():
                 _write(stage / "new" / name, content)
-            with suppress(OSError):  # without links, as on FAT and most of Windows, the renames below must do
+            try:
                 _switch(stage, list(contents))
-            for name in contents:
-                (stage / "new" / name).replace(folder / name)
+            except OSError:  # there are no links on FAT, and on most of Windows
+                _resolve_links(folder)
+                _swap(stage, list(contents))
         finally:
             _settle(stage)
 
@@ -77,13 +81,38 @@ def _switch(stage: Path, names: list[str]) -> None:
     point(stage / "current", Path("new"), is_folder=True)
 
 
+def _swap(stage: Path, names: list[str]) -> None:
+    """All the old files step aside, the one that marks them whole first, before any new one comes in."""
+    folder, aside = stage.parent, stage / "aside"
+    aside.mkdir()
+    for name in reversed(names):
+        if (folder / name).exists():
+            (folder / name).replace(aside / name)
+    for name in names:
+        (stage / f"placed-{name}").touch()
+        (stage / "new" / name).replace(folder / name)
+
+
 def _settle(stage: Path) -> None:
-    """Make each link into the stage the file that it shows, and remove the stage."""
-    if stage.exists():
-        for path in stage.parent.iterdir():
-            if path.is_symlink() and path.readlink().parts[0] == STAGE:
-                path.resolve().replace(path) if path.exists() else path.unlink()
-        shutil.rmtree(stage)
+    """Leave plain files, all old or all new, and remove the stage. If this fails too, the stage keeps the old ones."""
+    if not stage.exists():
+        return
+    folder, aside = stage.parent, stage / "aside"
+    _resolve_links(folder)
+    if aside.exists() and any((stage / "new").glob("*")):  # a swap stopped half way
+        for note in list(stage.glob("placed-*")):
+            (folder / note.name.removeprefix("placed-")).unlink(missing_ok=True)
+            note.unlink()
+        for old in list(aside.iterdir()):
+            old.replace(folder / old.name)
+    shutil.rmtree(stage)
+
+
+def _resolve_links(folder: Path) -> None:
+    """Make each link into the stage the file that it shows."""
+    for path in folder.iterdir():
+        if path.is_symlink() and path.readlink().parts[0] == STAGE:
+            path.resolve().replace(path) if path.exists() else path.unlink()
 
 
 def _write(path: Path, content: str | bytes) -> None:

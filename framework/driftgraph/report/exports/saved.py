@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sized
+import os
+from collections.abc import Mapping, Sized
 from itertools import chain
 from math import comb
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import tomli_w
@@ -34,6 +35,33 @@ def spec_toml(findings: Findings) -> str:
     """The resolved spec. TOML has no null, so a field that is None is left out."""
     note = "# The table was passed in memory. Add `data`, or call driftgraph.run(this_file, data=table).\n"
     return ("" if findings.spec.get("data") else note) + tomli_w.dumps(_without_none(findings.spec))
+
+
+def data_file(spec: Mapping[str, Any]) -> str | None:
+    """The file that a spec reads: the table, or a simulator's model."""
+    data = spec.get("data")
+    file = data.get("file") if isinstance(data, dict) else data
+    return file if isinstance(file, str) else None
+
+
+def without_folders(findings: Findings) -> Findings:
+    """With the name of the data alone, since results are passed on and folders tell who and what a user is."""
+    file = data_file(findings.spec)
+    return findings if file is None else with_data_file(findings, PureWindowsPath(file).name)  # it takes / and \\
+
+
+def with_data_file(findings: Findings, file: str) -> Findings:
+    data = findings.spec["data"]
+    named = data | {"file": file} if isinstance(data, dict) else file
+    return findings.model_copy(update={"spec": {**findings.spec, "data": named}})
+
+
+def way_to(file: Path, folder: Path) -> str:
+    """How a spec in this folder names the file, with no more of the user's folders than it needs to find it."""
+    folder, home = folder.resolve(), Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (there may be no home)
+    if file.is_relative_to(home) and not folder.is_relative_to(home):
+        return f"~/{file.relative_to(home).as_posix()}"
+    return Path(os.path.relpath(file, folder)).as_posix() if file.anchor == folder.anchor else str(file)
 
 
 def read_findings(path: Path) -> Findings:

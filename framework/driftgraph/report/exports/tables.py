@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
 
 from driftgraph.data import Label
+from driftgraph.data.reading.dates import to_times
 from driftgraph.findings import Edge, Findings
 from driftgraph.findings.shifts import Change, EffectCurve
 from driftgraph.frozen import Frozen
@@ -22,6 +26,7 @@ EDGE_COLUMNS = {
     "rows": "Int64", "marks": "str", "hidden": "float64", "sign": "Int64", "effect": "float64", "effect_low": "float64",
     "effect_high": "float64",
 }  # fmt: skip
+_OFFSET = re.compile(r"[+-]\d\d(:\d\d)+$")
 STABILITY_COLUMNS = dict.fromkeys(("recurs", "recurs_forward", "recurs_backward"), "float64")
 
 
@@ -62,12 +67,12 @@ def force_frame(findings: Findings, name: str) -> pd.DataFrame:
     columns = {f"component_{number}": values for number, values in enumerate(force.components, 1)}
     if findings.stability and (band := findings.stability.bands.get(name)):
         columns |= {"low": band.low, "high": band.high}
-    index = context_values(findings, force.context).rename(context_name(findings))
+    index = _in_zone(findings, force.context).rename(context_name(findings))
     if force.domains:
         index = pd.MultiIndex.from_arrays([force.domains, index], names=["domain", "time"])
     frame = pd.DataFrame(columns, index=index)
     frame.attrs = force.model_dump(include={"parents", "eigenvalues", "explained"})
-    frame.attrs["change_points"] = list(context_values(findings, force.change_points))
+    frame.attrs["change_points"] = list(_in_zone(findings, force.change_points))
     return frame
 
 
@@ -81,7 +86,7 @@ def change_frame(findings: Findings) -> pd.DataFrame:
     frame = record_frame(sorted(findings.changes, key=lambda change: -change.strength), Change)
     for column in ("start", "end"):
         known = frame[column].dropna()
-        frame[column] = pd.Series(context_values(findings, known.tolist()), known.index)
+        frame[column] = pd.Series(_in_zone(findings, known.tolist()), known.index)
     return frame
 
 
@@ -91,7 +96,7 @@ def course_frame(findings: Findings, name: str) -> pd.DataFrame:
         pd.DataFrame(
             {"aspect": course.aspect, "parent": course.parent, "category": course.category, "value": course.values}
             | {"low": course.low, "high": course.high, "usual": course.usual},
-            context_values(findings, course.context).rename(context_name(findings)),
+            _in_zone(findings, course.context).rename(context_name(findings)),
         )
         for course in findings.courses[name]
     ]
@@ -132,9 +137,25 @@ def forces_csv(findings: Findings) -> str:
 
 
 def context_values(findings: Findings, values: Sequence[Label]) -> pd.Index:
-    """Times that are saved as text are dates."""
+    """Times that are saved as text are dates, here as the local clock showed them."""
     dates = findings.context and findings.context.kind != "domain" and values and isinstance(values[0], str)
-    return pd.DatetimeIndex(np.array(values, dtype="datetime64")) if dates else pd.Index(values)
+    if not dates:
+        return pd.Index(values)
+    return pd.DatetimeIndex(np.array([_OFFSET.sub("", str(value)) for value in values], dtype="datetime64"))
+
+
+def _in_zone(findings: Findings, values: Sequence[Label]) -> pd.Index:
+    """The `context_values`, with the zone or the UTC offsets that the table had."""
+    local = context_values(findings, values)
+    if local.dtype.kind != "M":
+        return local
+    zone = None
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):  # the result may come from another machine
+        zone = ZoneInfo(findings.context.zone) if findings.context and findings.context.zone else None
+    if not _OFFSET.search(str(values[0])):
+        return local.tz_localize(zone, ambiguous=np.ones(len(local), dtype=bool)) if zone else local
+    times = to_times(list(map(str, values)))
+    return pd.DatetimeIndex(times.instants, tz="UTC").tz_convert(zone) if zone else pd.Index(times.as_column())
 
 
 def spreadsheet_csv(rows: Iterable[Iterable[Any]]) -> str:

@@ -6,14 +6,12 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from driftgraph.data import Context, Label, Table
 from driftgraph.errors import SpecError, listing, suggestion
 from driftgraph.numerics.arrays import Bools
 
 FEWEST_USUAL_ROWS = 20
-ISO_DATE = re.compile(r"\d{4}(-\d\d(-\d\d([T ]\d\d(:\d\d(:\d\d(\.\d+)?)?)?(?P<zone>Z|[+-]\d\d:?\d\d)?)?)?)?")
 
 
 class Split(NamedTuple):
@@ -72,18 +70,9 @@ def _domain(context: Context, incident: Any) -> int | None:
 
 
 def _stamp(context: Context, time: Label, after: bool) -> int:
-    """The first stamp from this time on, or after it. A day or a month lasts to its end."""
-    stamps, example = context.stamps, context.times(np.array([len(context.stamps) // 2]))[0]
     try:
-        if stamps.dtype.kind != "M":
-            if isinstance(time, bool) or np.isnan(number := float(time)):
-                raise ValueError
-            return int(np.searchsorted(stamps, time if isinstance(time, int) else number, "right" if after else "left"))
-        if not (written := ISO_DATE.fullmatch(str(time))):
-            raise ValueError
-        moment = (
-            pd.Timestamp(str(time)).tz_convert(None).to_datetime64() if written["zone"] else np.datetime64(str(time))
-        )
+        return context.stamp_at(time, after)
     except ValueError:
-        raise SpecError(f"incident: {time!r} is not a time of this table. Write it as in {example!r}.") from None
-    return int(np.searchsorted(stamps.astype("M8[us]"), (moment + int(after)).astype("M8[us]")))
+        example = context.times(np.array([len(context.stamps) // 2]))[0]
+        whose = ", whose times have no zone" if context.offsets is None and context.step_seconds else ""
+        raise SpecError(f"incident: {time!r} is not a time of this table{whose}. Write it as in {example!r}.") from None
