@@ -92,7 +92,7 @@ def test_an_incident_is_a_local_time_or_an_instant(start, incident, first, rows)
 
 
 def test_an_offset_needs_a_table_that_has_a_zone():
-    with pytest.raises(SpecError, match="as in '2024-03-31T00:00:00'"):
+    with pytest.raises(SpecError, match="Its times have no zone"):
         split_rows(table_of(pd.date_range(SPRING, periods=1008, freq="h")), "2024-03-31T10:00+02:00")
     for cells in (["2024-01-01T00:00+01:00", "2024-01-01T01:00"], [hours(SPRING)[0], pd.Timestamp(SPRING)]):
         with pytest.raises(DataError, match="names no zone"):

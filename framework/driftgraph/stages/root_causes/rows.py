@@ -74,5 +74,7 @@ def _stamp(context: Context, time: Label, after: bool) -> int:
         return context.stamp_at(time, after)
     except ValueError:
         example = context.times(np.array([len(context.stamps) // 2]))[0]
-        whose = ", whose times have no zone" if context.offsets is None and context.step_seconds else ""
-        raise SpecError(f"incident: {time!r} is not a time of this table{whose}. Write it as in {example!r}.") from None
+        zoneless = " Its times have no zone." if context.offsets is None and context.step_seconds else ""
+        raise SpecError(
+            f"incident: {time!r} is not a time of this table. Write it as in {example!r}.{zoneless}"
+        ) from None
