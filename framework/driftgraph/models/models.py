@@ -39,3 +39,10 @@ class Models(EncodedTable):
         The context is held unless `breaks`, the stamps at which the mechanism jumps, is None.
         """
         return fit_module(self, target, self.observe(target, terms), breaks)
+
+    @memoized
+    def fit_in_logs(self, target: int, terms: tuple[Term, ...], breaks: tuple[int, ...] | None) -> list[Mechanism]:
+        """`fit`, with each series that grows taken in logs."""
+        if self.table.structure.growing.isdisjoint([target, *(node for node, _ in terms)]):
+            return self.fit(target, terms, breaks)
+        return fit_module(self, target, self.observe(target, terms), breaks, logs=True)

@@ -7,16 +7,19 @@ f is straight unless bends or interactions earn their place. The level is free i
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from driftgraph.models.context_design import ContextDesign
+from driftgraph.models.mechanism import saving
 from driftgraph.models.mechanism.basis import JOINT, Basis, candidates
+from driftgraph.models.mechanism.columns import Rows
 from driftgraph.models.mechanism.inputs import Inputs, Term
 from driftgraph.models.mechanism.own_past import corrected_for_levels
+from driftgraph.models.mechanism.scores import Scores
 from driftgraph.models.mechanism.uncertainty import Covariances, covariances
 from driftgraph.numerics.arrays import Bools, Floats
 from driftgraph.numerics.groups import Groups
@@ -36,7 +39,7 @@ class Mechanism:
     covariances: Covariances
     noise: float  # its standard deviation
     freedom: int
-    mean: float  # of the variable
+    mean: float  # of the variable. This, the weights and the noise are of its logarithm if it is `in_logs`
     mean_features: Floats
     varies: Bools  # which inputs do, beyond what is held
 
@@ -46,8 +49,54 @@ class Mechanism:
         features -= self.mean_features[:, None]
         return features
 
-    def predict(self, values: Floats) -> Floats:
-        return self.mean + self.weights @ self.features(values)
+    @property
+    def in_logs(self) -> bool:
+        return self.inputs.target.floor is not None
+
+    def predict(self, rows: Floats | Rows) -> Floats:
+        """In the data's units, at the mean level of what was held: from columns by name, or from (inputs, rows)."""
+        return self.inputs.target.inverse(self.mean + self.weights @ self.features(self.inputs.read(rows)))
+
+    def scores(
+        self, rows: Floats | Rows, target: Floats | None = None, parents: Iterable[Term] | None = None
+    ) -> Scores:
+        """Of rows as `predict` takes them, with NaN where a cell is missing. An array needs the `target` beside it.
+
+        `parents` are the terms that get a gain, by default all that can.
+        """
+        if target is None:
+            assert not isinstance(rows, np.ndarray)
+            target = self.inputs.target.read(rows)
+        return Scores.of(self, self.inputs.read(rows), target, parents)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data without rows."""
+        return {
+            "inputs": saving.inputs_to_dict(self.inputs),
+            "basis": saving.basis_to_dict(self.basis),
+            "weights": self.weights.tolist(),
+            "covariances": {name: part.tolist() for name, part in self.covariances._asdict().items()},
+            "noise": self.noise,
+            "freedom": int(self.freedom),
+            "mean": self.mean,
+            "mean_features": self.mean_features.tolist(),
+            "varies": self.varies.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Mechanism:
+        """It predicts and scores as the original does. The mean slope of a curve is taken over the quantiles."""
+        return cls(
+            inputs=saving.inputs_from_dict(saved["inputs"]),
+            basis=saving.basis_from_dict(saved["basis"]),
+            weights=np.array(saved["weights"]),
+            covariances=saving.covariances_from_dict(saved["covariances"], len(saved["weights"])),
+            noise=saved["noise"],
+            freedom=saved["freedom"],
+            mean=saved["mean"],
+            mean_features=np.array(saved["mean_features"]),
+            varies=np.array(saved["varies"], dtype=bool),
+        )
 
     def mean_slope(self, place: int) -> Floats:
         """The contrast of the weights that is the mean change for one unit of an input, with the others held."""

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from driftgraph.data import Label, Table
 from driftgraph.data.table import GOLDEN_RATIO
+from driftgraph.models.encoded import EncodedTable
+from driftgraph.models.mechanism.columns import Column, Rows, on_scales
 from driftgraph.numerics.arrays import WILD, Bools, Floats, Ints
 
 MOST_CATEGORIES = 16  # the rarer ones are pooled
 SAMPLE = 4096
+QUANTILES = 33
+LEAST_SHARE = 1e-3  # of its smallest value so far, to which a series in logs may be taken to fall
 
 Term = tuple[int, int]  # a node without a lag, and how many steps earlier it is taken
 
 
 def categories(table: Table, node: int) -> Ints:
     """The codes of a categorical node that get an indicator. Of two, the second says it all."""
-    if len(labels := table.nodes[node].labels) == 2:
+    if len(table.nodes[node].labels) == 2:
         return np.array([1])
-    values = table.values[node]
-    counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(labels))
-    return np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
+    return np.sort(table.commonest(node)[:MOST_CATEGORIES])
 
 
 def columns(table: Table, node: int) -> Floats:
@@ -38,6 +40,19 @@ def column_labels(table: Table, node: int) -> Sequence[Label | None]:
     """The category that each of a variable's `columns` stands for."""
     labels = table.nodes[node].labels
     return [labels[code] for code in categories(table, node)] if table.nodes[node].kind == "categorical" else [None]
+
+
+def described(encoded: EncodedTable, term: Term, width: int, logs: bool) -> list[Column]:
+    """What each of a term's `columns` is. With `logs`, it is on its encoder's plain scale."""
+    (node, lag), table = term, encoded.table
+    about = table.nodes[node]
+    if about.kind == "categorical":
+        return [Column(about.name, lag, label) for label in column_labels(table, node)]
+    if about.kind == "season":
+        return [Column(about.name, lag, feature=feature) for feature in range(width)]
+    if logs and node in table.structure.growing:
+        return [Column(about.name, lag, floor=LEAST_SHARE * encoded.smooth_encoder(node).plain.bounds[0])]
+    return [Column(about.name, lag)]
 
 
 @lru_cache(maxsize=16)
@@ -61,36 +76,70 @@ def ordinary_rows(values: Floats) -> Bools:
 class Inputs:
     """How the columns of some terms, one under the other, enter a fit."""
 
+    target: Column
+    bounds: tuple[float, float]  # that no mean of the target can pass
+    columns: tuple[Column, ...]
     places: dict[Term, slice]
     centres: Floats
     scales: Floats
     sample: Floats  # (inputs, some rows), standardised
-    ordered: list[int]  # the inputs that can have a curve
+    single: list[int]  # the inputs that are a whole variable,
+    ordered: list[int]  # those of them that can have a curve,
     interacting: list[int]  # and those that can change each other's effect
     own_lags: dict[int, int]  # input -> lag, for the target's own past
 
     @classmethod
-    def of(cls, table: Table, target: int, widths: dict[Term, int], values: Floats) -> Inputs:
+    def of(
+        cls, table: Table, variable: int, target: Column, widths: dict[Term, int], taken: list[Column], values: Floats
+    ) -> Inputs:
         places, start = {}, 0
         for term, width in widths.items():
             places[term], start = slice(start, start + width), start + width
-        centres = values.mean(axis=1)
-        scales = np.sqrt(
-            np.array([np.vecdot(row - centre, row - centre) for row, centre in zip(values, centres, strict=True)])
-            / values.shape[1]
-        )
+        values = on_scales(tuple(taken), values)
+        centres, scales = values.mean(axis=1), np.array([row.std() for row in values])
         scales[scales <= 1e-14 * np.abs(centres)] = 1
         sample = (values[:, evenly(values.shape[1])] - centres[:, None]) / scales[:, None]
-        inner = ((sample > sample.min(axis=1, keepdims=True)) & (sample < sample.max(axis=1, keepdims=True))).any(
-            axis=1
+        inner = (sample > sample.min(axis=1, keepdims=True)) & (sample < sample.max(axis=1, keepdims=True))
+        single = {span.start: term for term, span in places.items() if widths[term] == 1 and term[0] in table.variables}
+        firsts = {node: place for place, (node, _) in reversed(single.items()) if node != variable}
+        return cls(
+            target=target,
+            bounds=_bounds(table, variable),
+            columns=tuple(taken),
+            places=places,
+            centres=centres,
+            scales=scales,
+            sample=sample,
+            single=list(single),
+            ordered=[place for place in single if inner[place].any()],
+            interacting=sorted(firsts.values()),
+            own_lags={place: lag for place, (node, lag) in single.items() if node == variable},
         )
-        single = {
-            place.start: term for term, place in places.items() if widths[term] == 1 and term[0] in table.variables
-        }
-        own_lags = {place: lag for place, (node, lag) in single.items() if node == target}
-        firsts = {node: place for place, (node, _) in reversed(single.items()) if node != target}
-        ordered = [place for place in single if inner[place]]
-        return cls(places, centres, scales, sample, ordered, sorted(firsts.values()), own_lags)
+
+    def read(self, rows: Floats | Rows) -> Floats:
+        """(inputs, rows) in the data's units, from columns by name. An array is taken to be that already."""
+        if isinstance(rows, np.ndarray):
+            return rows
+        length = np.shape(rows[next(iter(rows))])[-1]
+        return np.array([column.read(rows) for column in self.columns]).reshape(len(self.columns), length)
 
     def standardised(self, values: Floats) -> Floats:
-        return (values - self.centres[:, None]) / self.scales[:, None]
+        return (on_scales(self.columns, values) - self.centres[:, None]) / self.scales[:, None]
+
+    @cached_property
+    def quantiles(self) -> Floats:
+        """(inputs, QUANTILES) of the sample, from its least to its greatest."""
+        if not len(self.sample):
+            return np.empty((0, QUANTILES))
+        return np.sort(self.sample)[:, np.linspace(0, self.sample.shape[1] - 1, QUANTILES).round().astype(int)]
+
+
+def _bounds(table: Table, variable: int) -> tuple[float, float]:
+    """A share lies from 0 to 1, a flag between its two values, and what is never negative has no negative mean."""
+    if table.nodes[variable].kind == "categorical":
+        return 0.0, 1.0
+    values = table.values[variable]
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    if not ((values > low) & (values < high)).any():
+        return low, high
+    return 0.0 if low >= 0 else -np.inf, 0.0 if high <= 0 else np.inf

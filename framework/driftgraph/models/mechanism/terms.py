@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from driftgraph.data import Table
 from driftgraph.models.context_design import ContextDesign
 from driftgraph.models.encoded import EncodedTable
 from driftgraph.models.mechanism.basis import Basis
+from driftgraph.models.mechanism.columns import on_scales
 from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism, fit
-from driftgraph.models.mechanism.inputs import Inputs, Term, columns, evenly, ordinary_rows
+from driftgraph.models.mechanism.inputs import Inputs, Term, columns, described, evenly, ordinary_rows
 from driftgraph.models.mechanism.uncertainty import clusterings
 from driftgraph.numerics.arrays import Bools, Floats, Ints
 
@@ -74,18 +76,22 @@ def observe(encoded: EncodedTable, variable: int, terms: Sequence[Term]) -> Obse
 
 
 def fit_module(
-    encoded: EncodedTable, variable: int, observed: Observed, breaks: Sequence[int] | None
+    encoded: EncodedTable, variable: int, observed: Observed, breaks: Sequence[int] | None, logs: bool = False
 ) -> list[Mechanism]:
     """A mechanism for each of the variable's columns, or none where the rows are too few.
 
     The context is held unless `breaks`, the stamps at which the mechanism jumps, is None.
+    With `logs`, a series that grows is taken in logs, as the variable and as an input.
     """
     if len(observed.rows) <= SPARE_ROWS:
         return []
-    rows, widths, values, targets = observed.where(ordinary_rows(np.concatenate([observed.values, observed.targets])))
-    context, inputs = encoded.table.context, Inputs.of(encoded.table, variable, widths, values)
+    taken = [column for term, width in observed.widths.items() for column in described(encoded, term, width, logs)]
+    given = described(encoded, (variable, 0), len(observed.targets), logs)
+    ordinary = ordinary_rows(on_scales((*taken, *given), np.concatenate([observed.values, observed.targets])))
+    rows, widths, values, targets = observed.where(ordinary)
+    context, shared = encoded.table.context, Inputs.of(encoded.table, variable, given[0], widths, taken, values)
 
-    def fitted(target: Floats, some: Ints | slice, basis: Basis | None = None) -> Mechanism | None:
+    def fitted(inputs: Inputs, target: Floats, some: Ints | slice, basis: Basis | None = None) -> Mechanism | None:
         if context is None or breaks is None:
             ways = iter([ContextDesign.constant(len(rows[some]))])
         else:
@@ -93,9 +99,10 @@ def fit_module(
         return fit(inputs, values[:, some], target[some], ways, clusterings(context, rows[some]), basis)
 
     mechanisms = []
-    for target in targets:
-        trial = fitted(target, _stretches(len(rows))) if len(rows) > 2 * ROWS_FOR_A_BASIS else None
-        if (mechanism := fitted(target, slice(None), trial.basis if trial else None)) is None:
+    for column, target in zip(given, on_scales(tuple(given), targets), strict=True):
+        inputs = replace(shared, target=column)
+        trial = fitted(inputs, target, _stretches(len(rows))) if len(rows) > 2 * ROWS_FOR_A_BASIS else None
+        if (mechanism := fitted(inputs, target, slice(None), trial.basis if trial else None)) is None:
             return []
         mechanisms.append(mechanism)
     return mechanisms
