@@ -12,10 +12,10 @@ test: $(VENV)/.development
 
 # Each `name>=version` of pyproject.toml is installed as `name==version`; what those require is the newest that fits.
 OLDEST := $(VENV)/oldest
-OLDEST_TESTS ?= tests
+OLDEST_TESTS ?= tests/api tests/data tests/engine tests/numerics tests/plugins/ci_tests tests/report tests/spec
 
 test-oldest: $(OLDEST)/.installed
-	$(OLDEST)/bin/pytest $(OLDEST_TESTS) --ignore tests/report/test_browser.py --ignore tests/plugins/test_peers.py
+	$(OLDEST)/bin/pytest $(OLDEST_TESTS) --ignore tests/report/test_browser.py
 
 $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)

@@ -154,7 +154,7 @@ def test_weeks_of_iso_and_of_the_cdc_leave_no_gap(year, weekday):
     split = build_table(read_frame({"x": np.sin(np.arange(100)), **parts}), list(parts)).context
     typed = table_of([f"{year}-W{week:02}" for year, week in zip(*parts.values(), strict=True)]).context
     assert np.array_equal(split.stamps, typed.stamps)
-    assert set(np.diff(split.stamps)) == {np.timedelta64(7, "D")}
+    assert np.all(np.diff(split.stamps) == np.timedelta64(7, "D"))
     assert abs(split.stamps[0] - starts[0]) <= pd.Timedelta(days=1)
 
 

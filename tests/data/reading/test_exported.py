@@ -99,6 +99,14 @@ def test_faults_of_the_long_form_are_named(spoiled, message):
         read_frame(spoiled, ReadOptions(long=FORM), context=["Time"])
 
 
+def test_a_series_that_is_spelled_in_two_ways_is_asked_about():
+    slipped = LONG.assign(Series=LONG.Series.mask(LONG.index == 2, "CPU"))
+    with pytest.raises(DataError, match=r"'cpu', 'CPU'.*read.join_labels"):
+        read_frame(slipped, ReadOptions(long=FORM))
+    same(read_frame(slipped, ReadOptions(long=FORM, join_labels="Series")), WIDE)
+    assert list(read_frame(LONG.replace({"wait": "CPU"}), ReadOptions(long=FORM))) == ["Time", "cpu", "CPU"]
+
+
 def test_the_long_form_is_suggested_with_its_two_columns():
     with pytest.raises(DataError, match=r'read.long = \{ names = "Series", values = "Value" \}.*`context`'):
         driftgraph.discover(LONG.assign(code=LONG.Series.str[0]), context="Time")

@@ -47,7 +47,7 @@ def _spss(path: Path, options: ReadOptions, wanted: Wanted) -> pd.DataFrame:
     pyreadstat = import_extra("pyreadstat", "spss")
     try:
         frame, about = pyreadstat.read_sav(str(path))
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+    except pyreadstat.ReadstatError as error:
         raise ValueError(error) from error
     return with_value_labels(frame, about.variable_value_labels, options, wanted)
 

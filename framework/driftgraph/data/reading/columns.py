@@ -14,7 +14,7 @@ from pandas.api.types import infer_dtype
 from driftgraph.data.reading import numbers
 from driftgraph.data.reading.dates import OLD_DATES
 from driftgraph.data.reading.options import ReadOptions
-from driftgraph.data.reading.text import NO_ZONE, read_labels, read_text
+from driftgraph.data.reading.text import NO_ZONE, Cells, as_labels, read_labels, read_text
 from driftgraph.data.tidying.labels import with_spellings_joined
 from driftgraph.data.times import Times
 from driftgraph.errors import DataError, SpecError, listing, suggestion
@@ -32,7 +32,7 @@ class Wanted:
     only: Collection[str] = ()
     numbers: Collection[str] = ()
     context: Collection[str] = ()
-    joined: Collection[str] = ()  # `read.join_labels`
+    joined: Collection[str] = ()  # those of `read.join_labels` that the clean frame will have
 
     def reads(self, name: str) -> bool:
         return name not in self.ignore and (name in self.only or not self.only)
@@ -89,10 +89,15 @@ class Cleaner:
         values = self._values(column)
         if values.dtype.kind in "iuf" and self._codes and (coded := np.isin(values, self._codes)).any():
             values = np.where(coded, np.nan, values)
-        clean = pd.Series(values, name=column.name)
-        if column.name in self.wanted.joined and infer_dtype(clean) in ("string", "categorical"):
-            return with_spellings_joined(clean)
-        return clean
+        return self._respelled(pd.Series(values, name=column.name))
+
+    def names(self, column: pd.Series) -> pd.Series:
+        """Cells that are to name columns, as text."""
+        return self._respelled(pd.Series(as_labels(Cells.of(column, {""})), name=column.name))
+
+    def _respelled(self, column: pd.Series) -> pd.Series:
+        is_joined = column.name in self._options.join_labels and infer_dtype(column) in ("string", "categorical")
+        return with_spellings_joined(column) if is_joined else column
 
     @cached_property
     def _mark(self) -> str | None:

@@ -7,6 +7,7 @@ from driftgraph.data.kinds import words
 from driftgraph.data.reading import limits
 from driftgraph.data.reading.columns import Cleaner
 from driftgraph.data.reading.options import LongForm
+from driftgraph.data.tidying.labels import spellings
 from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.numerics.arrays import Ints
 
@@ -19,11 +20,13 @@ def widened(frame: pd.DataFrame, long: LongForm, cleaner: Cleaner) -> pd.DataFra
     for field, name in long:
         if name not in frame.columns:
             raise SpecError(f"read.long.{field}: there is no column {name!r}. {suggestion(name, frame.columns)}")
-    if (unnamed := frame[long.names].isna()).any():
-        raise DataError(f"Column {long.names!r}, {frame.index.name} {unnamed.idxmax()}: the series has no name.")
-    series, names = frame[long.names].astype(str).str.strip().factorize()
+    series, names = cleaner.names(frame[long.names]).factorize()
+    if series.min() < 0:
+        place = f"{frame.index.name} {frame.index[series.argmin()]}"
+        raise DataError(f"Column {long.names!r}, {place}: the series has no name.")
     others = frame.drop(columns=[long.names, long.values])
     row = _rows(others, series, names, cleaner)
+    _refuse_respelled(long.names, series, names, row)
     first = np.unique(row, return_index=True)[1]
     limits.check_shape(len(first), len(names))
 
@@ -64,6 +67,16 @@ def _rows(others: pd.DataFrame, series: Ints, names: pd.Index, cleaner: Cleaner)
             "differ. Round their times to a common step, and remove values that are given twice."
         )
     return row
+
+
+def _refuse_respelled(column: str, series: Ints, names: pd.Index, row: Ints) -> None:
+    """Names that are spelled almost alike are surely two series only if they share a row."""
+    for group in (group for group in spellings(names) if len(group) > 1):
+        if pd.Index(row[np.isin(series, names.get_indexer(group))]).is_unique:
+            raise DataError(
+                f"In {column!r}, the names {listing(group)} are spelled almost alike. If they are one series, list "
+                f"{column!r} in `read.join_labels`. If they differ, rename one."
+            )
 
 
 def _is_fixed(column: pd.Series, group: Ints) -> bool:

@@ -44,7 +44,8 @@ def read_frame(
     kept as they are spelled, those in `numbers` lose any labels, and those in `ignore`, or outside `only` if it names
     any, are dropped unread. The `context` says which values of the long form share a row.
     """
-    wanted = Wanted(labels, ignore, only, numbers, context, options.join_labels)
+    joined = [name for name in options.join_labels if not options.long or name != options.long.names]
+    wanted = Wanted(labels, ignore, only, numbers, context, joined)
     if isinstance(source, str | os.PathLike):
         frame = _read_file(os.fspath(source), options, wanted)
     else:

@@ -77,7 +77,7 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None, f
     cells = words.without([numbers.is_missing_word(text) for text in words.texts])
     cells = replace(cells, texts=[text if text.isascii() else text.translate(_NARROW) for text in cells.texts])
     if not cells.texts:
-        return _as_labels(words) if len(words.texts) > 1 else np.full(len(column), np.nan)
+        return as_labels(words) if len(words.texts) > 1 else np.full(len(column), np.nan)
     if {text.lower() for text in cells.texts} <= {"true", "false"}:
         truth = np.array([text.lower() == "true" for text in cells.texts])
         return cells.spread(truth if (cells.codes >= 0).all() else truth.astype(float))
@@ -91,14 +91,14 @@ def read_text(column: pd.Series, options: ReadOptions, table_mark: str | None, f
                 cells.refuse(unread, f"does not fit read.date_format. {_ways_out(cells)}")
             return _dated(cells, reading, options.first_year, first_years)
     if _are_brackets(cells.texts):
-        return _as_labels(cells)
+        return as_labels(cells)
     if cells.mostly_pass(lambda text: bool(units.split(text)[1])):
         cells = _without_unit(cells)
     if cells.mostly_pass(numbers.is_number):
         return whole_as_integers(cells.spread(_as_numbers(cells, options.decimal, table_mark)))
     if cells.mostly_pass(dates.is_date):
         return _dated(cells, _as_dates(cells), options.first_year, first_years)
-    return _as_labels(words)
+    return as_labels(words)
 
 
 def read_labels(column: pd.Series, options: ReadOptions) -> np.ndarray:
@@ -109,10 +109,10 @@ def read_labels(column: pd.Series, options: ReadOptions) -> np.ndarray:
     words = Cells.of(column, {"", *options.missing})
     cells = words.without([text in numbers.MISSING_ANYWHERE or text in ("NA", "NULL") for text in words.texts])
     if not cells.texts or not all(map(numbers.is_number, cells.texts)):
-        return _as_labels(words)
+        return as_labels(words)
     if all(map(_PLAIN_INTEGER.fullmatch, cells.texts)):
         return whole_as_integers(cells.spread(np.array(cells.texts, dtype=float)))
-    return _as_labels(cells)
+    return as_labels(cells)
 
 
 def whole_as_integers(values: np.ndarray) -> np.ndarray:
@@ -125,7 +125,7 @@ def _are_brackets(texts: list[str]) -> bool:
     return len(texts) <= FEW_VALUES and all(map(_BRACKET.fullmatch, texts)) and any(map(_OPEN_END.fullmatch, texts))
 
 
-def _as_labels(cells: Cells) -> np.ndarray:
+def as_labels(cells: Cells) -> np.ndarray:
     """What looks the same is the same: one Unicode form, and one blank between words."""
     labels = [unicodedata.normalize("NFC", _BLANKS.sub(" ", text)) for text in cells.texts]
     return cells.spread(np.array(labels, dtype=object))

@@ -31,7 +31,7 @@ def check_labels(column: pd.Series, labels: pd.Index, kind: str, warnings: list[
             f"In {name!r}, 'NULL' could be a label or a missing cell. If it is missing, set "
             f'`read.missing = ["NULL"]`. If it is a label, {declare}.'
         )
-    if alike := [group for group in _spellings(labels.tolist()) if len(group) > 1]:
+    if alike := [group for group in spellings(labels.tolist()) if len(group) > 1]:
         said = (
             f"In {name!r}, the labels {listing((label for group in alike for label in group), most=12)} are spelled "
             f"almost alike. If they are the same, list {name!r} in `read.join_labels`."
@@ -44,11 +44,12 @@ def check_labels(column: pd.Series, labels: pd.Index, kind: str, warnings: list[
 def with_spellings_joined(column: pd.Series) -> pd.Series:
     """`lyon` and `Lyon.` join `Lyon`, under the commonest spelling."""
     counts = column.value_counts()
-    groups = _spellings(sorted(counts.index, key=lambda label: (-counts[label], label)))
+    groups = spellings(sorted(counts.index, key=lambda label: (-counts[label], label)))
     return column.map({label: group[0] for group in groups for label in group})
 
 
-def _spellings(labels: Iterable[str]) -> Iterable[list[str]]:
+def spellings(labels: Iterable[str]) -> Iterable[list[str]]:
+    """The labels in groups that differ only in case, in width or by a final dot."""
     groups = defaultdict(list)
     for label in labels:
         groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
