@@ -10,8 +10,13 @@ import psutil
 import pytest
 
 import driftgraph
+from driftgraph.api.comparison import ComparisonResult
+from driftgraph.compare.attempts import tidy
+from driftgraph.compare.plan import make_plan
 from driftgraph.compare.scoring import checked_value
+from driftgraph.compare.summary import summarise
 from driftgraph.plugin import registry
+from driftgraph.spec.comparison import read_comparison
 
 LINEAR = {"simulate": "linear", "variables": 4, "rows": 500}
 COSTS = ["seconds", "peak_mib", "process_mib"]
@@ -83,3 +88,17 @@ def have_ended(processes):
             return True
 
     return all(map(has_ended, processes))
+
+
+def invented(scores, seeds=10, variants=("a", "b", "c"), rows=(50, 100), **fields):
+    """A real plan's result, with the scores that `scores(variant, rows, seed)` gives. None is a run that failed."""
+    named = [{"name": name, "algorithm": "pc"} for name in variants]
+    datasets = [{"data": LINEAR, "grid": {"rows": list(rows)}}]
+    plan = make_plan(read_comparison(small(seeds=seeds, datasets=datasets, variants=named, **fields)))
+    outcomes = []
+    for run in plan.runs:
+        own = scores(run.variant.name, run.dataset.axes["rows"], run.seed)
+        outcome = {"status": "timeout", "message": "Too slow."} if own is None else {"status": "ok", "seconds": 1} | own
+        outcomes.append((run.dataset, run.variant, run.seed, outcome))
+    runs = tidy(outcomes, plan.outline.measures)
+    return ComparisonResult(plan.outline, runs, summarise(runs, plan.outline))

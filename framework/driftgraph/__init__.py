@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from driftgraph.errors import DataError, DriftgraphError, OutputError, PluginError, SpecError
 
 if TYPE_CHECKING:
+    from driftgraph.api.arrays import p_value
     from driftgraph.api.comparing import load_comparison, run_comparison, study_tests
     from driftgraph.api.queries import causal_direction, ci_test
     from driftgraph.api.registration import register
@@ -14,13 +15,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DataError", "DriftgraphError", "OutputError", "PluginError", "Result", "SpecError", "causal_direction", "ci_test",
-    "discover", "load", "load_comparison", "register", "run", "run_comparison", "study_tests",
+    "discover", "load", "load_comparison", "p_value", "register", "run", "run_comparison", "study_tests",
 ]  # fmt: skip
 
 _HOMES = {
     "Result": "result", "causal_direction": "queries", "ci_test": "queries", "discover": "running", "load": "result",
     "register": "registration", "run": "running", "run_comparison": "comparing", "load_comparison": "comparing",
-    "study_tests": "comparing",
+    "study_tests": "comparing", "p_value": "arrays",
 }  # fmt: skip
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -11,14 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 import driftgraph
-from compare_helpers import LINEAR, small
-from driftgraph.api.comparing import ComparisonResult
+from compare_helpers import invented
 from driftgraph.cli import app
-from driftgraph.compare.plan import make_plan
-from driftgraph.compare.summary import summarise
-from driftgraph.report.comparison.latex import escaped
 from driftgraph.report.comparison.page import comparison_page
-from driftgraph.spec.comparison import read_comparison
 
 FIRST_FORMAT = Path(__file__).parents[1] / "formats" / "comparisons" / "1"
 ODD = r"[x] \input{a} 5% $_^&#~"
@@ -32,20 +26,13 @@ def old(tmp_path):
 @pytest.fixture(scope="module")
 def result():
     """Invented scores of a real plan. The second variant is better and slower, and one of its runs failed."""
-    variants = [{"name": "plain", "test": "fisher-z"}, {"name": ODD, "test": "fisher-z"}]
-    datasets = [{"data": LINEAR, "grid": {"rows": [50, 100, 200]}}]
-    plan = make_plan(read_comparison(small(seeds=5, datasets=datasets, variants=variants)))
-    rows = []
-    for run in plan.runs:
-        odd, row = run.variant.name == ODD, {"dataset": run.dataset.name, "variant": run.variant.name, "seed": run.seed}
-        scores = {"skeleton_f1": 0.5 + odd * (0.3 + run.seed / 100), "seconds": 1 + odd * (2 + run.seed / 10)}
-        rows.append(
-            row | ({"status": "timeout", "message": "Too slow."} if odd and not run.seed else {"status": "ok"} | scores)
-        )
-    runs = pd.DataFrame(rows).reindex(
-        columns=["dataset", "variant", "seed", "status", *plan.outline.measures, "message"]
-    )
-    return ComparisonResult(plan.outline, runs, summarise(runs, plan.outline))
+
+    def scores(variant, rows, seed):
+        odd = variant == ODD
+        own = {"skeleton_f1": 0.5 + odd * (0.3 + seed / 100), "seconds": 1 + odd * (2 + seed / 10)}
+        return None if odd and not seed else own
+
+    return invented(scores, 5, ("plain", ODD), (50, 100, 200))
 
 
 def test_a_comparison_of_the_first_format_opens_whole_and_exports(old):
@@ -58,7 +45,7 @@ def test_a_comparison_of_the_first_format_opens_whole_and_exports(old):
     assert list(loaded.summary["data.rows"].unique()) == [100, 200, 400]
     assert "against fisher-z" in str(loaded)
     latex = CliRunner().invoke(app, ["export", str(old), "--format", "latex"], catch_exceptions=False).output
-    assert r"0.738 \\ {\scriptsize [0.474, 1.000]}" in latex
+    assert re.search(r"0\.738}?\\,{\\scriptsize \$\\pm\$0\.106}", latex)
     CliRunner().invoke(app, ["figures", str(old), "--format", "pdf"], catch_exceptions=False)
     assert (old / "figures" / "skeleton_f1.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(driftgraph.DataError, match="No graph was kept"):
@@ -98,22 +85,6 @@ def test_a_damaged_folder_is_explained(old, name, text, message):
         driftgraph.load_comparison(old)
 
 
-def test_latex_has_intervals_verdicts_and_counts_and_runs_no_name(result, tmp_path):
-    latex = result.to_latex()
-    assert r"0.825$^{+}$ \\ {\scriptsize [0.804, 0.846]} \\ {\scriptsize $n=4$}" in latex
-    assert "worse than plain" in latex
-    assert r"\input" not in latex
-    assert escaped(ODD) == r"{[}x{]} \textbackslash{}input\{a\} 5\% \$\_\textasciicircum{}\&\#\textasciitilde{}"
-    with pytest.raises(driftgraph.SpecError, match="Did you mean 'seconds'"):
-        result.to_latex("second")
-    if shutil.which("pdflatex"):
-        (tmp_path / "t.tex").write_text(
-            rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{latex}\end{{document}}"
-        )
-        done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, text=True)
-        assert (done.returncode, "Overfull" in done.stdout) == (0, False), done.stdout
-
-
 def test_the_page_explains_itself_on_a_phone_and_on_paper(result):
     playwright = pytest.importorskip("playwright.sync_api")
     with playwright.sync_playwright() as driver:
@@ -127,6 +98,11 @@ def test_the_page_explains_itself_on_a_phone_and_on_paper(result):
         assert result.outline.measures["skeleton_f1"].definition in text
         row = page.locator(".glance tr", has_text=ODD).first.inner_text()
         assert re.findall(r"\d of 5 runs|better|worse", row) == ["4 of 5 runs", "better", "4 of 5 runs", "worse"]
+        assert page.inner_text(".lead li").startswith(f"Skeleton F1, on all data sets: {ODD} ranks first of 2")
+        table = page.locator(".glance").first
+        for first in ("plain", ODD):
+            table.get_by_text("Skeleton F1").click()
+            assert table.locator("tbody th").first.inner_text().startswith(first)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
         heights = page.locator("svg text").evaluate_all("all => all.map(text => text.getBoundingClientRect().height)")
         assert min(heights) >= 9

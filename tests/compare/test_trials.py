@@ -53,12 +53,14 @@ def test_an_invalid_test_gets_no_credit_for_power_and_failures_are_counted_by_tr
         result = driftgraph.study_tests(spec, tests=["fisher-z", "eager", "shaky"])
     lines = [line for line in str(result).splitlines() if " eager " in line and "1.000 [" in line]
     assert [line.endswith("too high") for line in lines] == [True] * 6
+    assert result.runs.query("variant == 'eager'")["adjusted_power"].mean() == 0
+    assert "The level is too high for eager (on 3 of 3 nulls)" in str(result)
     own = result.runs.query("variant == 'shaky'")
     assert set(own["status"]) == {"ok", "error"}
     assert (own["untestable"].mean(), own["power"].mean()) == (1, 0)
     assert "queries were untestable" in str(result)
     figures = dict(paper_figures(result))
-    assert list(figures) == ["level-and-power-query", "quantiles-query", "seconds-query"]
+    assert list(figures) == ["level-and-power-query", "adjusted-power-query", "quantiles-query", "seconds-query"]
     level, power = figures["level-and-power-query"].axes
     for axes, metric in ((level, "level"), (power, "power")):
         means = result.summary.query(f"metric == '{metric}' and variant == 'fisher-z'")["mean"]

@@ -56,7 +56,7 @@ def _run(run: Callable[..., Any], spec: Path, out: Path | None, overwrite: bool,
     except KeyboardInterrupt:
         typer.echo(f"Stopped. Finished runs are kept in {out}; the same command goes on from there.", err=True)
         raise typer.Exit(130) from None
-    typer.echo(f"{result}\n\nSaved in {out}: runs.csv, summary.csv and report.html")
+    typer.echo(f"{result}\n\nSaved in {out}: report.html, and its tables as CSV")
     if not (result.runs["status"] == "ok").any():
         raise typer.Exit(1)
 

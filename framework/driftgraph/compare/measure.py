@@ -18,12 +18,14 @@ import pandas as pd
 
 from driftgraph.compare.cases import simulated_case
 from driftgraph.compare.scoring import kept_part, score
-from driftgraph.engine import Findings, execute
+from driftgraph.engine import Findings, execute, load_table
 from driftgraph.engine.executor.worker import restart_clock
+from driftgraph.engine.pipeline import answer
 from driftgraph.engine.store.provenance import installed_code
 from driftgraph.errors import PluginError
 from driftgraph.findings import DrivingForce
 from driftgraph.plugin import Entry, Truth, registry
+from driftgraph.plugin.stopwatch import Stopwatch
 from driftgraph.simulate import Simulation
 from driftgraph.spec import Spec, parse
 
@@ -86,13 +88,14 @@ def require_same_code(code: Mapping[str, str] | None, spec: Spec, *others: Entry
         raise PluginError("This worker's driftgraph or plugins differ from the client's. Install the same there.")
 
 
-def _timed(spec: Spec, case: Truth) -> tuple[Findings, dict[str, float]]:
+def _timed(spec: Spec, case: Truth) -> tuple[Findings, dict[str, Any]]:
     """From the frame in memory to the findings."""
     resident = _reset_peak_memory()
     restart_clock()
     began = perf_counter()
-    findings = execute(spec, case.frame)
-    costs = {"seconds": perf_counter() - began}
+    stopwatch = Stopwatch()
+    findings = answer(*load_table(spec, case.frame, stopwatch), stopwatch=stopwatch).findings
+    costs: dict[str, Any] = {"seconds": perf_counter() - began, "stages": findings.timings}
     restart_clock(np.inf)
     if resident is not None:
         peak = _memory("VmHWM")

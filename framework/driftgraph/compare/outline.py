@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from driftgraph.frozen import Frozen
@@ -23,6 +24,10 @@ class DatasetOutline(Frozen):
     axes: dict[str, int | float | str] = {}  # its place on that grid
     description: str = ""
     redrawn: bool = True  # for each seed. If not, seeds say nothing of how scores vary with the sample
+
+    def relabelled(self, labels: Mapping[str, str]) -> DatasetOutline:
+        axes = {labels.get(axis, axis): place for axis, place in self.axes.items()}
+        return self.model_copy(update={"family": labels.get(self.family, self.family), "axes": axes})
 
 
 class Outline(Frozen):

@@ -15,7 +15,7 @@ from driftgraph.compare.descriptions import describe_case
 from driftgraph.compare.grid import Point, pairings
 from driftgraph.compare.measure import Job
 from driftgraph.compare.outline import DatasetOutline, Outline
-from driftgraph.compare.scoring import COSTS, chosen_metrics, labelled, measure_of
+from driftgraph.compare.scoring import COSTS, SECONDS, WHOLE_RUN, chosen_metrics, labelled, measure_of
 from driftgraph.engine import load_table, versions
 from driftgraph.engine.store import key_of
 from driftgraph.engine.store.provenance import Provenance, installed_code
@@ -104,6 +104,8 @@ def with_metrics(plan: Plan, comparison: Comparison) -> Plan:
     wanted = comparison.headline or [*labelled(comparison.metrics), *leading, "seconds"]
     headline = [column for name in wanted for column in [c for c in chosen if chosen[c].name == name] or [name]]
     measures = {name: measure_of(choice.plugin, name) for name, choice in chosen.items()} | COSTS
+    if comparison.timed == "all":
+        measures[SECONDS] = WHOLE_RUN
     outline = plan.outline.model_copy(update={"measures": measures, "headline": list(dict.fromkeys(headline))})
     return replace(plan, comparison=comparison, metrics=metrics, columns=columns, outline=outline)
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from contextlib import closing
 from dataclasses import replace
 
+import pandas as pd
+
 from driftgraph.compare.attempts import Outcome, attempts, still_holds, tidy
 from driftgraph.compare.measure import Bench, Job, measure
 from driftgraph.compare.plan import Plan
-from driftgraph.compare.scoring import labelled
+from driftgraph.compare.scoring import AFTER_THE_GRAPH, labelled
 from driftgraph.compare.summary import summarise
-from driftgraph.compare.tables import ComparisonTables
+from driftgraph.compare.tables import STAGE_COLUMNS, ComparisonTables
 from driftgraph.engine.store import Store
 from driftgraph.plugin import Progress
 
@@ -57,7 +59,10 @@ def run_plan(plan: Plan, store: Store, progress: Progress) -> ComparisonTables:
     for variant, count in runs[runs["cyclic"] == 1].groupby("variant", sort=False).size().items():
         said.append(f"{variant} returned a cycle in {count:,} of its runs. They are scored as returned.")
     outline = plan.outline.model_copy(update={"warnings": [*plan.outline.warnings, *said]})
-    return ComparisonTables(outline, runs, summarise(runs, outline), reused)
+    stages = [(d.name, v.name, seed, *timed) for d, v, seed, run in rows for timed in run.get("stages", {}).items()]
+    return ComparisonTables(
+        outline, runs, summarise(runs, outline), reused, pd.DataFrame(stages, columns=STAGE_COLUMNS)
+    )
 
 
 def _rescored(earlier: Outcome, scoring: Outcome) -> Outcome:
@@ -70,4 +75,7 @@ def _by_name(outcome: Outcome, plan: Plan) -> Outcome:
     scores = outcome.get("scores", {})
     faulty = outcome["status"] == "ok" and not scores.keys() >= plan.metrics.keys()
     named = {column: scores.get(key) for column, key in plan.columns.items()}
+    if outcome["status"] == "ok" and plan.comparison.timed == "graph":
+        later = sum(outcome["stages"].get(stage, 0) for stage in AFTER_THE_GRAPH)
+        outcome = outcome | {"seconds": outcome["seconds"] - later}
     return named | outcome | {"faulty": faulty} | ({"message": " ".join(outcome["faults"])} if faulty else {})

@@ -22,10 +22,13 @@ from driftgraph.spec.comparison import COST_NAMES, Comparison
 
 SECONDS, PEAK, PROCESS = COST_NAMES
 COSTS = {
-    SECONDS: Measure("Seconds", "cost", False, "Wall time from the table in memory to the findings, on one thread."),
+    SECONDS: Measure("Seconds", "cost", False, "Wall time from the table in memory to the graph, on one thread."),
     PEAK: Measure("Peak memory of the run, MiB", "amount", False, "The most memory that the run added."),
     PROCESS: Measure("Peak memory of its process, MiB", "amount", False, "The most that its process held, in all."),
 }
+WHOLE_RUN = COSTS[SECONDS]._replace(definition="Wall time from the table in memory to the findings, on one thread.")
+# The stages that only add to a finished graph. Few algorithms have them, so by default they are not compared.
+AFTER_THE_GRAPH = ("forces", "changes", "effects", "root causes")
 OTHER_COLUMNS = ("dataset", "variant", "seed", "status", "message", *COSTS)
 BOUNDS = {"share": (0, 1), "event": (0, 1), "amount": (0, inf), "cost": (0, inf), "number": (-inf, inf)}
 NOT_KEPT: dict[str, Any] = {"courses": {}, "effect_curves": []}  # these grow with the rows

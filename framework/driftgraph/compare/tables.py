@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from driftgraph.compare.outline import Outline
+
+STAGE_COLUMNS = ["dataset", "variant", "seed", "stage", "seconds"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +17,7 @@ class ComparisonTables:
     runs: pd.DataFrame  # as in runs.csv
     summary: pd.DataFrame  # as in summary.csv
     reused: int = 0  # the runs that had finished before
+    stages: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=STAGE_COLUMNS))  # as in stages.csv
 
     @property
     def failures(self) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from driftgraph.compare.grid import Point, pairings
 from driftgraph.compare.measure import IMPORT_SECONDS, Bench, require_same_code
 from driftgraph.compare.outline import Measure, Outline
 from driftgraph.compare.plan import about, simulation_code
+from driftgraph.compare.power import adjusted_rejections
 from driftgraph.compare.summary import summarise
 from driftgraph.compare.tables import ComparisonTables
 from driftgraph.data import Table, build_table
@@ -54,6 +55,13 @@ def measures(alpha: float) -> dict[str, Measure]:
     return {
         "level": Measure("Level", "event", None, f"The share of the true nulls {rejected}", limit=alpha),
         "power": Measure("Power", "event", True, f"The share of the dependences {rejected}"),
+        "adjusted_power": Measure(
+            "Power adjusted for size",
+            "event",
+            True,
+            f"The share of the dependences whose p-value is below the test's own {alpha:g} quantile at the nearest "
+            "null of the grid. Its interval takes that quantile as known.",
+        ),
         "untestable": Measure("Untestable", "event", False, "The share of the queries that the test could not answer."),
         "seconds": Measure("Seconds", "cost", False, "Wall time to set the test up on a table and answer one query."),
     }
@@ -91,7 +99,7 @@ def plan_study(study: StudyOfTests, progress: Progress | None = None) -> StudyPl
     outline = Outline(
         kind="study",
         measures=measures(study.alpha),
-        headline=["level", "power", "seconds"],
+        headline=["level", "power", "adjusted_power", "seconds"],
         baseline=study.baseline,
         datasets=datasets,
         variants={test.name: test.as_json() for _, test in pairs},
@@ -121,6 +129,7 @@ def run_study(plan: StudyPlan, store: Store, progress: Progress) -> ComparisonTa
         for seed, trial in zip(batch.seeds, _judged(outcomes[key], len(batch.seeds), study.alpha), strict=True)
     )
     runs = tidy(rows, ["independent", "p_value", *plan.outline.measures])
+    runs["adjusted_power"] = adjusted_rejections(runs, plan.outline, study.alpha)
     untested = runs[runs["untestable"] == 1].groupby(["variant", "dataset"], sort=False).size()
     said = [f"{test} on {dataset}: {count:,} queries were untestable." for (test, dataset), count in untested.items()]
     outline = plan.outline.model_copy(update={"warnings": said})

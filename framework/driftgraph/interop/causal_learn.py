@@ -13,6 +13,7 @@ import pandas as pd
 from driftgraph.api.queries import study_of
 from driftgraph.data.build import FEWEST_ROWS
 from driftgraph.errors import DataError, SpecError, suggestion
+from driftgraph.interop.adapting import adapted_class
 from driftgraph.numerics.arrays import Bools
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin import Answer, Capabilities, CITest, Query
@@ -58,12 +59,7 @@ def from_causal_learn(
     test_class: type, name: str, capabilities: Capabilities = ORDERED, **keywords: Any
 ) -> type[CITest]:
     """A plugin class for a subclass of causal-learn's `CIT_Base`. The keywords go to that class."""
-    if not isinstance(test_class, type):
-        raise SpecError(f"Give the test's class, such as causallearn.utils.cit.FisherZ, not {test_class!r:.60}.")
-    members = {"name": name, "capabilities": capabilities, "test_class": test_class, "keywords": keywords}
-    # A comparison hashes the source of a plugin's module, to notice edits.
-    origin = {"__module__": test_class.__module__, "__doc__": f"{test_class.__name__}, written for causal-learn."}
-    return type(test_class.__name__, (Adapted,), members | origin)
+    return adapted_class(Adapted, test_class, name, capabilities, keywords, "causal-learn")
 
 
 def to_causal_learn(test: str | dict[str, Any] | None = None, context: Literal["time", "domain"] | None = None) -> str:

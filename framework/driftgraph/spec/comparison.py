@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -127,6 +127,9 @@ class Comparison(Resources):
         None, description="The only metrics to show on the terminal, at the top of the page and in LaTeX."
     )
     time_limit: float | None = Field(None, gt=0, description="The seconds after which a run is stopped.")
+    timed: Literal["graph", "all"] = Field(
+        "graph", description="What `seconds` covers: the job that all variants share, or also forces and effects."
+    )
 
     @field_validator("seeds", mode="before")
     @classmethod

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from driftgraph.compare.outline import Measure, Outline
+from driftgraph.compare.power import nearest_nulls
 from driftgraph.compare.tables import ComparisonTables
 from driftgraph.report.text.wording import counted
 
@@ -24,6 +25,12 @@ class Cell(NamedTuple):
     verdict: str  # "better" or "worse" than the baseline, or "too high" for a limit, where an interval shows that
     runs: int  # those with a value
     planned: int
+    number: float  # the mean itself
+    deviation: str  # of the runs; or in a study of tests, whose trials are 0 or 1, the mean's standard error
+
+    @classmethod
+    def plain(cls, number: float, form: str) -> Cell:
+        return cls(f"{number:{form}}", "", "", "", 1, 1, number, "")
 
     @property
     def mean(self) -> str:
@@ -38,23 +45,21 @@ def cells_of(outcome: ComparisonTables) -> dict[Key, Cell]:
     summary, measures = outcome.summary, outcome.outline.measures
     planned = outcome.runs.groupby(["dataset", "variant"]).size().to_dict()
     sizes = summary["mean"].abs().groupby([summary["dataset"], summary["metric"]]).transform("max")
-    cells = {
-        (row.dataset, row.variant, row.metric): _cell(
-            row, measures[row.metric], size, planned[row.dataset, row.variant]
-        )
-        for row, size in zip(summary.itertuples(), sizes, strict=True)
-    }
+    by_cell = outcome.runs.groupby(["dataset", "variant"])[list(summary["metric"].unique())]
+    deviations = (by_cell.sem() if outcome.outline.kind == "study" else by_cell.std()).to_dict()
+    cells = {}
+    for row, size in zip(summary.itertuples(), sizes, strict=True):
+        pair = row.dataset, row.variant
+        cells[*pair, row.metric] = _cell(row, measures[row.metric], size, planned[pair], deviations[row.metric][pair])
     return cells | dict(_unearned_powers(cells, outcome.outline)) if outcome.outline.kind == "study" else cells
 
 
 def _unearned_powers(cells: Mapping[Key, Cell], outline: Outline) -> Iterator[tuple[Key, Cell]]:
     """Power is not ranked where the test breaks its level, at the nearest points of the same grid that are nulls."""
-    nulls = {dataset: outline.datasets[dataset] for dataset, _, metric in cells if metric == "level"}
+    nulls = {dataset for dataset, _, metric in cells if metric == "level"}
     for (dataset, test, metric), cell in cells.items():
-        own = outline.datasets[dataset]
         if metric == "power":
-            shared = {n: len(own.axes.items() & o.axes.items()) for n, o in nulls.items() if o.family == own.family}
-            levels = (cells.get((name, test, "level")) for name in shared if shared[name] == max(shared.values()))
+            levels = (cells.get((name, test, "level")) for name in nearest_nulls(dataset, nulls, outline))
             if any(level and level.verdict for level in levels):
                 yield (dataset, test, metric), cell._replace(verdict="level too high")
 
@@ -85,7 +90,7 @@ def counts(outcome: ComparisonTables) -> str:
     )
 
 
-def _cell(row: Any, measure: Measure, size: float, planned: int) -> Cell:
+def _cell(row: Any, measure: Measure, size: float, planned: int, deviation: float) -> Cell:
     """`size` is that of the largest mean beside it, with which it shares its digits."""
     form = ".3g" if measure.scale == "cost" else ".0f" if size > 1000 else ".1f" if size > 10 else ".3f"
     if measure.scale == "number" and 0 < size < 0.01:
@@ -104,7 +109,8 @@ def _cell(row: Any, measure: Measure, size: float, planned: int) -> Cell:
         verdict = "" if not clear else "better" if (low > 0) == measure.higher_is_better else "worse"
     value = "none finished" if isnan(row.mean) else f"{row.mean:{form}}"
     interval = _interval(form, row.low, row.high)
-    return Cell(value, interval, change.strip(), verdict, row.runs, planned)
+    spread = f"{deviation:{'.2g' if measure.scale == 'cost' else form}}" if interval else ""
+    return Cell(value, interval, change.strip(), verdict, row.runs, planned, row.mean, spread)
 
 
 def _interval(form: str, low: float, high: float) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from scipy.special import betaincinv
 
 from driftgraph.compare.outline import Measure
 from driftgraph.compare.tables import ComparisonTables
+from driftgraph.errors import SpecError
 from driftgraph.report.charts.fonts import as_plain_text
 from driftgraph.report.page.rendering import INK, MUTED, PALETTE, RULE
 from driftgraph.report.text.wording import shortened
@@ -27,10 +28,12 @@ from driftgraph.report.text.wording import shortened
 MOST_VARIANTS, MOST_DATASETS, MOST_PANELS = 16, 40, 24
 ALONE, BESIDE = 4.6, 2.9  # a panel's width in inches
 MOST_BESIDE = 3
+SMALLEST_PLOT = 1.0, 0.6  # inches
 MARKERS, DASHES = "osD^v", ("-", "--", "-.", ":")  # so that print in grey keeps the variants apart
 DODGE = 0.012  # of the axis, between variants on a curve, whose intervals would hide each other
 FONT = 9
 
+Size = tuple[float, float]  # width and height, in inches
 Looks = dict[str, dict[str, Any]]  # by variant
 
 
@@ -95,28 +98,33 @@ def quantile_panels(outcome: ComparisonTables) -> list[Panel]:
     ][:MOST_DATASETS]
 
 
-def paper_figures(outcome: ComparisonTables) -> Iterator[tuple[str, Figure]]:
+def paper_figures(
+    outcome: ComparisonTables, metrics: Sequence[str] = (), size: Size | None = None
+) -> Iterator[tuple[str, Figure]]:
     """Each with a name for its file. A study's level and power stand side by side, for each family of data sets."""
     groups: dict[str, list[Panel]] = {}
-    if outcome.outline.kind == "study":
+    if outcome.outline.kind == "study" and not metrics:
         for name, panels in (
             ("level-and-power", [*metric_panels(outcome, "level"), *metric_panels(outcome, "power")]),
+            ("adjusted-power", metric_panels(outcome, "adjusted_power") if "adjusted_power" in outcome.runs else []),
             ("quantiles", quantile_panels(outcome)),
             ("seconds", metric_panels(outcome, "seconds")),
         ):
             for panel in panels:
                 groups.setdefault(f"{name} {panel.family}", []).append(panel)
     else:
-        groups = {name: panels for name in outcome.outline.measures if (panels := metric_panels(outcome, name))}
+        groups = {
+            name: panels for name in metrics or outcome.outline.measures if (panels := metric_panels(outcome, name))
+        }
     taken: set[str] = set()
     for name, panels in groups.items():
         stem = re.sub(r"[^a-z0-9_]+", "-", name.lower())[:80].strip("-") or "figure"
         stem = f"{stem}-{len(taken) + 1}" if stem in taken else stem
         taken.add(stem)
-        yield stem, figure_of(panels, outcome)
+        yield stem, figure_of(panels, outcome, size=size)
 
 
-def figure_of(panels: list[Panel], outcome: ComparisonTables, titled: bool = True) -> Figure:
+def figure_of(panels: list[Panel], outcome: ComparisonTables, titled: bool = True, size: Size | None = None) -> Figure:
     """Placed by hand: an automatic layout would draw each of some twenty figures twice."""
     shown = set().union(*(panel.variants for panel in panels))
     looks: Looks = {
@@ -127,10 +135,23 @@ def figure_of(panels: list[Panel], outcome: ComparisonTables, titled: bool = Tru
     across = 2 if len(panels) == 4 else min(len(panels), MOST_BESIDE)
     left, plot = max(panel.labels for panel in panels), max(panel.height for panel in panels)
     cell_width = ALONE if across == 1 else BESIDE + left - 0.5
-    cell_height, width = plot + 0.5 + 0.4 * titled, across * cell_width
+    if size:  # the text keeps its size, and the plots give way
+        across = max(min(across, int(size[0] / (left + 0.25 + SMALLEST_PLOT[0]))), 1)
+        cell_width = size[0] / across
+    width, down, margins = across * cell_width, -(-len(panels) // across), 0.5 + 0.4 * titled
     labels = [shortened(name, 54) for name in looks]
     columns = max(1, min(len(labels), int(width / 0.075) // (max(map(len, labels)) + 7)))
-    height = -(-len(panels) // across) * cell_height + (top := 0.12 + 0.2 * -(-len(labels) // columns))
+    top = 0.12 + 0.2 * -(-len(labels) // columns)
+    if size:
+        plot = (size[1] - top) / down - margins
+        least = left + 0.25 + SMALLEST_PLOT[0], top + down * (margins + SMALLEST_PLOT[1])
+        if size[0] < least[0] or size[1] < least[1]:
+            raise SpecError(
+                f"size: {panels[0].title or 'a figure'} needs at least {least[0] + 0.05:.1f} by {least[1] + 0.05:.1f} "
+                "inches. Make it larger, or select fewer variants or data sets, or give them shorter labels."
+            )
+    cell_height = plot + margins
+    height = down * cell_height + top
     figure = Figure(figsize=(width, height))
     for place, panel in enumerate(panels):
         x, y = place % across * cell_width + left, height - top - (place // across + 1) * cell_height + 0.5
@@ -142,7 +163,10 @@ def figure_of(panels: list[Panel], outcome: ComparisonTables, titled: bool = Tru
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_minor_locator(NullLocator())
         if titled:
-            lines = textwrap.wrap(shortened(": ".join(filter(None, [panel.title, panel.caption])), 70), 36)
+            lines = textwrap.wrap(
+                shortened(": ".join(filter(None, [panel.title, panel.caption])), 70),
+                min(int((cell_width - left) / 0.07), 36),
+            )
             axes.set_title("\n".join(lines), fontsize=FONT, color=INK, loc="left", parse_math=False)
     handles = [Line2D([], [], **look) for look in looks.values()]
     legend = figure.legend(handles, [" "] * len(labels), loc="upper left", ncols=columns, frameon=False, fontsize=FONT)

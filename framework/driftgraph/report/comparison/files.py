@@ -8,24 +8,26 @@ from typing import Any
 
 import pandas as pd
 
+from driftgraph.compare.conclusions import mean_ranks, paired_tests
 from driftgraph.compare.outline import DatasetOutline, Measure, Outline
 from driftgraph.compare.scoring import COSTS, measure_of
 from driftgraph.compare.summary import COLUMNS, with_grid
-from driftgraph.compare.tables import ComparisonTables
+from driftgraph.compare.tables import STAGE_COLUMNS, ComparisonTables
 from driftgraph.errors import DataError
 from driftgraph.plugin import registry
 from driftgraph.report.exports.tables import spreadsheet_csv
 
 MANIFEST = "comparison.json"
-OUTPUTS = ("runs.csv", "summary.csv", "report.html")
-TEXT_COLUMNS = ("dataset", "variant", "baseline", "metric", "status", "message")
+OUTPUTS = ("runs.csv", "summary.csv", "stages.csv", "ranks.csv", "pairs.csv", "report.html")
+TEXT_COLUMNS = ("dataset", "variant", "baseline", "metric", "stage", "status", "message")
 NUMBERS = [column for column in COLUMNS if column not in (*TEXT_COLUMNS, "runs", "failed", "pairs")]
 
 
 def comparison_files(outcome: ComparisonTables) -> dict[str, str]:
     from driftgraph.report.comparison.page import comparison_page
 
-    contents = (_csv(outcome.runs), _csv(outcome.summary), comparison_page(outcome))
+    ranks, pairs = (table(outcome, outcome.outline.headline) for table in (mean_ranks, paired_tests))
+    contents = (*map(_csv, (outcome.runs, outcome.summary, outcome.stages, ranks, pairs)), comparison_page(outcome))
     return {MANIFEST: outcome.outline.model_dump_json(), **dict(zip(OUTPUTS, contents, strict=True))}
 
 
@@ -42,10 +44,11 @@ def read_tables(folder: Path) -> ComparisonTables:
         if not known or pairs[0] != pairs[1] or len(runs) != len(outline.runs):
             raise ValueError("its files do not belong together")
         runs["message"] = runs["message"].astype(object).fillna("").astype(str)
+        timed = {"stages": _read_csv(folder / "stages.csv")[STAGE_COLUMNS]} if (folder / "stages.csv").exists() else {}
     except (OSError, ValueError, KeyError, AttributeError, TypeError) as error:
         cause = f"{Path(error.filename).name}: {error.strerror}" if isinstance(error, OSError) else str(error)[:200]
         raise DataError(f"{folder} is not a whole comparison ({cause}).") from None
-    return ComparisonTables(outline, runs, summary)
+    return ComparisonTables(outline, runs, summary, **timed)
 
 
 def _migrated(manifest: dict[str, Any], runs: pd.DataFrame) -> dict[str, Any]:

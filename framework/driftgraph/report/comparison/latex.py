@@ -1,18 +1,25 @@
-"""A comparison as LaTeX tables, with intervals. They need the package booktabs."""
+"""A comparison as a paper's table: a column for each method, and the best in bold. It needs the package booktabs."""
 
 from __future__ import annotations
 
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
 
+from driftgraph.compare.conclusions import ALPHA, EVERY_DATASET, mean_ranks, paired_tests
 from driftgraph.compare.tables import ComparisonTables
-from driftgraph.report.comparison.cells import Cell, baselines_of, cells_of, nouns
-from driftgraph.report.text.wording import harmless, joined
+from driftgraph.errors import SpecError
+from driftgraph.report.comparison.cells import Cell, cells_of, nouns
+from driftgraph.report.text.wording import harmless
 
-MOST_ROWS, MOST_COLUMNS = 20, 4  # of numbers, which fit a page of an article
-LABELS = 32  # the characters beside them
-MARKS = {"better": r"$^{+}$", "worse": r"$^{-}$", "too high": r"$^{!}$", "level too high": r"$^{!}$", "": ""}
+Spread = Literal["deviation", "interval"]
+
+PAGE_LINES = 50
+ROW_NAME, COLUMN_NAME = 18, 9  # characters, after which they wrap
+BEATEN, INVALID = "*", "!"
+ARROWS = {True: r"~$\uparrow$", False: r"~$\downarrow$", None: ""}
 ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
@@ -20,22 +27,43 @@ ESCAPES = str.maketrans(
     | {"`": r"\textasciigrave{}"}
 )
 
-Row = tuple[list[str], list[Cell | None]]  # its labels, and its numbers
+
+class Layout(NamedTuple):
+    font: str
+    characters: int  # that fit across a page of an article
+    beside: bool  # whether a mean's spread stands beside it, or under it
 
 
-def comparison_latex(outcome: ComparisonTables, metrics: Sequence[str]) -> str:
-    """A comparison has a column for each metric. A study has a table for each, with a column for each test."""
-    outline, cells = outcome.outline, cells_of(outcome)
-    variants, titles = list(outline.variants), [outline.measures[name].title for name in metrics]
+LAYOUTS = Layout("footnotesize", 78, True), Layout("footnotesize", 78, False), Layout("scriptsize", 85, False)
+
+
+class Entry(NamedTuple):
+    cell: Cell
+    is_best: bool
+    mark: str = ""
+
+
+class Row(NamedTuple):
+    group: str  # in LaTeX, as is `name`
+    name: list[str]  # its lines
+    entries: dict[str, Entry]  # by variant
+
+
+def comparison_latex(
+    outcome: ComparisonTables, metrics: Sequence[str], caption: str | None, label: str, spread: Spread
+) -> str:
+    """One table, with a group of rows for each metric. What no page could hold goes on in further tables."""
+    if not re.fullmatch(r"[A-Za-z0-9:.-]+", label.replace("_", "-")):
+        raise SpecError(f"label: {label!r} may hold only letters, digits and the signs : . - _")
+    variants, rows = list(outcome.outline.variants), list(_rows(outcome, metrics))
+    layout, parts = _fitted(variants, rows, spread)
     tables: list[str] = []
-    if outline.kind == "study":
-        for metric, title in zip(metrics, titles, strict=True):
-            rows = [([name], [cells.get((name, each, metric)) for each in variants]) for name in outline.datasets]
-            tables += _tables(outcome, f"{title}. {outline.measures[metric].definition} ", ["Data set"], variants, rows)
-    else:
-        pairs = dict.fromkeys(key[:2] for key in cells)
-        rows = [([*pair], [cells.get((*pair, metric)) for metric in metrics]) for pair in pairs]
-        tables += _tables(outcome, "", ["Data set", "Variant"], titles, rows)
+    for shown in parts:
+        filled = [row._replace(entries={v: row.entries[v] for v in shown if v in row.entries}) for row in rows]
+        for page in _pages([row for row in filled if row.entries], layout.beside):
+            about = "Continued." if tables else escaped(caption or _subject(outcome))
+            own = f"{label}-{len(tables) + 1}" if tables else label
+            tables.append(_table(page, shown, f"{about} {_legend(outcome, page, spread)}", own, spread, layout))
     return "\n".join(["% Needs \\usepackage{booktabs}.", *tables])
 
 
@@ -44,35 +72,97 @@ def escaped(text: str) -> str:
     return re.sub("-(?=-)", "-{}", harmless(text).translate(ESCAPES))  # or they would join into a dash
 
 
-def _tables(
-    outcome: ComparisonTables, about: str, labels: list[str], titles: list[str], rows: list[Row]
-) -> Iterator[str]:
-    width = -(-len(titles) // -(-len(titles) // MOST_COLUMNS)) if titles else 1  # the same in each part
-    for left in range(0, len(titles), width):
-        columns = slice(left, left + width)
-        filled = [(names, cells[columns]) for names, cells in rows if any(cells[columns])]
-        for top in range(0, len(filled), MOST_ROWS):
-            yield _table(outcome, about, labels, titles[columns], filled[top : top + MOST_ROWS])
+def _rows(outcome: ComparisonTables, metrics: Sequence[str]) -> Iterator[Row]:
+    outline, cells = outcome.outline, cells_of(outcome)
+    ranks, pairs = mean_ranks(outcome, metrics), paired_tests(outcome, metrics)
+    wins = {(row.metric, row.datasets, row.better, v) for row in pairs.itertuples() for v in (row.variant, row.other)}
+    failed = outcome.summary.loc[outcome.summary["runs"] == 0, ["dataset", "variant"]].itertuples(index=False)
+    lost = {(dataset, variant): cells[dataset, variant, "seconds"] for dataset, variant in failed}
+
+    def entries(metric: str, datasets: str, own: dict[str, Cell], higher: bool | None) -> dict[str, Entry]:
+        invalid = {variant for variant, cell in own.items() if cell.verdict.endswith("too high")}
+        ranked = {variant: cell for variant, cell in own.items() if cell.runs and variant not in invalid}
+        best = None
+        if higher is not None and ranked and len(own) > 1:
+            best = (max if higher else min)(ranked, key=lambda variant: ranked[variant].number)
+        beaten = {variant for variant in own if variant != best and (metric, datasets, best, variant) in wins}
+        return {
+            variant: Entry(
+                cell,
+                is_best=best is not None and variant in ranked and cell.value == own[best].value,
+                mark=INVALID if variant in invalid else BEATEN * (variant in beaten),
+            )
+            for variant, cell in own.items()
+        }
+
+    for metric in metrics:
+        measure = outline.measures[metric]
+        group = rf"\textit{{{escaped(measure.title)}}}{ARROWS[measure.higher_is_better]}"
+        for dataset in outline.datasets:
+            found = {v: cells.get((dataset, v, metric)) or lost.get((dataset, v)) for v in outline.variants}
+            if any(cell and cell.runs for cell in found.values()):
+                own = {variant: cell for variant, cell in found.items() if cell}
+                yield Row(group, _lines(dataset), entries(metric, dataset, own, measure.higher_is_better))
+        contests = ranks[(ranks["metric"] == metric) & ~ranks["datasets"].isin(list(outline.datasets))]
+        for datasets, part in contests.groupby("datasets", sort=False):
+            own = {row.variant: Cell.plain(row.mean_rank, ".1f") for row in part.itertuples()}
+            is_plain = datasets == EVERY_DATASET or contests["datasets"].nunique() == 1
+            name = "Mean rank" if is_plain else f"Mean rank on {datasets}"
+            yield Row(group, _lines(name), entries(metric, str(datasets), own, higher=False))
 
 
-def _table(outcome: ComparisonTables, about: str, labels: list[str], titles: list[str], rows: list[Row]) -> str:
-    shown = [cell for _, cells in rows for cell in cells if cell]
-    planned = max(cell.planned for cell in shown)
-    lines, last = [], None
-    for names, cells in rows:
-        grouped = len(names) > 1  # the data set is then named once
-        lines += [r"\midrule"] if last is None or (grouped and names[0] != last) else []
-        first, last = "" if grouped and names[0] == last else names[0], names[0]
-        heads = [_wrapped(name, LABELS // len(names)) for name in (first, *names[1:])]
-        lines.append(" & ".join([*heads, *map(_number, cells)]) + r" \\")
+def _fitted(variants: list[str], rows: list[Row], spread: Spread) -> tuple[Layout, list[list[str]]]:
+    """The roomiest layout that holds every column, or else the tightest with the columns in even parts."""
+
+    def width(variant: str, beside: bool) -> int:
+        cells = [row.entries[variant].cell for row in rows if variant in row.entries]
+        pairs = [(len(c.value) + 1, len(c.interval if spread == "interval" else f"+{c.deviation}")) for c in cells if c.runs]
+        return 1 + max(len("failed"), *map(sum if beside else max, pairs), *map(len, _lines(variant, COLUMN_NAME)))
+
+    def fits(shown: list[str], layout: Layout) -> bool:
+        return names + sum(width(variant, layout.beside) for variant in shown) <= layout.characters
+
+    names = max((len(line) for row in rows for line in row.name), default=0)
+    for layout in LAYOUTS:
+        if fits(variants, layout):
+            return layout, [variants]
+    for size in (-(-len(variants) // count) for count in range(1, len(variants) + 1)):
+        parts = [variants[left : left + size] for left in range(0, len(variants), size)]
+        if all(fits(part, layout) for part in parts):
+            break
+    return layout, parts
+
+
+def _pages(rows: list[Row], beside: bool) -> Iterator[list[Row]]:
+    page, used = list[Row](), 0
+    for row in rows:
+        cells = [entry.cell for entry in row.entries.values()]
+        numbers = 1 + (not beside and any(c.deviation for c in cells)) + any(0 < c.runs < c.planned for c in cells)
+        lines = max(len(row.name), numbers) + 2 * (not page or page[-1].group != row.group)
+        if page and used + lines > PAGE_LINES:
+            yield page
+            page, used = [], 0
+        page.append(row)
+        used += lines
+    if page:
+        yield page
+
+
+def _table(rows: list[Row], variants: list[str], caption: str, label: str, spread: Spread, layout: Layout) -> str:
+    lines = [" & ".join(["", *(_stacked(_lines(name, COLUMN_NAME), "c", "b") for name in variants)]) + r" \\"]
+    for group, own in groupby(rows, key=lambda row: row.group):
+        lines += [r"\midrule", rf"\multicolumn{{{len(variants) + 1}}}{{l}}{{{group}}} \\"]
+        for row in own:
+            numbers = (_number(row.entries.get(variant), spread, layout.beside) for variant in variants)
+            lines.append(" & ".join([_stacked(row.name, "l"), *numbers]) + r" \\")
     return "\n".join(
         [
-            r"\begin{table}[htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{escaped(about)}{_caption(outcome, planned, shown, {names[0] for names, _ in rows})}}}",
-            rf"\begin{{tabular}}{{{'l' * len(labels)}{'c' * len(titles)}}}",
+            r"\begin{table}[tbp]",
+            rf"\centering\{layout.font}\setlength{{\tabcolsep}}{{2.5pt}}",
+            rf"\caption{{{caption}}}",
+            rf"\label{{{label}}}",
+            rf"\begin{{tabular}}{{l{'c' * len(variants)}}}",
             r"\toprule",
-            " & ".join(_wrapped(title, 12, "c") for title in (*labels, *titles)) + r" \\",
             *lines,
             r"\bottomrule",
             r"\end{tabular}",
@@ -82,42 +172,53 @@ def _table(outcome: ComparisonTables, about: str, labels: list[str], titles: lis
     )
 
 
-def _caption(outcome: ComparisonTables, planned: int, cells: list[Cell], datasets: set[str]) -> str:
-    repeated, verdicts = nouns(outcome)[1], {cell.verdict for cell in cells}
-    sentences = [f"Means of {planned:,} {repeated}{'s' * (planned > 1)}"]
-    sentences[0] += r", with 95\% intervals." if any(cell.interval for cell in cells) else "."
-    if any(cell.runs < cell.planned for cell in cells):
-        sentences.append(f"Where fewer {repeated}s have a value, $n$ counts them.")
-    if verdicts & {"better", "worse"}:
-        baseline = joined(dict.fromkeys(name for each, name in baselines_of(outcome).items() if each in datasets))
+def _subject(outcome: ComparisonTables) -> str:
+    if outcome.outline.kind == "study":
+        return f"The tests at a nominal level of {outcome.outline.measures['level'].limit:g}."
+    return "The methods on each data set."
+
+
+def _legend(outcome: ComparisonTables, rows: list[Row], spread: Spread) -> str:
+    entries = [entry for row in rows for entry in row.entries.values()]
+    repeated, planned = nouns(outcome)[1], max(entry.cell.planned for entry in entries)
+    sentence = f"Means of {planned:,} {repeated}{'s' * (planned > 1)}"
+    if any(entry.cell.interval for entry in entries):
+        errors = "errors" if outcome.outline.kind == "study" else "deviations"
+        sentence += r", with 95\% intervals" if spread == "interval" else rf" $\pm$ standard {errors}"
+    sentences = [f"{sentence}."]
+    if any(entry.is_best for entry in entries):
+        sentences.append("The best is in bold.")
+    if any(entry.mark == BEATEN for entry in entries):
         sentences.append(
-            rf"{MARKS['better']}Better or {MARKS['worse']}worse than {escaped(baseline)}: the 95\% interval of the "
-            "difference, paired by seed, excludes 0."
+            f"$^{{{BEATEN}}}$Worse than the best at $p \\le {ALPHA}$, by Wilcoxon's signed-rank test with Holm's "
+            "correction for all pairs."
         )
-    if "too high" in verdicts:
-        sentences.append(f"{MARKS['too high']}The whole interval is above the nominal level.")
-    if "level too high" in verdicts:
-        sentences.append(f"{MARKS['too high']}The test does not keep its level at this setting.")
+    if any(entry.mark == INVALID for entry in entries):
+        sentences.append(f"$^{{{INVALID}}}$The test does not keep its level at this setting.")
+    if any(0 < entry.cell.runs < entry.cell.planned for entry in entries):
+        sentences.append(f"Where fewer {repeated}s have a value, $n$ counts them.")
     return " ".join(sentences)
 
 
-def _number(cell: Cell | None) -> str:
-    if cell is None or not cell.runs:
-        return "--" if cell is None else "failed"
-    small = [_minus(cell.interval), f"$n={cell.runs}$" * (cell.runs < cell.planned)]
-    lines = [_minus(cell.value) + MARKS[cell.verdict], *(rf"{{\scriptsize {line}}}" for line in small if line)]
-    return _stacked(lines, "c")
+def _number(entry: Entry | None, spread: Spread, beside: bool) -> str:
+    if entry is None or not entry.cell.runs:
+        return "--" if entry is None else "failed"
+    cell = entry.cell
+    mean = rf"\textbf{{{_minus(cell.value)}}}" if entry.is_best else _minus(cell.value)
+    mean += f"$^{{{entry.mark}}}$" if entry.mark else ""
+    around = _minus(cell.interval) if spread == "interval" else cell.deviation and rf"$\pm${_minus(cell.deviation)}"
+    small = [rf"{{\scriptsize {text}}}" for text in (around, f"$n={cell.runs}$" * (cell.runs < cell.planned)) if text]
+    return _stacked([rf"{mean}\,{small[0]}", *small[1:]] if beside and around else [mean, *small], "c")
 
 
 def _minus(number: str) -> str:
     return number.replace("-", "$-$")
 
 
-def _wrapped(text: str, width: int, align: str = "l") -> str:
-    lines = textwrap.wrap(harmless(text), width, break_long_words=False, break_on_hyphens=False)
-    return _stacked(list(map(escaped, lines)), align)
+def _lines(text: str, width: int = ROW_NAME) -> list[str]:
+    return list(map(escaped, textwrap.wrap(harmless(text), width, break_long_words=False)))
 
 
-def _stacked(lines: list[str], align: str) -> str:
+def _stacked(lines: list[str], align: str, anchor: str = "t") -> str:
     body = r" \\ ".join(lines)
-    return body if len(lines) < 2 else rf"\begin{{tabular}}[t]{{@{{}}{align}@{{}}}}{body}\end{{tabular}}"
+    return body if len(lines) < 2 else rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{body}\end{{tabular}}"

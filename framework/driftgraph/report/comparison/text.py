@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from driftgraph.compare.conclusions import mean_ranks, paired_tests
 from driftgraph.compare.tables import ComparisonTables
 from driftgraph.report.comparison.cells import baselines_of, cells_of, counts, headline_of, nouns
+from driftgraph.report.comparison.lead import lead
 from driftgraph.report.text.wording import counted, harmless
 
 
 def comparison_text(outcome: ComparisonTables) -> str:
     outline, cells, baselines = outcome.outline, cells_of(outcome), baselines_of(outcome)
     lines, repeated = [counts(outcome), *map(harmless, outline.warnings)], nouns(outcome)[1]
+    ranks, pairs = mean_ranks(outcome, outline.headline), paired_tests(outcome, outline.headline)
+    lines += ["", *map(harmless, lead(outcome, cells, ranks, pairs))]
     for dataset, rows in outcome.summary.groupby("dataset", sort=False):
         against = f"against {harmless(baselines[dataset])}" if dataset in baselines else ""
         table = [["", "", "mean [95% interval]", against, ""]]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from driftgraph.errors import SpecError, suggestion
+from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.findings import Findings
 from driftgraph.findings.shifts import Change, RootCause, TotalEffect
 from driftgraph.report.exports.network import Network, Undirected, adjacency, distinct, network
@@ -24,6 +24,9 @@ DOT_ENDS = {
 }
 DOT_FIELDS = ("marks", "strength", "p_value", "oriented_by", "confidence", "hidden", "sign", "effect")
 DAGITTY_SIGNS = {"-->": "->", "o->": "@->", "<->": "<->", "o-o": "@-@", "---": "--"}
+# At [source, target] and at [target, source]. In a PAG two tails would mean selection, so an open edge has circles.
+PCALG_CPDAG = {"-->": (0, 1), "---": (1, 1), "o-o": (1, 1)}
+PCALG_PAG = {"-->": (2, 3), "o->": (2, 1), "<->": (2, 2), "o-o": (1, 1), "---": (1, 1)}
 
 
 def export(findings: Findings, format: str, undirected: Undirected | None = None, context: bool | None = None) -> str:
@@ -40,6 +43,9 @@ def export(findings: Findings, format: str, undirected: Undirected | None = None
         "graphml": _graphml,
         "dot": _dot,
         "dagitty": _dagitty,
+        "tetrad": _tetrad,
+        "pcalg": _pcalg_cpdag,
+        "pcalg-pag": _pcalg_pag,
     }
     if format in tables:
         if undirected or context is not None:
@@ -51,7 +57,9 @@ def export(findings: Findings, format: str, undirected: Undirected | None = None
         raise SpecError(f"format: there is no {format!r}. {suggestion(str(format), [*tables, *writers])}")
     if context is None:
         context = format == "dagitty" or undirected == "dag"
-    knows_lines = format in ("dot", "dagitty")
+    if undirected == "both" and format.startswith(("tetrad", "pcalg")):
+        raise SpecError(f"undirected: {format!r} holds one edge for each pair, so not 'both'. Leave it out.")
+    knows_lines = format not in ("adjacency", "graphml")
     graph = network(findings, undirected or ("mark" if knows_lines else None), context)
     if undirected == "both" and knows_lines:
         graph = graph._replace(edges=[(a, b, fields | {"directed": True}) for a, b, fields in graph.edges])
@@ -108,6 +116,36 @@ def _dagitty(graph: Network) -> str:
     marks = {_drawn(fields) for *_, fields in graph.edges}
     kind = "pag" if marks & {"o->", "o-o"} else "pdag" if "---" in marks else "dag"
     return "\n".join([f"{kind} {{", *nodes, *edges, "}\n"])
+
+
+def _tetrad(graph: Network) -> str:
+    """Tetrad's text format. Its reader splits at spaces, commas and semicolons, and writes a lag as `name:lag`."""
+    plain = (re.sub(r"[\s,;()]+", "_", re.sub(r"\[t-(\d+)\]$", r":\1", harmless(node["name"]))) for node in graph.nodes)
+    ids = distinct(plain)
+    nodes = [f"({name})" if "observed" in node else name for name, node in zip(ids, graph.nodes, strict=True)]
+    edges = [f"{k}. {ids[a]} {_drawn(fields)} {ids[b]}" for k, (a, b, fields) in enumerate(graph.edges, 1)]
+    return "\n".join(["Graph Nodes:", ";".join(nodes), "", "Graph Edges:", *edges, ""])
+
+
+def _pcalg_cpdag(graph: Network) -> str:
+    """pcalg's type amat.cpdag, in which the row is the effect."""
+    if unfit := sorted({_drawn(fields) for *_, fields in graph.edges} - PCALG_CPDAG.keys()):
+        raise DataError(
+            f"This graph has the marks {listing(unfit)}, which pcalg's CPDAG lacks. Use the format 'pcalg-pag', or "
+            "set `undirected` to drop or dag."
+        )
+    return _pcalg_csv(graph, PCALG_CPDAG)
+
+
+def _pcalg_pag(graph: Network) -> str:
+    return _pcalg_csv(graph, PCALG_PAG)
+
+
+def _pcalg_csv(graph: Network, codes: dict[str, tuple[int, int]]) -> str:
+    names, matrix = _ids(graph), [[0] * len(graph.nodes) for _ in graph.nodes]
+    for a, b, fields in graph.edges:
+        matrix[a][b], matrix[b][a] = codes[_drawn(fields)]
+    return spreadsheet_csv([["", *names], *([name, *row] for name, row in zip(names, matrix, strict=True))])
 
 
 def _drawn(fields: dict[str, Any]) -> str:
