@@ -45,7 +45,8 @@ def test_a_comparison_of_the_first_format_opens_whole_and_exports(old):
     assert list(loaded.summary["data.rows"].unique()) == [100, 200, 400]
     assert "against fisher-z" in str(loaded)
     latex = CliRunner().invoke(app, ["export", str(old), "--format", "latex"], catch_exceptions=False).output
-    assert re.search(r"0\.738}?\\,{\\scriptsize \$\\pm\$0\.106}", latex)
+    f1 = pd.read_csv(old / "runs.csv")["skeleton_f1"][:3]
+    assert rf"\textbf{{{f1.mean():.3f}}}\,{{\scriptsize $\pm${f1.std():.3f}}}" in latex
     CliRunner().invoke(app, ["figures", str(old), "--format", "pdf"], catch_exceptions=False)
     assert (old / "figures" / "skeleton_f1.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(driftgraph.DataError, match="No graph was kept"):

@@ -31,7 +31,8 @@ def shrunk(dataset):
 @pytest.mark.parametrize("path", COMPARISONS, ids=lambda path: path.stem)
 def test_a_shipped_comparison(path):
     if "plugins/peers" in path.read_text():
-        pytest.importorskip("driftgraph_peers")
+        for package in ("driftgraph_peers", "CausalDisco", "tigramite"):
+            pytest.importorskip(package)
     for dataset, variant in pairings(read_comparison(path)):
         parse(Spec, {**dataset.fields, **variant.fields})
     plan = make_plan(read_comparison(path, seeds=1, datasets=list(map(shrunk, read_document(path)["datasets"]))))

@@ -83,8 +83,14 @@ def contests(outcome: ComparisonTables, metric: str) -> Iterator[Contest]:
         if len(entrants) > 1 and scored.any():
             groups.setdefault(entrants, []).append(dataset)
     for entrants, datasets in groups.items():
-        is_all = 1 < len(datasets) == len(outcome.outline.datasets)
-        yield Contest(EVERY_DATASET if is_all else " + ".join(datasets), scores.loc[datasets, list(entrants)])
+        yield Contest(_name_of(datasets, outcome.outline.datasets), scores.loc[datasets, list(entrants)])
+
+
+def _name_of(some: list[str], datasets: Iterable[str]) -> str:
+    others = [name for name in datasets if name not in some]
+    if len(some) <= len(others) + 1:
+        return " + ".join(some)
+    return f"all but {' + '.join(others)}" if others else EVERY_DATASET
 
 
 def signed_rank_test(differences: Floats) -> tuple[float, int]:

@@ -51,6 +51,7 @@ class AreaUnderROC(Ranking):
     """The chance that a true edge ranks above a false one, with ties counted as half.
 
     Pairs rank by the size of the algorithm's weights, or else the edges drawn come first, and p-values order the rest.
+    An algorithm that gives neither has two ranks only, which puts it at a disadvantage.
     """
 
     name, title = "auroc", "AUROC"

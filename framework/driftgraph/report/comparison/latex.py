@@ -44,8 +44,8 @@ class Entry(NamedTuple):
 
 
 class Row(NamedTuple):
-    group: str  # in LaTeX, as is `name`
-    name: list[str]  # its lines
+    group: str  # in LaTeX
+    name: list[str]  # its lines, as plain text
     entries: dict[str, Entry]  # by variant
 
 
@@ -116,7 +116,9 @@ def _fitted(variants: list[str], rows: list[Row], spread: Spread) -> tuple[Layou
 
     def width(variant: str, beside: bool) -> int:
         cells = [row.entries[variant].cell for row in rows if variant in row.entries]
-        pairs = [(len(c.value) + 1, len(c.interval if spread == "interval" else f"+{c.deviation}")) for c in cells if c.runs]
+        pairs = [
+            (len(c.value) + 1, len(c.interval if spread == "interval" else f"+{c.deviation}")) for c in cells if c.runs
+        ]
         return 1 + max(len("failed"), *map(sum if beside else max, pairs), *map(len, _lines(variant, COLUMN_NAME)))
 
     def fits(shown: list[str], layout: Layout) -> bool:
@@ -149,12 +151,12 @@ def _pages(rows: list[Row], beside: bool) -> Iterator[list[Row]]:
 
 
 def _table(rows: list[Row], variants: list[str], caption: str, label: str, spread: Spread, layout: Layout) -> str:
-    lines = [" & ".join(["", *(_stacked(_lines(name, COLUMN_NAME), "c", "b") for name in variants)]) + r" \\"]
+    lines = [" & ".join(["", *(_name(_lines(name, COLUMN_NAME), "c", "b") for name in variants)]) + r" \\"]
     for group, own in groupby(rows, key=lambda row: row.group):
         lines += [r"\midrule", rf"\multicolumn{{{len(variants) + 1}}}{{l}}{{{group}}} \\"]
         for row in own:
             numbers = (_number(row.entries.get(variant), spread, layout.beside) for variant in variants)
-            lines.append(" & ".join([_stacked(row.name, "l"), *numbers]) + r" \\")
+            lines.append(" & ".join([_name(row.name, "l", "t"), *numbers]) + r" \\")
     return "\n".join(
         [
             r"\begin{table}[tbp]",
@@ -216,7 +218,11 @@ def _minus(number: str) -> str:
 
 
 def _lines(text: str, width: int = ROW_NAME) -> list[str]:
-    return list(map(escaped, textwrap.wrap(harmless(text), width, break_long_words=False)))
+    return textwrap.wrap(harmless(text), width, break_long_words=False)
+
+
+def _name(lines: list[str], align: str, anchor: str) -> str:
+    return _stacked(list(map(escaped, lines)), align, anchor)
 
 
 def _stacked(lines: list[str], align: str, anchor: str = "t") -> str:

@@ -19,7 +19,7 @@ def lead(outcome: ComparisonTables, cells: Mapping[Key, Cell], ranks: pd.DataFra
     """From the cells, ranks and paired tests of the headline metrics."""
     contests = [own for _, own in ranks.groupby(["metric", "datasets"], sort=False)][:MOST_SENTENCES]
     standings = [_standing(outcome, own, pairs) for own in contests] or list(_ranges(outcome, cells))
-    return [*_levels(outcome, cells), *standings, *_cautions(outcome, pairs)]
+    return [*_levels(outcome, cells), *standings, *_cautions(outcome, ranks, pairs)]
 
 
 def _levels(outcome: ComparisonTables, cells: Mapping[Key, Cell]) -> Iterator[str]:
@@ -53,7 +53,7 @@ def _standing(outcome: ComparisonTables, ranks: pd.DataFrame, pairs: pd.DataFram
     level = [name for name in ranks["variant"] if name not in beaten and name not in leaders]
     if not level:
         return f"{sentence}, significantly ahead of the rest."
-    return f"{sentence}, but {f'not significantly ahead of {joined(level)}' if beaten else 'not significantly'}."
+    return f"{sentence}, but not significantly ahead of {joined(level) if beaten else 'any other'}."
 
 
 def _ranges(outcome: ComparisonTables, cells: Mapping[Key, Cell]) -> Iterator[str]:
@@ -65,13 +65,13 @@ def _ranges(outcome: ComparisonTables, cells: Mapping[Key, Cell]) -> Iterator[st
         yield f"{outcome.outline.measures[metric].title}: {' to '.join(ends)}."
 
 
-def _cautions(outcome: ComparisonTables, pairs: pd.DataFrame) -> Iterator[str]:
-    variants, seeds = len(outcome.outline.variants), outcome.runs["seed"].nunique()
+def _cautions(outcome: ComparisonTables, ranks: pd.DataFrame, pairs: pd.DataFrame) -> Iterator[str]:
+    variants, seeds = max(ranks["variants"], default=0), outcome.runs["seed"].nunique()
     if variants > MOST_VARIANTS:
         yield f"There are no paired tests among more than {MOST_VARIANTS} variants."
     elif len(pairs) and seeds < fewest_seeds(variants) and not pairs["better"].any():
-        yield f"No difference among {variants} can be significant with fewer than {fewest_seeds(variants)} seeds."
-    summary = outcome.summary
-    sortable = summary.loc[(summary["metric"] == "varsortability") & (summary["mean"] >= SORTABLE), "dataset"].unique()
+        yield f"No difference among {variants} {nouns(outcome)[0]}s can be significant with fewer than {fewest_seeds(variants)} seeds."
+    rows = outcome.summary[outcome.summary["metric"] == "varsortability"]
+    sortable = rows.loc[(rows["mean"] >= SORTABLE) & ~(rows["low"] <= 0.5), "dataset"].unique()
     if len(sortable):
         yield f"On {joined(sortable, 4)} the variances give the causal order away, which favours methods that use them."
