@@ -54,7 +54,7 @@ def test_the_tutorial_leads_to_a_figure_and_a_table_with_the_new_plugins(tmp_pat
     for name, language, block in re.findall(r"(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL):
         if language == "toml":
             (work / name).write_text(block)
-        else:
+        elif language == "sh":
             printed += "".join(map(run, block.splitlines()))
     assert len(re.findall(r"(\d+) of \1 checks passed", printed)) == 3
     rates = (

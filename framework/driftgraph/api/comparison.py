@@ -20,6 +20,7 @@ from driftgraph.engine.store import Store
 from driftgraph.engine.store.files import write_files
 from driftgraph.errors import DataError, SpecError, suggestion
 from driftgraph.findings import Findings
+from driftgraph.findings.migration import migrated
 from driftgraph.plugin import Progress
 from driftgraph.report.comparison.cells import headline_of
 from driftgraph.report.comparison.latex import Spread, comparison_latex
@@ -56,7 +57,7 @@ class ComparisonResult(ComparisonTables):
             rows = rows[rows[column] == wanted]
         if not (kept := self.outline.keys and self.store.get(graph_key(rows["key"].iloc[0]))):
             raise DataError("No graph was kept: the run failed, is of a study or of release 0.1, or its store is gone.")
-        return Findings.model_validate(kept)
+        return Findings.model_validate(migrated(kept))
 
     def with_metrics(self, *metrics: str | Mapping[str, Any]) -> ComparisonResult:
         """The same runs, scored by these metrics too. It saves no tables, and repeats only runs that failed."""

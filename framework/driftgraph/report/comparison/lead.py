@@ -70,7 +70,8 @@ def _cautions(outcome: ComparisonTables, ranks: pd.DataFrame, pairs: pd.DataFram
     if variants > MOST_VARIANTS:
         yield f"There are no paired tests among more than {MOST_VARIANTS} variants."
     elif len(pairs) and seeds < fewest_seeds(variants) and not pairs["better"].any():
-        yield f"No difference among {variants} {nouns(outcome)[0]}s can be significant with fewer than {fewest_seeds(variants)} seeds."
+        among = counted(variants, nouns(outcome)[0])
+        yield f"No difference among {among} can be significant with fewer than {fewest_seeds(variants)} seeds."
     rows = outcome.summary[outcome.summary["metric"] == "varsortability"]
     sortable = rows.loc[(rows["mean"] >= SORTABLE) & ~(rows["low"] <= 0.5), "dataset"].unique()
     if len(sortable):
