@@ -23,8 +23,8 @@ from driftgraph.stages.effects.total import total_effect
 if TYPE_CHECKING:
     from driftgraph.api.handover import Handover
     from driftgraph.findings import Findings
+    from driftgraph.findings.effects import TotalEffect
     from driftgraph.findings.estimates import Distribution
-    from driftgraph.findings.shifts import TotalEffect
     from driftgraph.stages.fitted_graph import FittedGraph
 
 RESULT_FILES = ("edges.csv", "report.html", "spec.toml", "result.json")  # the last marks the folder as whole

@@ -13,7 +13,8 @@ import pandas as pd
 from driftgraph.engine import Findings
 from driftgraph.engine.store.files import refuse_to_overwrite, write_files
 from driftgraph.errors import SpecError, import_extra, listing
-from driftgraph.findings.shifts import RootCause, TotalEffect
+from driftgraph.findings.effects import TotalEffect
+from driftgraph.findings.shifts import RootCause
 from driftgraph.report.exports import tables
 from driftgraph.report.text.wording import source_name, variable_named
 

@@ -13,7 +13,7 @@ from driftgraph.data.context import Context
 from driftgraph.data.kinds import DeclaredKind
 from driftgraph.data.placing import check_domain_count, context_of
 from driftgraph.data.redundancy import definitions, identical_columns, refuse_exact_relations
-from driftgraph.data.table import GOLDEN_RATIO, Node, Table
+from driftgraph.data.table import GOLDEN_RATIO, FixedColumn, Node, Table
 from driftgraph.data.tidying.counters import with_restarts
 from driftgraph.data.tidying.dummies import stems_of, with_dummies_joined
 from driftgraph.data.tidying.layouts import refuse_other_layouts
@@ -62,7 +62,7 @@ def build_table(
     if placing and placing.has_time and uses_lags and not independent:
         check_shared_stamps(frame, order, nodes, values, placing, named, warnings)
         placing = with_restarts(placing, nodes, values, warnings)
-    if placing and (fixed := _fixed_by_context(values, placing)):
+    if fixed := _fixed_by_context(nodes, values, placing) if placing else {}:
         warnings += [set_aside(nodes[index].name, f"is determined by {listing(context)}") for index in fixed]
         nodes, values = _without(nodes, values, fixed)
     if not nodes:
@@ -72,6 +72,7 @@ def build_table(
         nodes, values = [*nodes, Node(" / ".join(context), "context")], np.vstack([values, placing.cell])
     given_order = None if independent else given[order]
     table = Table(tuple(nodes), values, placing, warnings=tuple(warnings), given_order=given_order)
+    table = replace(table, fixed=tuple(fixed.values()))
     if required:
         table = replace(table, defined=definitions(table, required))
     refuse_exact_relations(table)
@@ -129,13 +130,17 @@ def _canonical_order(values: Floats, context: Context | None) -> Ints:
     return np.argsort(mixture) if place is None else np.lexsort([mixture, place])
 
 
-def _fixed_by_context(values: Floats, context: Context) -> list[int]:
+def _fixed_by_context(nodes: list[Node], values: Floats, context: Context) -> dict[int, FixedColumn]:
     """Columns that never vary within a domain, or within a stamp that rows share. No test can tell them from C."""
-    fixed = np.zeros(len(values), dtype=bool)
-    for groups in (context.domain, context.stamp):
+    fixed = {}
+    for by_domain, groups in ((False, context.stamp), (True, context.domain)):
         if 0 < groups.max() < len(groups) / 2:
             order = np.argsort(groups, kind="stable")
             grouped, starts = values[:, order], run_starts(groups[order])
-            varies = np.fmax.reduceat(grouped, starts, axis=1) > np.fmin.reduceat(grouped, starts, axis=1)
-            fixed |= ~varies.any(axis=1)
-    return list(np.flatnonzero(fixed).tolist())
+            highest = np.fmax.reduceat(grouped, starts, axis=1)
+            varies = highest > np.fmin.reduceat(grouped, starts, axis=1)
+            for index in np.flatnonzero(~varies.any(axis=1)).tolist():
+                by_group = np.full(groups.max() + 1, np.nan)
+                by_group[groups[order][starts]] = highest[index]
+                fixed[index] = FixedColumn(nodes[index], by_domain, by_group)
+    return dict(sorted(fixed.items()))

@@ -53,6 +53,15 @@ class Node:
 
 
 @dataclass(frozen=True, eq=False)
+class FixedColumn:
+    """A column that the context determines. It is not searched, but it can be the cause of an effect."""
+
+    node: Node
+    by_domain: bool  # or else by stamp
+    values: Floats  # one for each of these
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Nodes are integers that index `nodes`, in the order of their roles: variables by name first, the context last.
 
@@ -66,6 +75,7 @@ class Table:
     warnings: tuple[str, ...] = ()
     given_order: Ints | None = None  # each row's place in the user's table; None if they declared the rows independent
     defined: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> those of which it is a formula
+    fixed: tuple[FixedColumn, ...] = ()
 
     def __post_init__(self) -> None:
         read_only(self.values, self.given_order)
@@ -144,6 +154,8 @@ class Table:
             digest.update(repr(context.domains).encode() + context.stamps.tobytes())
             digest.update(context.domain.tobytes() + context.stamp.tobytes())
             digest.update(b"" if context.offsets is None else context.offsets.tobytes())
+        for column in self.fixed:
+            digest.update(repr(column.node).encode() + column.values.tobytes())
         return digest.hexdigest()
 
     @cached_property

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from driftgraph.data import Label
+from driftgraph.findings.effects import EffectCurve, TotalEffect
 from driftgraph.frozen import Frozen
 
 Aspect = Literal["level", "spread", "gain", "shape"]
@@ -81,43 +82,6 @@ class Incident(Frozen):
     shift: float | None = None  # the outcome's mean in the incident less `usual`, with its 95% interval
     low: float | None = None
     high: float | None = None
-
-
-class EffectCurve(Frozen):
-    """The target's mean as one parent moves and the others are held, with a 95% band."""
-
-    source: str
-    target: str
-    lag: int = 0
-    category: Label | None = None  # of a target with two categories: the one whose share the values are
-    at: list[Label]  # the source's values
-    values: list[float]
-    low: list[float]
-    high: list[float]
-
-
-class LaterEffect(Frozen):
-    lag: int
-    value: float
-    low: float
-    high: float
-
-
-class TotalEffect(Frozen):
-    """The outcome's mean change when the cause is raised by one unit, at one time, through every path."""
-
-    cause: str
-    outcome: str
-    status: Literal["estimated", "can't tell"]
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    adjusted_for: list[str] = []
-    reason: str | None = None
-    lag: int = 0  # the steps from cause to outcome: the fewest that any path takes, unless asked for as in `x[t-2]`
-    later: list[LaterEffect] = []  # at the following lags, where the graph can tell
-    cause_levels: list[Label] = []  # of a cause with two categories: the unit is from the first to the second
-    category: Label | None = None  # of an outcome with two categories: the one whose share moves
 
 
 class Shifts(Frozen):

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftgraph.data.names import lagged_name
 from driftgraph.findings import Findings
-from driftgraph.findings.shifts import EffectCurve
+from driftgraph.findings.effects import EffectCurve
 from driftgraph.report.charts.chart import Axis, Chart, Series
 from driftgraph.report.charts.forces import named_domains, rows_height
 from driftgraph.report.text.effects import curve_target

@@ -9,7 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.findings import Findings
-from driftgraph.findings.shifts import Change, RootCause, TotalEffect
+from driftgraph.findings.effects import TotalEffect
+from driftgraph.findings.shifts import Change, RootCause
 from driftgraph.report.exports.network import Network, Undirected, adjacency, distinct, network
 from driftgraph.report.exports.tables import edges_csv, forces_csv, records_csv, spreadsheet_csv
 from driftgraph.report.text.wording import harmless

@@ -16,7 +16,8 @@ import pandas as pd
 from driftgraph.data import Label
 from driftgraph.data.reading.dates import to_times
 from driftgraph.findings import Edge, Findings
-from driftgraph.findings.shifts import Change, EffectCurve
+from driftgraph.findings.effects import EffectCurve
+from driftgraph.findings.shifts import Change
 from driftgraph.frozen import Frozen
 from driftgraph.report.text.wording import context_name
 

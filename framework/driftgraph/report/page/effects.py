@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from driftgraph.findings import Findings
-from driftgraph.findings.shifts import EffectCurve
+from driftgraph.findings.effects import EffectCurve
 from driftgraph.report.charts.effects import effect_chart, has_categories
 from driftgraph.report.page.charts import Charts
 from driftgraph.report.page.sparklines import sparkline

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from driftgraph.findings import Edge
-from driftgraph.findings.shifts import EffectCurve, TotalEffect
+from driftgraph.findings.effects import EffectCurve, TotalEffect
 from driftgraph.report.text.wording import (
     amount,
     counted,

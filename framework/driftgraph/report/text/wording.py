@@ -9,7 +9,7 @@ from os.path import commonprefix
 from driftgraph.data.names import lagged_name
 from driftgraph.errors import SpecError, suggestion
 from driftgraph.findings import Edge, Findings
-from driftgraph.findings.shifts import EffectCurve
+from driftgraph.findings.effects import EffectCurve
 
 Signs = Mapping[str, str]  # how each edge's marks are written
 ASCII = {"-->": "->", "o->": "o->", "<->": "<->", "o-o": "o-o", "---": "--"}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from driftgraph.data import Label, Table
-from driftgraph.findings.shifts import EffectCurve
+from driftgraph.findings.effects import EffectCurve
 from driftgraph.models.mechanism.fitted import Mechanism
 from driftgraph.models.mechanism.inputs import categories
 from driftgraph.models.mechanism.terms import module_terms, term_of

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from driftgraph.data import Table
 from driftgraph.data.names import column_and_lag, lagged_name
 from driftgraph.errors import SpecError, listing, suggestion
-from driftgraph.findings.shifts import LaterEffect, TotalEffect
+from driftgraph.findings.effects import LaterEffect, TotalEffect
 from driftgraph.models.mechanism.terms import always_held, fit_module, observe
 from driftgraph.stages.effects.adjustment import Unrolled
 from driftgraph.stages.fitted_graph import FittedGraph
