@@ -11,6 +11,7 @@ from driftgraph.numerics.arrays import Bools, Floats
 from driftgraph.numerics.least_squares import cholesky, coefficients_of_effects, sequential_effects
 
 GROUP_COST = 1.5  # nats, for letting a group's variance be fitted
+ROWS_PER_FEATURE = 8
 
 Block = tuple[Floats, list[int]]  # (features, rows), and the sizes of its groups
 
@@ -19,6 +20,24 @@ class Posterior(NamedTuple):
     weights: Floats  # the mean of the coefficients
     cost: float  # the nats that their freedom takes
     worth: list[float]  # the nats that each group gains, less its cost
+
+
+class Regressors(NamedTuple):
+    """All that one variable is regressed on."""
+
+    design: Design  # the constant, the parents' groups, and then the context's offsets
+    of_parents: list[int]  # the sizes of the parents' groups
+    leads: Floats  # the first feature of each parent without a lag. They come first in the design
+    gains: list[Block]  # by which a gain or a spread may vary with the context
+    gaps: list[Block]  # the rows in which a parent is missing. It stands at its mean there, which leaves more noise
+
+
+class Fit(NamedTuple):
+    log_evidence: float  # in nats, up to a constant of the variable
+    noise: Floats
+    cost: float = 0.0  # the nats that the coefficients took: how intricate the mechanism had to be
+    change: float = 0.0  # the nats that it owes to the context
+    shape: float = 0.0  # and to noise that is not Gaussian, or to another scale
 
 
 class Design:

@@ -10,31 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints, normal_quantiles, standardise
-from driftgraph_plugins.likelihood.block_regression import Block, Design
+from driftgraph.models import Models, memoized
+from driftgraph.numerics.arrays import Bools, Floats, Ints, standardise
+from driftgraph_plugins.likelihood.block_regression import Block, Design, Fit, Regressors
 
+MOST_CATEGORIES = 5  # that are fitted; the rarer ones count as one
 MOST_STEPS = 6
 CONVERGED = 1.0  # nats
+NEARLY_LINEAR = 0.01  # nats a row. After a first step that gains less, a second finds next to nothing
 STRAY = 1e-3  # the share of the rows that may ignore the parents, so that no single row costs much
 FAR = 40.0  # stands for the open end of the first and last interval
-
-
-class Fit(NamedTuple):
-    log_evidence: float  # in nats, up to a constant of the variable
-    noise: Floats
-    cost: float = 0.0  # the nats that the coefficients took: how intricate the mechanism had to be
-    change: float = 0.0  # the nats that it owes to the context
-    shape: float = 0.0  # and to noise that is not Gaussian, or to another scale
-
-
-class Levels(NamedTuple):
-    code: Ints  # each row's rank among the distinct values
-    shares: Floats  # of the rows, for each distinct value
-
-    @classmethod
-    def of(cls, values: Floats) -> Levels:
-        _, code, counts = np.unique(values, return_inverse=True, return_counts=True)
-        return cls(code, counts / len(values))
+BINS = (1 - np.cos(np.linspace(0, np.pi, 29))) / 2  # shares of the rows, finer in the tails. Each bin has one mean
+TAILS = np.array([0.7, 2, 4.5])  # how far past the outermost means the distribution function is evaluated
 
 
 class Latent(NamedTuple):
@@ -45,54 +32,96 @@ class Latent(NamedTuple):
     weight: Floats  # and its curvature
 
 
-def fit_censored(levels: Levels, design: Design, of_parents: list[int], gains: list[Block]) -> Fit:
-    """By Newton's steps. `design` holds the constant, groups of the sizes `of_parents`, and then the offsets."""
-    mean, parents = np.zeros(len(levels.code)), slice(1, 1 + sum(of_parents))
-    latent = best = _latent(levels, mean)
+class Choice(NamedTuple):
+    """One ordered outcome."""
+
+    rows: Bools | None  # on which it is made, if not all
+    code: Ints  # each row's rank among the distinct values
+    shares: Floats  # of the rows, for each distinct value
+    start: Latent  # without any regressor
+
+    @classmethod
+    def of(cls, values: Floats, rows: Bools | None = None) -> Choice:
+        _, code, counts = np.unique(values, return_inverse=True, return_counts=True)
+        shares = counts / len(values)
+        return cls(rows, code, shares, _latent(code, shares, np.zeros(len(values))))
+
+
+@memoized
+def choices(models: Models, variable: int) -> list[Choice]:
+    """An ordered variable is one choice. Categories are asked for in turn, each on the rows still open."""
+    node, present = models.table.nodes[variable], ~np.isnan(models.table.values[variable])
+    if node.kind != "categorical":
+        return [Choice.of(models.table.values[variable, present])]
+    members = models.indicators(variable)[:MOST_CATEGORIES, present]
+    left = [members[:k].sum(axis=0) == 0 for k in range(max(min(len(members), len(node.labels) - 1), 1))]
+    return [Choice.of(members[k, rows], rows if k else None) for k, rows in enumerate(left) if rows.any()]
+
+
+def fit_choices(chain: list[Choice], regressors: Regressors) -> Fit:
+    evidence, noises, costs, changes, _ = zip(*(_fit(choice, regressors) for choice in chain), strict=True)
+    return Fit(sum(evidence), noises[0], sum(costs), sum(changes))
+
+
+def _fit(choice: Choice, regressors: Regressors) -> Fit:
+    """By Newton's steps."""
+    design, of_parents, _, gains, _ = regressors
+    if choice.rows is not None:
+        design, gains = design.on(choice.rows), [(features[:, choice.rows], sizes) for features, sizes in gains]
+    mean, parents = np.zeros(len(choice.code)), slice(1, 1 + sum(of_parents))
+    latent = best = choice.start
     fit = Fit(0.0, latent.noise)
-    for step in range(MOST_STEPS if len(design.features) > 1 and len(levels.shares) > 1 else 0):
+    for step in range(MOST_STEPS if len(design.features) > 1 and len(choice.shares) > 1 else 0):
         root = np.sqrt(latent.weight).astype(np.float32)
         working = mean + latent.noise / latent.weight
         weights, cost, worth = design.weighted(root).posterior((working * root).astype(np.float32))
         mean = (weights @ design.features).astype(float)
         left = latent.weight * (working - mean)
         mean /= np.clip(left @ left / latent.weight.sum(), 1e-4, 1.5) ** 0.5
-        latent = _latent(levels, mean)
-        if (gain := latent.log_likelihood - cost - fit.log_evidence) > 0:
+        latent = _latent(choice.code, choice.shares, mean)
+        gain = latent.log_likelihood - cost - fit.log_evidence
+        if gain > 0:
             best, fit = latent, Fit(fit.log_evidence + gain, latent.noise, cost, sum(worth[1 + len(of_parents) :]))
         if step == 0 and of_parents and gains:
             signal = standardise(weights[parents] @ design.features[parents])
             design = design.extended([(features * signal, sizes) for features, sizes in gains])
-        elif gain < CONVERGED:
+        elif gain < CONVERGED or (step == 0 and gain < NEARLY_LINEAR * len(mean)):
             break
     spread = _changing_spread(best, gains)
     return Fit(fit.log_evidence + spread, standardise(fit.noise), fit.cost, fit.change + spread)
 
 
-def _latent(levels: Levels, mean: Floats) -> Latent:
+def _latent(code: Ints, shares: Floats, mean: Floats) -> Latent:
     from scipy.special import ndtr
 
-    cuts = _cuts(levels.shares, mean)
-    ends = np.array([cuts[levels.code], cuts[levels.code + 1]]) - mean
-    shares, density = levels.shares[levels.code], np.exp(-0.5 * np.minimum(ends * ends, 200)) / (2 * np.pi) ** 0.5
-    chance = (1 - STRAY) * np.diff(ndtr(ends), axis=0)[0] + STRAY * shares
+    cuts = _cuts(shares, mean)
+    low, high, own = cuts[code] - mean, cuts[1:][code] - mean, shares[code]
+    # An interval with one open end is a tail, which takes one evaluation of the distribution function instead of two.
+    inside = ndtr(np.where(code, -low, high)) if len(shares) == 2 else ndtr(high) - ndtr(low)
+    chance = ((1 - STRAY) * inside + STRAY * own).astype(np.float32)
+    ends = np.array([low, high], dtype=np.float32 if len(shares) < len(code) ** 0.5 else float)  # or they may be close
+    density = np.exp(-0.5 * np.minimum(ends * ends, 100)) / (2 * np.pi) ** 0.5
     noise = (density[0] - density[1]) / chance
     weight = noise * noise + (ends[1] * density[1] - ends[0] * density[0]) / chance
+    log_likelihood = float(np.log(chance / own.astype(np.float32)).sum(dtype=float))
     # Stray rows bend the likelihood the wrong way. They get the weight that keeps their step small.
-    return Latent(float(np.log(chance / shares).sum()), noise, np.clip(weight, 1e-3 + np.abs(noise) / 5, 1))
+    return Latent(log_likelihood, noise, np.minimum(np.maximum(weight, 1e-3 + np.abs(noise) / 5), 1))
 
 
 def _cuts(shares: Floats, mean: Floats) -> Floats:
     """The ends of the intervals: quantiles of the means plus the noise."""
     from scipy.special import ndtr, ndtri
 
-    typical = np.sort(mean)[((np.arange(96) + 0.5) / 96 * len(mean)).astype(int)]
-    grid = np.sort([*(typical[0] - np.arange(1, 5)), *typical[::4], *(typical[-1] + np.arange(5))])
-    grid = np.union1d(grid, typical[48] + normal_quantiles(8) * (1 + typical.std()))
-    scores = ndtri(ndtr(grid[:, None] - typical).mean(axis=1))
-    return np.concatenate(
-        [[mean.min() - FAR], np.interp(ndtri(shares[:-1].cumsum()), scores, grid), [mean.max() + FAR]]
-    )
+    ordered = np.sort(mean)
+    bounds = (BINS * len(mean)).astype(int)
+    sizes = bounds[1:] - bounds[:-1]
+    typical = np.add.reduceat(ordered, bounds[:-1]) / np.maximum(sizes, 1)
+    low, high = typical[0], typical[-1]
+    grid = np.concatenate([low - TAILS, typical[1::3], np.linspace(low, high, 8), high + TAILS])
+    grid.sort()
+    scores = ndtri(ndtr(grid[:, None] - typical) @ (sizes / len(mean)))
+    inner = np.interp(ndtri(shares[:-1].cumsum()), scores, grid)
+    return np.concatenate([[ordered[0] - FAR], inner, [ordered[-1] + FAR]])
 
 
 def _changing_spread(latent: Latent, gains: list[Block]) -> float:

@@ -11,8 +11,7 @@ LocalScore = Callable[[int, frozenset[int]], float]  # (node, all its parents) -
 Parents = dict[int, frozenset[int]]
 
 LONGEST_CHAIN = 40
-PATIENCE = 1  # costly flips after which a chain is given up
-NEGLIGIBLE = 6.0
+COSTLY = 6.0  # nats. A flip that loses more ends its chain
 MOST_SWEEPS = 8
 
 
@@ -20,12 +19,18 @@ class BestDag:
     """Local search by chains of flips (after Kernighan and Lin 1970).
 
     Reversing one arrow often pays only once its neighbours follow, as along a path whose direction the data leave
-    open. So each arrow is reversed and pinned, and then the best neighbouring flip is made, again and again.
+    open. So each arrow is reversed and pinned, and then a neighbouring flip is made, again and again.
     """
 
-    def __init__(self, graph: MixedGraph, order: list[int], lines: Iterable[Pair], score: LocalScore) -> None:
-        """Start by pointing the lines along `order`, a topological order of the graph's arrows."""
-        self.score, rank = cache(score), {node: place for place, node in enumerate(order)}
+    def __init__(
+        self, graph: MixedGraph, order: list[int], lines: Iterable[Pair], score: LocalScore, cheap: LocalScore
+    ) -> None:
+        """Start by pointing the lines along `order`, a topological order of the graph's arrows.
+
+        `cheap` is a part of the score that takes no fitting.
+        """
+        self.score, self.cheap = cache(score), cache(cheap)
+        rank = {node: place for place, node in enumerate(order)}
         self.lines, self.neighbours = sorted(lines), graph.neighbours
         self.parents = [frozenset(parents) for parents in graph.parents]
         self.free: list[list[int]] = [[] for _ in range(graph.size)]
@@ -65,9 +70,10 @@ class BestDag:
             for other in sorted(trial.parents[child] - self.neighbours[parent] - {parent}):
                 if len(trial.pinned) < LONGEST_CHAIN and other in trial.parents[child] and trial.reverse(other, child):
                     best = trial.copy() if trial.gain > best.gain else best
-        trial, costly = best.copy(), 0
-        while len(trial.pinned) < LONGEST_CHAIN and costly < PATIENCE and (step := trial.best_flip()):
-            costly += trial.flip([step]) < -NEGLIGIBLE
+        trial = best.copy()
+        while len(trial.pinned) < LONGEST_CHAIN and (step := trial.promising_flip()):
+            if trial.flip([step]) < -COSTLY:
+                break
             best = trial.copy() if trial.gain > best.gain else best
         return best.gain, best.changed()
 
@@ -100,10 +106,19 @@ class _Trial:
             self.flip(max(ways, key=self._change))
         return bool(ways)
 
-    def best_flip(self) -> Pair | None:
-        """Of the loose arrows beside those flipped, the one whose reversal alone pays most and closes no cycle."""
+    def promising_flip(self) -> Pair | None:
+        """Of the loose arrows beside those flipped, the one that closes no cycle and seems best to reverse.
+
+        To fit each here would be most of the search's work. So what it gains in the search's own graph, which is known
+        from its own chain, is corrected by the cheap part of the score.
+        """
+        start, cheap = _Trial(self.search), self.search.cheap
+
+        def promise(arrow: Pair) -> float:
+            return start._change([arrow]) + self._change([arrow], cheap) - start._change([arrow], cheap)
+
         near = {(a, b) if a in self.parents[b] else (b, a) for a in self.changed() for b in self.search.free[a]}
-        for _, (a, b) in sorted(((self._change([arrow]), arrow) for arrow in near - set(self.pinned)), reverse=True):
+        for a, b in sorted(sorted(near - set(self.pinned)), key=promise, reverse=True):
             if a not in self._ancestors(*self.parents[b] - {a}):
                 return a, b
         return None
@@ -121,8 +136,8 @@ class _Trial:
             after[a], after[b] = after.get(a, self.parents[a]) | {b}, after.get(b, self.parents[b]) - {a}
         return after
 
-    def _change(self, arrows: list[Pair]) -> float:
-        score = self.search.score
+    def _change(self, arrows: list[Pair], score: LocalScore | None = None) -> float:
+        score = score or self.search.score
         return sum(score(node, new) - score(node, self.parents[node]) for node, new in self._after(arrows).items())
 
     def _is_loose(self, source: int, target: int) -> bool:

@@ -72,12 +72,12 @@ class Likelihood:
         return advantage(partial(self.score, model=self.judge(dag, rival)), dag, rival)
 
 
-def best_dag(study: Study, pattern: Pattern, score: LocalScore) -> BestDag:
+def best_dag(study: Study, pattern: Pattern, score: LocalScore, cheap: LocalScore = lambda *_: 0.0) -> BestDag:
     """A search that starts from a DAG which agrees with the tests, and so has less far to go."""
     start = nearest_dag(apply_strategies(study, pattern, [Colliders(), Meek()]).graph)
     assert start
     order = study.backend.topological_order(start.graph.size, start.graph.arrows)
-    return BestDag(pattern.graph, order, pattern.graph.lines, score)
+    return BestDag(pattern.graph, order, pattern.graph.lines, score, cheap)
 
 
 def advantage(score: LocalScore, dag: BestDag, rival: Parents) -> float:

@@ -12,7 +12,7 @@ from driftgraph.api.queries import study_of
 from driftgraph.graph import MixedGraph, unordered
 from driftgraph.plugin import Pattern, Skeleton, TripleTest
 from driftgraph.search import orient
-from driftgraph_plugins.orientation import evidence
+from driftgraph_plugins.likelihood.model import MechanismModel
 from driftgraph_plugins.orientation.best_dag import BestDag
 from driftgraph_plugins.orientation.independent_change import IndependentChange, algorithm_3
 
@@ -86,16 +86,17 @@ def test_of_two_opposed_colliders_only_a_far_clearer_one_is_drawn():
     assert drawn(1e-9) == {(1, 2), (3, 2)}
 
 
-def test_evidence_discounts_its_margin_where_the_model_misfits(monkeypatch):
-    x = np.random.default_rng(2).normal(size=900)
-    frame = pd.DataFrame({"x": x, "y": x + np.sign(NOISE) * x * x + 0.2 * NOISE})  # two branches
+def test_evidence_discounts_its_margin_where_the_model_misfits():
+    def share_of_lead(**columns):
+        frame = pd.DataFrame(columns)
+        model = MechanismModel(study_of(frame, {}).models)
+        gains = [model.fit(v, frozenset({1 - v})).log_evidence - model.fit(v, frozenset()).log_evidence for v in (0, 1)]
+        (edge,) = driftgraph.discover(frame, orientation={"name": "evidence", "margin": 1e-6}).findings.edges
+        return edge.score / abs(gains[1] - gains[0])
 
-    def margin():
-        return driftgraph.discover(frame, orientation="evidence").findings.edges[0].score
-
-    discounted = margin()
-    monkeypatch.setattr(evidence, "MISFIT_THAT_HALVES", np.inf)
-    assert discounted < 0.8 * margin()
+    x, noise = np.random.default_rng(2).normal(size=(2, 1500))
+    assert share_of_lead(x=x, y=x + x * x + noise) > 0.85
+    assert share_of_lead(x=x, y=2 * x + np.sign(x) * (noise * noise - 1)) < 0.7  # the noise's skew follows the cause
 
 
 def test_algorithm_3_peels_off_the_most_independent_module_first():
@@ -138,7 +139,7 @@ def test_the_local_search_finds_the_best_order_when_each_arrow_has_a_preference(
         return sum(weights[parent, node] for parent in parents if (parent, node) in wanted)
 
     lines = frozenset(unordered(*arrow) for arrow in wanted)
-    search = BestDag(MixedGraph(len(names), lines=lines), list(range(len(names))), lines, score)
+    search = BestDag(MixedGraph(len(names), lines=lines), list(range(len(names))), lines, score, score)
     search.optimise()
 
     def total(order):

@@ -21,7 +21,7 @@ class Likeliest:
     def __init__(self, study: Study, pattern: Pattern, likelihood: Likelihood) -> None:
         self.study, self.pattern, self.likelihood = study, pattern, likelihood
         self.score = GraphScore(study, pattern, likelihood)
-        self.dag = best_dag(study, pattern, self.score)
+        self.dag = best_dag(study, pattern, self.score, self.score.tests)
         self.rivals = self.dag.optimise()
 
 
@@ -40,8 +40,11 @@ class GraphScore:
                 self.triples[middle][x][z] = self.triples[middle][z][x] = _clarity(test)
 
     def __call__(self, node: int, parents: frozenset[int]) -> float:
-        tests = self.colliding(node, parents) + self.steadiness(node, parents) / 2
-        return self._likelihood.score(node, parents) + self._nats * tests
+        steadiness = self._nats * self.steadiness(node, parents) / 2
+        return self._likelihood.score(node, parents) + self.tests(node, parents) + steadiness
+
+    def tests(self, node: int, parents: frozenset[int]) -> float:
+        return self._nats * self.colliding(node, parents)
 
     def colliding(self, node: int, parents: frozenset[int]) -> float:
         """How far the tests agree that the unshielded pairs of these parents collide."""
