@@ -10,7 +10,6 @@ import numpy as np
 
 from driftgraph.data import Label, Table
 from driftgraph.data.table import GOLDEN_RATIO
-from driftgraph.models.encoded import EncodedTable
 from driftgraph.models.mechanism.columns import Column, Rows, on_scales
 from driftgraph.numerics.arrays import WILD, Bools, Floats, Ints
 
@@ -42,16 +41,16 @@ def column_labels(table: Table, node: int) -> Sequence[Label | None]:
     return [labels[code] for code in categories(table, node)] if table.nodes[node].kind == "categorical" else [None]
 
 
-def described(encoded: EncodedTable, term: Term, width: int, logs: bool) -> list[Column]:
-    """What each of a term's `columns` is. With `logs`, it is on its encoder's plain scale."""
-    (node, lag), table = term, encoded.table
+def described(table: Table, term: Term, width: int, logs: bool) -> list[Column]:
+    """What each of a term's `columns` is. With `logs`, it is on the plain scale of its encoder."""
+    node, lag = term
     about = table.nodes[node]
     if about.kind == "categorical":
         return [Column(about.name, lag, label) for label in column_labels(table, node)]
     if about.kind == "season":
         return [Column(about.name, lag, feature=feature) for feature in range(width)]
     if logs and node in table.structure.growing:
-        return [Column(about.name, lag, floor=LEAST_SHARE * encoded.smooth_encoder(node).plain.bounds[0])]
+        return [Column(about.name, lag, floor=LEAST_SHARE * float(np.nanmin(table.values[node])))]
     return [Column(about.name, lag)]
 
 
@@ -89,9 +88,9 @@ class Inputs:
     own_lags: dict[int, int]  # input -> lag, for the target's own past
 
     @classmethod
-    def of(
-        cls, table: Table, variable: int, target: Column, widths: dict[Term, int], taken: list[Column], values: Floats
-    ) -> Inputs:
+    def of(cls, table: Table, variable: int, widths: dict[Term, int], values: Floats, logs: bool = False) -> Inputs:
+        """From (inputs, rows) values. The target is the variable's first column."""
+        taken = [column for term, width in widths.items() for column in described(table, term, width, logs)]
         places, start = {}, 0
         for term, width in widths.items():
             places[term], start = slice(start, start + width), start + width
@@ -103,7 +102,7 @@ class Inputs:
         single = {span.start: term for term, span in places.items() if widths[term] == 1 and term[0] in table.variables}
         firsts = {node: place for place, (node, _) in reversed(single.items()) if node != variable}
         return cls(
-            target=target,
+            target=described(table, (variable, 0), 1, logs)[0],
             bounds=_bounds(table, variable),
             columns=tuple(taken),
             places=places,

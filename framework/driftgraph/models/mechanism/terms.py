@@ -85,11 +85,13 @@ def fit_module(
     """
     if len(observed.rows) <= SPARE_ROWS:
         return []
-    taken = [column for term, width in observed.widths.items() for column in described(encoded, term, width, logs)]
-    given = described(encoded, (variable, 0), len(observed.targets), logs)
+    taken = [
+        column for term, width in observed.widths.items() for column in described(encoded.table, term, width, logs)
+    ]
+    given = described(encoded.table, (variable, 0), len(observed.targets), logs)
     ordinary = ordinary_rows(on_scales((*taken, *given), np.concatenate([observed.values, observed.targets])))
     rows, widths, values, targets = observed.where(ordinary)
-    context, shared = encoded.table.context, Inputs.of(encoded.table, variable, given[0], widths, taken, values)
+    context, shared = encoded.table.context, Inputs.of(encoded.table, variable, widths, values, logs)
 
     def fitted(inputs: Inputs, target: Floats, some: Ints | slice, basis: Basis | None = None) -> Mechanism | None:
         if context is None or breaks is None:
