@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 import driftgraph
 from core_samples import arrows, chain, graph, lagged, pairs, world
 from driftgraph import DataError, SpecError
-from driftgraph_plugins.algorithms.cdnod import proposals, screened
 
 TRUE_CHAIN = ({"AB", "BD"}, {("A", "B"), ("B", "D")}, set(), {"B"})
 NOISE = np.random.default_rng(1).normal(size=(4, 900))
@@ -93,20 +92,6 @@ def test_missing_cells_are_deleted_test_by_test():
     assert graph(result) == TRUE_CHAIN
     for edge in result.findings.edges:
         assert edge.rows == len(frame[[edge.source, edge.target, *edge.given]].dropna())
-
-
-def test_the_second_pass_restores_causes_that_near_copies_of_an_effect_hide(monkeypatch):
-    def found(seed):
-        rng = np.random.default_rng(seed)
-        causes = rng.normal(size=(3000, 3))
-        effects = causes @ rng.uniform(0.7, 1.3, (3, 5)) + 0.05 * rng.normal(size=(3000, 5))
-        frame = pd.DataFrame(np.hstack([causes, effects]), columns=list("ABCvwxyz")).assign(time=np.arange(3000))
-        return len(pairs(run(frame)) & {cause + effect for cause in "ABC" for effect in "vwxyz"})
-
-    monkeypatch.setattr(proposals, "MOST_VARIABLES", 0)  # the score finds these too, where it can be used
-    with_it = sum(map(found, range(4)))
-    monkeypatch.setattr(screened, "MOST_ROUNDS", 0)
-    assert sum(map(found, range(4))) < 50 < 57 <= with_it  # of 60
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def with_floor(smallest_p):
     return registered(shuffled, capabilities=Capabilities(sets=False, linear=True, smallest_p=smallest_p))
 
 
-@pytest.mark.parametrize("algorithm", ["pc", "fci"])
+@pytest.mark.parametrize("algorithm", ["pc", "fci", "cdnod"])
 def test_a_search_raises_its_own_level_to_the_floor(algorithm):
     with with_floor(0.01):
         findings = driftgraph.discover(WORLD.frame, test="shuffled", algorithm=algorithm).findings

@@ -11,7 +11,7 @@ from driftgraph import PluginError, SpecError
 from driftgraph.api.queries import study_of
 from driftgraph.graph import MixedGraph
 from driftgraph.plugin import Orientation, Proposal, Skeleton
-from driftgraph.search import acted_on, draft, orient, settle
+from driftgraph.search import acted_on, orient
 
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc"))
 TRIANGLE = Skeleton(MixedGraph(3, lines=frozenset({(0, 1), (1, 2), (0, 2)})))
@@ -23,9 +23,6 @@ def saying(*proposals, calibrated=True):
 
         def propose(self, study, pattern):
             return proposals
-
-        def sketch(self, study, pattern):
-            return [Proposal(0, 1, 1.0, "sketched")]
 
     Fixed.calibrated = calibrated
     return Fixed()
@@ -50,13 +47,6 @@ def test_the_least_likely_arrow_of_a_cycle_stays_open_and_keeps_its_probability(
     pattern = orient(study_with(saying(judged(0, 1, 0.99), judged(1, 2, 0.9), judged(2, 0, 0.85))), TRIANGLE)
     assert pattern.graph.edges == {(0, 1): "-->", (1, 2): "-->", (2, 0): "o-o"}
     assert pattern.reasons[2, 0].probability == 0.85
-
-
-def test_settling_a_draft_forgets_its_arrows():
-    study = study_with(saying(judged(1, 0, 0.9)))
-    assert (first := draft(study, TRIANGLE)).graph.arrows == {(0, 1)}
-    assert settle(study, first) == orient(study, TRIANGLE)
-    assert settle(study, first).graph.arrows == {(1, 0)}
 
 
 def test_a_later_strategy_may_draw_an_edge_that_was_left_open():

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from driftgraph.models.cache import memoized
 from driftgraph.models.encoded import EncodedTable
+from driftgraph.models.gram import Gram
 from driftgraph.models.innovations import Innovations
 from driftgraph.models.mechanism.fitted import Mechanism
 from driftgraph.models.mechanism.inputs import Term
 from driftgraph.models.mechanism.terms import Observed, fit_module, observe
 from driftgraph.models.regression import Regression
+
+ROWS_FOR_THE_GRAM = 20_000
 
 
 class Models(EncodedTable):
@@ -23,6 +26,11 @@ class Models(EncodedTable):
         """A throwaway regression on the given nodes, over the rows that have them and the `others`."""
         given = tuple(given)
         return Regression(self, given, self.gaps_among([*given, *others]))
+
+    @memoized
+    def gram(self, curved: bool) -> Gram:
+        """Of a sample of the rows. Without `curved`, each ordered node has its plain values alone."""
+        return Gram(self.thinned(ROWS_FOR_THE_GRAM), curved)
 
     @memoized
     def innovations(self, longest_lag: int | None, unbiased: bool) -> Innovations:

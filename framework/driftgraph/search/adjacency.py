@@ -14,8 +14,6 @@ from driftgraph.search.policies import Policy, Sides, neighbours
 from driftgraph.search.subsets import by_promise, ranked_subsets, union, without
 
 MOST_QUERIES_A_ROUND = 2_000_000
-FEW_SETS = 2
-FAR = 0.1  # an effect size
 
 
 class AdjacencySearch:
@@ -50,11 +48,8 @@ class AdjacencySearch:
         self.alive = np.ones(len(self.a), dtype=bool)
         self._test_all_pairs()
 
-    def search_subsets(self, size: int, most_sets: int | None = None) -> bool:
-        """Try each end's neighbours, `size` at a time, most promising first. False if no end has that many.
-
-        With `most_sets`, an edge that the first few sets leave far from independence gets no more.
-        """
+    def search_subsets(self, size: int) -> bool:
+        """Try each end's neighbours, `size` at a time, most promising first. False if no end has that many."""
         edges, ends, others, candidates = self.sides(size)
         if not len(edges):
             return False
@@ -64,25 +59,21 @@ class AdjacencySearch:
         promise = np.minimum(*(flat.take(end[:, None] * nodes + candidates) for end in (ends, others)))
         candidates, fixed = by_promise(candidates, promise), self.fixed_sets(self.a[edges], self.b[edges])
         counts, start = (candidates != NOBODY).sum(axis=1), 0
-        # An oracle's effect size does not say how near an edge is to falling.
-        few = FEW_SETS if most_sets and not self.study.tester.test.capabilities.oracle else np.inf
         # Rounds grow, so that an edge which falls early costs few tests.
-        while (sides := self._open(hurried=start >= few)[edges].nonzero()[0]).size:
-            last = min(comb(int(counts[sides].max()), size), most_sets or np.inf)
+        while (sides := self.alive[edges].nonzero()[0]).size:
+            last = comb(int(counts[sides].max()), size)
             if start >= last:
                 break
             cheap = self.study.tester.test.piece_size // 16  # so many tests cost less than a further round
             step = min(max(3 * start, cheap // len(sides)), MOST_QUERIES_A_ROUND // len(sides))
-            stop = int(min(last, start + step + 1, few if start < few else last))
+            stop = min(last, start + step + 1)
             subsets, start = ranked_subsets(size, start, stop), stop
             side, subset = (subsets[:, -1] < counts[sides, None]).nonzero()
             side = sides[side]
             self._test(edges[side], np.concatenate([fixed[side], candidates[side[:, None], subsets[subset]]], axis=1))
         return True
 
-    def search_all_subsets(
-        self, most_size: int | None = None, most_sets: int | None = None, edges: Bools | None = None
-    ) -> bool:
+    def search_all_subsets(self, most_size: int | None = None, edges: Bools | None = None) -> bool:
         """Sets of one, two and more, until no end has enough candidates. False if `most_size` cut that short.
 
         `edges` keeps the search to some of them.
@@ -91,7 +82,7 @@ class AdjacencySearch:
         for size in count(1):
             if most_size is not None and size > most_size:
                 return not len(self.sides(size)[0])
-            if not self.search_subsets(size, most_sets):
+            if not self.search_subsets(size):
                 break
         return True
 
@@ -129,9 +120,6 @@ class AdjacencySearch:
         }
         return Skeleton(graph, witnesses, self._base, self._first_p_values)
 
-    def _open(self, hurried: bool) -> Bools:
-        return self.alive & (self.record > -FAR) if hurried else self.alive
-
     def _test_all_pairs(self) -> None:
         """The first round, after which only the edges with something to record are kept."""
         self.study.progress.start("Testing all pairs", len(self.a))
@@ -152,7 +140,7 @@ class AdjacencySearch:
         self.a, self.b, self.alive, self._required = self.a[kept], self.b[kept], self.alive[kept], self._required[kept]
         self._given, self._answers = self._given[kept], self._answers[:, kept]
         # How near each edge came to independence: its largest p-value or, where all are tiny, less its least effect.
-        self.record = self._closeness(self._answers[0], self._answers[2])
+        self._record = self._closeness(self._answers[0], self._answers[2])
 
     def _among(self, pairs: set[Pair]) -> Bools:
         size = len(self.study.table.nodes)
@@ -174,9 +162,9 @@ class AdjacencySearch:
         answers: Answers = self.study.tester.ask(self.a[edges], self.b[edges], given)
         # Strong dependences all have p-values of zero; their effect sizes still rank them.
         closeness = self._closeness(answers[0], answers[2])
-        before = self.record[edges]
-        np.maximum.at(self.record, edges, closeness)
-        closest = ((closeness > before) & (closeness == self.record[edges])).nonzero()[0]
+        before = self._record[edges]
+        np.maximum.at(self._record, edges, closeness)
+        closest = ((closeness > before) & (closeness == self._record[edges])).nonzero()[0]
         best = closest[np.unique(edges[closest], return_index=True)[1]]
         if (extra := given.shape[1] - self._given.shape[1]) > 0:
             self._given = np.hstack([self._given, np.full((len(self._given), extra), NOBODY)])

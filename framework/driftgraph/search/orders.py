@@ -35,16 +35,22 @@ def best_parents(
     edge_cost: float = 0.0,
     seed: int = 0,
     progress: Progress | None = None,
+    candidates: Mapping[int, Iterable[int]] | None = None,
 ) -> dict[int, frozenset[int]]:
     """Each node's parents in the best DAG found, in a causal order.
 
     `outside` has further candidates for each node, which come before all of `nodes`. Each edge costs `edge_cost` nats.
+    With `candidates`, a node takes its parents among `nodes` from those alone.
     """
     knowledge, outside, progress = knowledge or Knowledge(), outside or {}, progress or Progress()
     choosers = {}
     for node in nodes:
         causes = [cause for cause, effect in knowledge.required if effect == node]
-        free = [u for u in (*nodes, *outside.get(node, ())) if u != node and u not in causes]
+        free = [
+            u
+            for u in (*(nodes if candidates is None else candidates[node]), *outside.get(node, ()))
+            if u != node and u not in causes
+        ]
         free = [u for u in free if knowledge.allows(u, node)] if knowledge != Knowledge() else free
         choosers[node] = ParentChooser(score, node, causes, free, edge_cost)
     # The start depends on the data and the seed, never on the names.

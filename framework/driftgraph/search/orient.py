@@ -18,27 +18,12 @@ def orient(study: Study, skeleton: Skeleton) -> Pattern:
         return _with_marks(apply_strategies(study, start_pattern(study, skeleton), study.strategies))
 
 
-def draft(study: Study, skeleton: Skeleton) -> Pattern:
-    """A pattern whose arrows are the likely parents, for a search that goes on. `settle` ends it."""
-    return apply_strategies(study, start_pattern(study, skeleton), study.strategies, final=False)
-
-
-def settle(study: Study, pattern: Pattern) -> Pattern:
-    """The final marks and probabilities of a draft, whose edges from the past and the context may have been revised."""
-    if not any(strategy.calibrated for strategy in study.strategies):
-        return pattern
-    graph, variables = pattern.graph, study.table.variables
-    inner = {arrow for arrow in graph.arrows if arrow[0] in variables}
-    bare = MixedGraph(graph.size, graph.arrows - inner, graph.lines.union(unordered(*arrow) for arrow in inner))
-    return orient(study, replace(pattern.skeleton, graph=bare))
-
-
-def apply_strategies(study: Study, pattern: Pattern, strategies: Iterable[Orientation], final: bool = True) -> Pattern:
+def apply_strategies(study: Study, pattern: Pattern, strategies: Iterable[Orientation]) -> Pattern:
     for strategy in strategies:
         study.progress.start(f"Orienting by {strategy.name}")
-        while (lines := len(pattern.graph.lines)) or (final and strategy.calibrated):
+        while (lines := len(pattern.graph.lines)) or strategy.calibrated:
             with blamed_on(strategy):
-                proposals = list((strategy.propose if final else strategy.sketch)(study, pattern))
+                proposals = list(strategy.propose(study, pattern))
                 pattern = apply_proposals(study, pattern, proposals) if proposals else pattern
             if not strategy.repeats or len(pattern.graph.lines) == lines:
                 break

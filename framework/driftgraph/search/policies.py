@@ -40,15 +40,13 @@ def all_others(search: AdjacencySearch, edges: Ints, size: int) -> Sides:
     return sides.only(np.count_nonzero(sides.candidates != NOBODY, axis=1) >= size)
 
 
-def neighbours(search: AdjacencySearch, edges: Ints, size: int, strongest: int | None = None) -> Sides:
-    """Each end tries its own neighbours, as in PC: all of them, or only the `strongest`."""
+def neighbours(search: AdjacencySearch, edges: Ints, size: int) -> Sides:
+    """Each end tries its own neighbours, as in PC."""
     is_candidate = np.zeros(len(search.study.table.nodes), dtype=bool)
     is_candidate[search.candidates] = True
     inner = np.flatnonzero(search.alive & is_candidate[search.b])
-    if strongest:
-        inner = inner[np.argsort(search.record[inner], kind="stable")]
     both = np.column_stack([search.a[inner], search.b[inner]])
-    around = grouped(both.ravel(), both[:, ::-1].ravel(), len(is_candidate))[:, :strongest]
+    around = grouped(both.ravel(), both[:, ::-1].ravel(), len(is_candidate))
     if both.size * around.shape[1] > MOST_CANDIDATES:
         raise DataError(
             f"{len(inner):,} pairs of variables are dependent, too many for this search. Use fewer columns, or the "

@@ -12,7 +12,6 @@ import driftgraph
 from core_samples import pairs, world
 from driftgraph.api.queries import study_of
 from driftgraph.plugin import Query
-from driftgraph_plugins.algorithms.cdnod import proposals, screened, shift_test
 
 PRINTED = {"name": "cdnod", "search": "printed"}
 QUICK = {"orientation": ["colliders", "meek"], "forces": {"components": 0}}
@@ -62,22 +61,22 @@ def test_pc_is_the_textbook_with_or_without_alpha():
 
 
 @pytest.mark.parametrize("test", ["kci", "fisher-z"])
-def test_the_data_guard_whichever_test_was_chosen(test, monkeypatch):
-    def false_edges():
+def test_the_data_guard_whichever_test_was_chosen(test):
+    def false_edges(shift_test):
         flags = np.random.default_rng(1).random((3, 1000, 12)) < 0.008
-        return sum(len(pairs(driftgraph.discover(pd.DataFrame(own), test=test, alpha=0.01, **QUICK))) for own in flags)
+        fields = {"algorithm": {"name": "cdnod", "shift_test": shift_test}, "test": test, "alpha": 0.01, **QUICK}
+        return sum(len(pairs(driftgraph.discover(pd.DataFrame(own), **fields))) for own in flags)
 
-    guarded = false_edges()
-    monkeypatch.setattr(shift_test.CircularShiftTest, "p_value", lambda *_: 0.0)
+    guarded = false_edges(shift_test=True)
     assert guarded <= 2  # of 198 pairs
-    assert false_edges() > guarded or test == "kci"  # whose own null allows for rare values
+    assert false_edges(shift_test=False) > guarded or test == "kci"  # whose own null allows for rare values
 
 
 def test_the_level_tightens_where_there_is_little_to_find():
     noise, linked = (world(simulate="linear", variables=20, degree=degree).frame for degree in (0, 2))
     empty, full = (driftgraph.discover(f, test="fisher-z", **QUICK).findings.search.alpha for f in (noise, linked))
     assert empty == pytest.approx(0.05 / 190)
-    assert 10 * empty < full <= screened.working_level(study_of(linked, {}).table)
+    assert 10 * empty < full < 0.05
 
 
 def test_what_cannot_be_tested_is_no_edge():
@@ -86,29 +85,3 @@ def test_what_cannot_be_tested_is_no_edge():
     result = driftgraph.discover(pd.DataFrame(values, columns=["A", "B"]))
     assert not pairs(result)
     assert any("'A - B'" in warning for warning in result.warnings)
-
-
-def test_a_score_brings_back_the_edges_that_a_dense_graph_hides(monkeypatch):
-    truth = world(simulate="linear", variables=20, degree=7, rows=600)
-
-    def wrong():
-        found = driftgraph.discover(truth.frame, test="fisher-z", **QUICK).edges
-        return len(
-            set(map(frozenset, zip(found.source, found.target, strict=True))) ^ set(map(frozenset, truth.arrows))
-        )
-
-    with_score = wrong()
-    monkeypatch.setattr(proposals, "MOST_VARIABLES", 0)
-    assert with_score < wrong() / 2
-
-
-@pytest.mark.parametrize(("reach", "is_heard"), [(1, True), (12, False)])
-def test_a_score_that_wants_over_twice_the_edges_is_not_heard(reach, is_heard, monkeypatch):
-    noise, asked = np.random.default_rng(0).normal(size=(1000, 12)), []
-    noise[:, 1] += noise[:, 0]
-    noise[:, 2] += 2 * noise[:, 0] + noise[:, 1]  # one triangle
-    graph = {v: frozenset(range(max(v - reach, 0), v) if v < 3 * reach else ()) for v in range(12)}
-    monkeypatch.setattr(proposals, "parents_by_score", lambda *_, **__: graph)
-    monkeypatch.setattr(proposals, "tested_given", lambda _, pairs, __: asked.extend(pairs) or {})
-    driftgraph.discover(pd.DataFrame(noise), test="fisher-z", **QUICK)
-    assert bool(asked) == is_heard

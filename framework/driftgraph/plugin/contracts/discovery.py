@@ -45,6 +45,7 @@ class Skeleton:
     first_p_values: Floats | None = None  # (variables, variables), given `base`
     alpha: float | None = None  # the level that decided the edges, where that is stricter than the study's
     triples: Mapping[Triple, TripleTest] = field(default_factory=dict)
+    proposed: frozenset[Pair] = frozenset()  # each line as (source, target) in the DAG of a score search, if one ran
 
 
 class Proposal(NamedTuple):

@@ -9,12 +9,13 @@ from pydantic import Field
 
 from driftgraph.data import Table
 from driftgraph.errors import DataError
+from driftgraph.numerics.false_discoveries import false_discovery_rate
 from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Settings, Study
 from driftgraph.search import mark_triples, orient
 from driftgraph.stages import with_factor_findings, with_hidden_factors
 from driftgraph.stages.time.structure import with_lags, with_seasons_and_breaks
 from driftgraph_plugins.algorithms.cdnod.printed import algorithm_1, algorithm_1_by_pc
-from driftgraph_plugins.algorithms.cdnod.screened import MOST_SETS, screened_search, working_level
+from driftgraph_plugins.algorithms.cdnod.screened import screened_search
 
 MOST_VARIABLES_AS_PRINTED = 12
 
@@ -25,8 +26,16 @@ class CDNODOptions(Options):
         description="`screened` has all the safeguards. `printed` is Algorithm 1 as the paper prints it, over all "
         f"subsets of at most {MOST_VARIABLES_AS_PRINTED} variables, and `pc` the same over each end's neighbours.",
     )
+    separators: bool = Field(
+        True,
+        description="Whether an edge also faces the set likeliest to separate it, beside its target's other parents.",
+    )
     most_sets: int = Field(
-        MOST_SETS, ge=1, description="For each end of an edge, how many sets of each size to try, most promising first."
+        12, ge=1, description="For each end of an edge, how many sets of each size are compared to find that one."
+    )
+    shift_test: bool = Field(
+        True,
+        description="Whether an edge between columns with memory or rare values must stand out among shifted rows.",
     )
 
 
@@ -47,7 +56,8 @@ class CDNOD(Algorithm):
         return bool(self.options.search == "screened")
 
     def default_alpha(self, table: Table) -> float:
-        return working_level(table) if self.options.search == "screened" else super().default_alpha(table)
+        """The default search finds its own levels. This is the most lenient that they can be."""
+        return false_discovery_rate(table.rows) if self.options.search == "screened" else super().default_alpha(table)
 
     def check(self, table: Table, test: Capabilities) -> None:
         if self.options.search == "printed" and len(table.variables) > MOST_VARIABLES_AS_PRINTED:
@@ -64,7 +74,8 @@ class CDNOD(Algorithm):
     def run(self, study: Study) -> Discovery:
         """Algorithm 1, then the strategies (Algorithm 3 is `independent-change`), then Algorithm 2."""
         if self.options.search == "screened":
-            discovery = with_factor_findings(study, screened_search(study, self.options.most_sets))
+            switches = self.options.model_dump(include={"most_sets", "shift_test", "separators"})
+            discovery = with_factor_findings(study, screened_search(study, **switches))
         else:
             skeleton = algorithm_1(study) if self.options.search == "printed" else algorithm_1_by_pc(study)
             discovery = Discovery(orient(study, mark_triples(study, skeleton, textbook=True)))

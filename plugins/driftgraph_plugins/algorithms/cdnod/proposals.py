@@ -1,48 +1,49 @@
-"""A second opinion on a crowded graph: a score search proposes edges and separating sets, and the test decides.
-
-Where paths nearly cancel, some small set hides a true edge from a search by tests. A score weighs whole sets.
-"""
+"""Each variable's parents, as an order search on the Gram matrix proposes them."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+import numpy as np
 
-from driftgraph.graph import MixedGraph, unordered
-from driftgraph.plugin import Skeleton, Study
-from driftgraph_plugins.algorithms.cdnod.retests import strict_level, tested_given
-from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
-from driftgraph_plugins.scores.second_opinion import parents_by_score
+from driftgraph.models.gram import Gram
+from driftgraph.numerics.arrays import Floats
+from driftgraph.plugin import Score, Study
+from driftgraph.search.orders import best_parents
+from driftgraph_plugins.algorithms.cdnod.additive_score import AdditiveScore
+from driftgraph_plugins.scores.bdeu import BDeu
 
-MOST_VARIABLES = 80
+MOST_CANDIDATES = 40  # parents of one variable
+FEW_ROWS = 30  # up to which a parent need only pass the level. More rows afford a sparser, and so a surer, order
 
 
-def with_proposals(study: Study, skeleton: Skeleton, guard: CircularShiftTest) -> Skeleton:
-    """Each pair on which the two disagree is tested given the parents that the score chose for its later end."""
-    table, around = study.table, skeleton.graph.undirected
-    is_crowded = any(around[a] & around[b] for a, b in skeleton.graph.lines)  # it has a triangle
-    if study.tester.test.capabilities.oracle or not is_crowded:
-        return skeleton
-    parents = parents_by_score(study, skeleton, MOST_VARIABLES)
-    held = {v: {*table.exogenous, *table.structure.past.get(v, ())} for v in table.variables}
-    lines = {(a, b) for a, b in skeleton.graph.lines if a in parents}
-    place = {variable: index for index, variable in enumerate(parents)}
-    proposed = {unordered(u, v) for v, own in parents.items() for u in own if u in place}
-    if len(proposed) > 2 * len(lines):  # so many more edges make up for curves or tails that a linear score lacks
-        return skeleton
-    settled = study.knowledge.excluded() | {unordered(*arrow) for arrow in study.knowledge.required}
-    pairs = sorted((proposed ^ lines) - settled)
-    sets = [{*parents[max(a, b, key=place.__getitem__)], *held[a], *held[b]} - {a, b} for a, b in pairs]
-    level = strict_level(study)
-    overturned = {
-        pair: witness
-        for pair, witness in tested_given(study, pairs, sets).items()
-        if (
-            witness.p_value > study.alpha
-            if pair in lines
-            else witness.p_value <= level and guard.p_value(*pair, witness.given) <= level
-        )
-    }
-    graph = MixedGraph(
-        skeleton.graph.size, skeleton.graph.arrows, skeleton.graph.lines.symmetric_difference(overturned)
+def gram_of(study: Study) -> Gram:
+    """A linear test is offered linear models."""
+    return study.models.gram(study.tester.test.capabilities.adjusts != "linear")
+
+
+def proposed_parents(study: Study, first_p_values: Floats, level: float) -> dict[int, frozenset[int]]:
+    """The likeliest DAG of an order search, in its order. Lagged nodes are among the parents."""
+    table, variables = study.table, list(study.table.variables)
+    candidates, searched = None, variables
+    if len(variables) > MOST_CANDIDATES:
+        gram = gram_of(study)
+        leads = gram.columns[variables, 0]
+        closeness = np.abs(gram.matrix[np.ix_(leads, leads)])
+        np.fill_diagonal(closeness, 0)
+        closeness *= (first_p_values <= level) | (closeness > (2 * np.log(len(variables) ** 2) / gram.rows) ** 0.5)
+        nearest = np.argsort(-closeness, axis=1)[:, :MOST_CANDIDATES]
+        candidates = {v: nearest[v, closeness[v, nearest[v]] > 0].tolist() for v in variables}
+        required = {end for arrow in study.knowledge.required for end in arrow}
+        searched = [v for v in variables if candidates[v] or v in required]
+    score = _score(study, level * np.clip(FEW_ROWS / table.rows, 0.02, 1))
+    parents = best_parents(
+        score, searched, study.knowledge, table.structure.past, 0.0, study.seed, study.progress, candidates
     )
-    return replace(skeleton, graph=graph, witnesses={**skeleton.witnesses, **overturned})
+    return {v: frozenset() for v in variables if v not in parents} | parents
+
+
+def _score(study: Study, level: float) -> Score:
+    """Categories mostly act jointly, which a table of counts holds and an additive model does not."""
+    table = study.table
+    if not table.exogenous and all(node.kind == "categorical" for node in table.nodes):
+        return BDeu(study.models.thinned(gram_of(study).rows + 1).table)
+    return AdditiveScore(table, gram_of(study), level)

@@ -1,0 +1,101 @@
+"""The sets that the Gram matrix nominates to separate a pair."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from driftgraph.graph import Pair
+from driftgraph.models.gram import Gram
+from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.plugin import NOBODY, padded
+from driftgraph_plugins.algorithms.cdnod.questioner import Questioner
+
+MOST_MEMBERS = 4
+FEW = 3  # neighbours, among whose subsets few separate by chance
+HOPELESS = 4.0  # the z-score past which the test is not asked
+STILL_APART = 2.0  # and that up to which a set with one more member still separates
+MOSTLY_EXPLAINED = 0.6  # of a pair's z-score, if the other parents leave less
+
+Members = frozenset[int]
+
+
+class Separators:
+    """Among the `pool_size` closest neighbours of each end, in the graph of these parents."""
+
+    def __init__(self, gram: Gram, questioner: Questioner, parents: Mapping[int, set[int]], pool_size: int) -> None:
+        self._gram, self._held, self._parents = gram, questioner.held, parents
+        around: dict[int, set[int]] = {variable: set() for variable in parents}
+        for variable, own in parents.items():
+            for parent in own & around.keys():
+                around[variable].add(parent)
+                around[parent].add(variable)
+        firsts = questioner.first_p_values
+        self._around = {v: set(sorted(own, key=firsts[v].__getitem__)[:pool_size]) for v, own in around.items()}
+
+    def likeliest(self, pairs: Sequence[Pair]) -> list[Members]:
+        return list(map(self._held, pairs, self._forward_selection(pairs, list(map(self._either, pairs)))[0]))
+
+    def challenges(self, edges: Sequence[Pair]) -> list[tuple[Pair, Members]]:
+        """The sets that may overturn these edges.
+
+        Among many sets, some hide a true edge by chance. So a set of common neighbours counts only if it is stable, and
+        any other only where the target's other parents explain much of the dependence already.
+        """
+        members, scores = self._forward_selection(edges, list(map(self._both, edges)))
+        found = self._stable([(e, own) for e, own, z in zip(edges, members, scores, strict=True) if z < HOPELESS])
+
+        alone = self._dependence(edges, [()] * len(edges))
+        beside_parents = self._dependence(edges, [self._parents[target] for _, target in edges])
+        doubted = [edges[k] for k in np.flatnonzero(beside_parents < MOSTLY_EXPLAINED * alone).tolist()]
+        members, scores = self._forward_selection(doubted, list(map(self._either, doubted)))
+        found += [(edge, own) for edge, own, z in zip(doubted, members, scores, strict=True) if z < HOPELESS]
+
+        # The Gram matrix is blind to causes that act jointly, so the test also sees all of a few neighbours at once.
+        found += [(edge, self._either(edge)) for edge in edges if self._both(edge) and len(self._either(edge)) <= FEW]
+        return [(edge, self._held(edge, own)) for edge, own in found]
+
+    def _both(self, pair: Pair) -> Members:
+        return frozenset(self._around[pair[0]] & self._around[pair[1]])
+
+    def _either(self, pair: Pair) -> Members:
+        return frozenset(self._around[pair[0]] | self._around[pair[1]]).difference(pair)
+
+    def _dependence(self, pairs: Sequence[Pair], sets: Sequence[Collection[int]]) -> Floats:
+        return self._gram.dependence(*_ends(pairs), padded(map(self._held, pairs, sets)))
+
+    def _stable(self, separated: Sequence[tuple[Pair, Members]]) -> list[tuple[Pair, Members]]:
+        """Those that still separate with most of the other neighbours added, as paths that merely cancel would not."""
+        trials = [
+            (index, pair, members | {other})
+            for index, (pair, members) in enumerate(separated)
+            if len(self._either(pair)) > FEW
+            for other in self._either(pair) - members
+        ]
+        owners = np.array([index for index, _, _ in trials], dtype=int)
+        fails = self._dependence([pair for _, pair, _ in trials], [members for _, _, members in trials]) > STILL_APART
+        tried, failed = (np.bincount(owners, weights, len(separated)) for weights in (None, fails))
+        return [each for each, is_stable in zip(separated, 3 * failed <= tried, strict=True) if is_stable]
+
+    def _forward_selection(self, pairs: Sequence[Pair], pools: Sequence[Members]) -> tuple[list[Members], Floats]:
+        """For each pair, the members of its pool that leave least of its dependence, and the z-score of that."""
+        (a, b), gram = _ends(pairs), self._gram
+        given, pool = padded(self._held(pair, ()) for pair in pairs), padded(map(sorted, pools))
+        least, sizes, start = gram.dependence(a, b, given), np.zeros(len(pairs), dtype=int), given.shape[1]
+        for size in range(1, min(MOST_MEMBERS, pool.shape[1]) + 1):
+            owner, place = np.nonzero(pool != NOBODY)
+            scores = np.full(pool.shape, np.inf)
+            trials = np.column_stack([given[owner], pool[owner, place]])
+            scores[owner, place] = gram.dependence(a[owner], b[owner], trials)
+            best = np.arange(len(pairs)), scores.argmin(axis=1)
+            given = np.column_stack([given, pool[best]])
+            pool[best] = NOBODY
+            sizes[scores[best] < least] = size
+            least = np.minimum(least, scores[best])
+        return [frozenset(row[start : start + size]) for row, size in zip(given.tolist(), sizes, strict=True)], least
+
+
+def _ends(pairs: Sequence[Pair]) -> tuple[Ints, Ints]:
+    a, b = np.array(pairs, dtype=int).reshape(-1, 2).T
+    return a, b
