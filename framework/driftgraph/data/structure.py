@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from driftgraph.data.seasons import Seasons
 from driftgraph.numerics.arrays import Floats, Ints, read_only
 
 
@@ -14,7 +15,8 @@ class Structure:
 
     is_examined: bool = False  # whether lags and seasons were looked for
     past: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> lagged nodes that may cause it
-    seasons: Floats | None = None  # (features, rows): the sines and cosines of which the seasons are made
+    seasons: Floats | None = None  # (features, rows): uncorrelated, of unit variance
+    season_model: Seasons | None = None  # gives those features at any time on the clock
     cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps
     breaks: tuple[int, ...] = ()  # stamps at which some variable jumps, clearest first
     growing: frozenset[int] = frozenset()  # variables that move by a share of themselves, so that logs are simpler

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftgraph.data.seasons import Modulation, functions_at, waves
 from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out
+from driftgraph.stages.time.modulation import modulations_of
 
 FALSE_ALARMS = 1e-3
 FEWEST_CYCLES = 4  # slower waves are drift
@@ -17,56 +19,66 @@ MOST_SEASONS = 8
 MOST_FREQUENCIES = 100
 HIGHEST_HARMONIC = 31  # that the strongest peak of a season may be
 USUAL_PERIODS = (7, 12, 24, 48, 52, 96, 144, 168, 288, 365)  # of weeks, years and days, in the usual steps
-SHARP = 12
+TAIL_SLACK = 1.5  # the background is itself estimated, which lengthens the tail of the heights over it
+LONGEST_SPIKY = 120  # steps, of a period that shows only in all its harmonics together
+SHARP = 12  # times the power to each side, for a slow peak
+WILD = 4  # deviations, past which a few values would flatten the spectrum
 WINDOW = 32  # frequencies over which the background is taken to be level
 
 
-class Seasons(NamedTuple):
+class Cycles(NamedTuple):
     frequencies: list[float]  # in cycles per step
+    modulations: list[Modulation]
     periods: dict[int, set[float]]  # for each series, in steps and without harmonics
 
 
-def waves(clock: Floats, frequencies: Sequence[float]) -> Floats:
-    angles = (2 * np.pi * (np.outer(frequencies, clock) % 1)).astype(np.float32)
-    return np.vstack([np.cos(angles), np.sin(angles)])
-
-
-def find_seasons(series: Floats, clock: Floats, declared: Sequence[float] | None, likely: Sequence[float]) -> Seasons:
-    """Of centred (series, rows), with each row's time in steps. A period near a `likely` one is taken to be that."""
-    found, slots = Seasons([], {}), np.round(clock - clock.min()).astype(int)
+def find_cycles(series: Floats, clock: Floats, declared: Sequence[float] | None, likely: Sequence[float]) -> Cycles:
+    """Of (series, rows) without a trend, with each row's time in steps. A period near a `likely` one is that one."""
+    found, slots = Cycles([], [], {}), np.round(clock - clock.min()).astype(int)
     length, room = int(slots.max()) + 1, min(MOST_FREQUENCIES, len(clock) // 10)
     if not WINDOW <= length <= 50 * len(clock):
-        return Seasons([1 / period for period in declared or ()], {})
+        return Cycles([1 / period for period in declared or ()], [], {})
+    present = series != 0
     for turn in range(MOST_SEASONS if declared is None else len(declared)):
-        power = _power(series, slots)
-        period = (
-            _next_period(series, clock, power, _heights(series, slots, power, power), likely)
-            if declared is None
-            else declared[turn]
-        )
+        tame = np.clip(series, -WILD, WILD)
+        power = _power(tame, slots)
+        if declared is None:
+            period = _next_period(tame, clock, power, _heights(tame, slots, power, power), likely)
+        else:
+            period = declared[turn]
         if period is None:
             break
-        heights = _harmonic_heights(series, clock, slots, power, period)
-        count = max(_harmonics_needed(heights), 1)
-        new = [
-            k / period
-            for k in range(1, count + 1)
-            if all(abs(k / period - f) * length > 0.2 for f in found.frequencies)
-        ]
+        heights = _harmonic_heights(tame, clock, slots, power, period)
+        harmonics = (k / period for k in range(1, max(_harmonics_needed(heights), 1) + 1))
+        new = [each for each in harmonics if all(abs(each - known) * length > 0.2 for known in found.frequencies)]
         if not new and declared is None:
             break
-        found.frequencies.extend(new[: max(room - len(found.frequencies), 1)])
-        for index, periods in enumerate(_periods(own, period, heights.size) for own in heights):
-            earlier = found.periods.get(index, set())
-            # A season that swells and fades has further peaks just beside its own. They are held, but are none.
-            is_beside = length / period > WINDOW and any(
-                abs(1 / period - max(round(p / period), 1) / p) * length <= FEWEST_CYCLES for p in earlier
-            )
-            if periods and (declared or not is_beside):
-                # Nor is a harmonic that the series shares with another's season.
-                found.periods[index] = periods | {p for p in earlier if p in USUAL_PERIODS or max(periods) % p}
-        series = project_out(series, orthonormal(waves(clock, found.frequencies), 1e-4))
+        new = new[: max(room - len(found.frequencies), 1)]
+        found.frequencies.extend(new)
+        seasonal = _record_periods(found.periods, heights, period, length, declared is not None)
+        if new and seasonal:
+            found.modulations.extend(modulations_of(series[seasonal], clock, new, FALSE_ALARMS))
+        series = project_out(series, orthonormal(functions_at(found.frequencies, found.modulations, clock), 1e-4))
+        series *= present
     return found
+
+
+def _record_periods(
+    periods: dict[int, set[float]], heights: Floats, period: float, length: int, is_declared: bool
+) -> list[int]:
+    """Adds what each series repeats with, by its heights at this period's harmonics. Returns those that do."""
+    seasonal = []
+    for index, own in enumerate(heights):
+        new, earlier = _periods(own, period, heights.size), periods.get(index, set())
+        # A season whose phase wanders has further peaks just beside its own. They are held, but are none.
+        is_beside = length / period > WINDOW and any(
+            abs(1 / period - max(round(p / period), 1) / p) * length <= FEWEST_CYCLES for p in earlier
+        )
+        if new and (is_declared or not is_beside):
+            # Nor is a harmonic that the series shares with another's season.
+            periods[index] = new | {p for p in earlier if p in USUAL_PERIODS or max(new) % p}
+            seasonal.append(index)
+    return seasonal
 
 
 def _power(series: Floats, slots: Ints) -> Floats:
@@ -101,14 +113,13 @@ def _harmonic_heights(series: Floats, clock: Floats, slots: Ints, power: Floats,
 
 def _next_period(series: Floats, clock: Floats, power: Floats, height: Floats, likely: Sequence[float]) -> float | None:
     """That of the strongest peak, or the multiple of it whose further harmonics stand out too."""
-    length, size, peaks = np.ptp(clock) + 1, 2 * (power.shape[1] - 1), height.copy()
+    length, size, peaks = float(np.ptp(clock)) + 1, 2 * (power.shape[1] - 1), height.copy()
     _keep_sharp_peaks(peaks[:, : 4 * WINDOW], power)
-    # The background is itself estimated, which lengthens the exponential tail.
-    if peaks.max() < (threshold := 1.5 * np.log(length * len(series) / FALSE_ALARMS)):
-        return None
+    if peaks.max() < (threshold := TAIL_SLACK * np.log(length * len(series) / FALSE_ALARMS)):
+        return _spiky_period(height, length)
     which, peak = np.unravel_index(np.argmax(np.where(peaks >= threshold, power, 0)), power.shape)
     frequency = _sharpened(series[which], clock, peak / size, 1 / size)
-    error = 1.2 / (length * min(peaks[which, peak], 400) ** 0.5)
+    error = 1.2 / (length * min(peaks[which, peak], 400) ** 0.5 * _narrowness(series[which], clock, frequency) ** 2)
     scores = {1 / frequency: -np.inf}
     for multiple in range(1, min(HIGHEST_HARMONIC, int(frequency * length / FEWEST_CYCLES)) + 1):
         round_ones = (
@@ -121,6 +132,24 @@ def _next_period(series: Floats, clock: Floats, power: Floats, height: Floats, l
             heights = np.minimum(_at_harmonics(height[[which]], period), 12)
             scores[period] = np.log(0.7 + 0.03 * np.exp(0.9 * heights)).sum() - 3 * np.log(multiple)
     return float(max(scores, key=scores.__getitem__))
+
+
+def _spiky_period(height: Floats, length: float) -> float | None:
+    """The whole period whose harmonics stand out together, though none does alone, as those of a brief spike."""
+    from scipy.special import gammainccinv
+
+    periods = np.arange(4, min(LONGEST_SPIKY, length // (2 * FEWEST_CYCLES)) + 1)
+    if not len(periods):
+        return None
+    counts = periods // 2
+    harmonics = np.concatenate(
+        [np.arange(1, count + 1) / period for count, period in zip(counts, periods, strict=True)]
+    )
+    heights = height[:, np.round(harmonics * 2 * (height.shape[1] - 1)).astype(int)]
+    # No one harmonic may carry the sum: a slow drift has a single high one.
+    sums = np.add.reduceat(np.minimum(heights, SHARP), (counts.cumsum() - counts).astype(int), axis=1).max(axis=0)
+    excess = sums / gammainccinv(counts, FALSE_ALARMS / (len(periods) * len(height)))
+    return float(periods[excess.argmax()]) if excess.max() > TAIL_SLACK else None
 
 
 def _at_harmonics(height: Floats, period: float) -> Floats:
@@ -139,10 +168,16 @@ def _harmonics_needed(heights: Floats) -> int:
 
 def _periods(heights: Floats, period: float, chances: int) -> set[float]:
     """What one series repeats with: its whole cycle, and a shorter whole one that is much the stronger."""
+    from scipy.special import gammainccinv
+
     harmonics = np.flatnonzero(heights > np.log(chances / FALSE_ALARMS)) + 1
-    if not len(harmonics):
+    repeats = gcd(*harmonics.tolist())
+    others = np.delete(heights, np.s_[repeats - 1 :: repeats]) if repeats else heights
+    if others.sum() > TAIL_SLACK * gammainccinv(max(len(others), 1), FALSE_ALARMS):  # they stand out together
+        repeats = 1
+    if not repeats:
         return set()
-    periods, strongest = {period / gcd(*harmonics.tolist())}, int(heights.argmax()) + 1
+    periods, strongest = {period / repeats}, int(heights.argmax()) + 1
     if heights[strongest - 1] > 1.3 * heights[: strongest - 1].max(initial=0) and period / strongest in USUAL_PERIODS:
         periods.add(period / strongest)
     return {round(each, 2) for each in periods}
@@ -184,9 +219,17 @@ def _sharpened(series: Floats, clock: Floats, frequency: float, width: float) ->
         return 0.5
     for _ in range(4):
         trials = frequency + width * np.linspace(-1, 1, 7)
-        angles = 2 * np.pi * np.outer(trials, clock)
-        frequency, width = (
-            float(trials[np.argmax(np.hypot(np.cos(angles) @ series, np.sin(angles) @ series))]),
-            width / 3,
-        )
+        frequency = float(trials[_power_at(series, clock, trials.tolist()).argmax()])
+        width /= 3
     return frequency
+
+
+def _narrowness(series: Floats, clock: Floats, frequency: float) -> float:
+    """The curvature of a peak, over that of a steady wave. A season that fills only a part of the time has less."""
+    step = 0.25 / float(np.ptp(clock))
+    below, at, above = _power_at(series, clock, [frequency - step, frequency, frequency + step])
+    return float(np.clip((1 - (below + above) / (2 * at)) / (1 - np.sinc(0.25) ** 2), 0.25, 1))
+
+
+def _power_at(series: Floats, clock: Floats, frequencies: Sequence[float]) -> Floats:
+    return np.sum((waves(clock, frequencies) @ series).astype(float).reshape(2, -1) ** 2, axis=0)

@@ -12,17 +12,18 @@ import numpy as np
 
 from driftgraph.data import Context, Node, Table
 from driftgraph.data.calendar import DAY
+from driftgraph.data.seasons import Seasons
 from driftgraph.errors import DataError, SpecError, listing
 from driftgraph.models import Models
 from driftgraph.models.innovations import Cause, Innovations
-from driftgraph.numerics.arrays import orthonormal, project_out, standardise
+from driftgraph.numerics.arrays import clipped_and_standardised, orthonormal, project_out, standardise
 from driftgraph.numerics.groups import within_domains
 from driftgraph.numerics.segmentation import segment
 from driftgraph.plugin import Capabilities, Settings
 from driftgraph.stages.score_residuals import by_stamp, local_sizes
 from driftgraph.stages.time.growth import with_growth
 from driftgraph.stages.time.lags import lagged_causes
-from driftgraph.stages.time.seasons import find_seasons, waves
+from driftgraph.stages.time.seasons import find_cycles
 
 MOST_CELLS_FOR_SEASONS = 3_000_000
 MOST_BREAKS = 48
@@ -80,27 +81,25 @@ def _with_seasons(table: Table, context: Context, declared: Sequence[float] | No
             f"seasons: {too_long[0]:g} is longer than the table, which spans {context.clock[-1] + 1:.0f} steps."
         )
     rows = slice(max(MOST_CELLS_FOR_SEASONS // len(table.variables), 2000))
-    series = standardise(table.values[: len(table.variables), rows])
+    series = np.array([clipped_and_standardised(table.values[variable, rows]) for variable in table.variables])
     for variable in (v for v in table.variables if table.nodes[v].kind == "categorical"):
         series[variable] = table.scores(variable)[rows]
     for variable in table.structure.growing:
         series[variable] = standardise(np.log(table.values[variable, rows]))
     present, trend = ~np.isnan(series), orthonormal(np.vander(standardise(context.position[rows]), 4).T)
-    series = project_out(within_domains(np.clip(np.nan_to_num(series), -4, 4), context.domain[rows]), trend) * present
+    series = project_out(within_domains(np.nan_to_num(series), context.domain[rows]), trend) * present
     likely = [days * DAY / step for days in (1, 7, 365.2425)] if (step := context.step_seconds) else []
     likely = [round(period) if abs(period - round(period)) < 0.02 else period for period in likely if period >= 2]
-    found = find_seasons(series, context.clock[context.stamp[rows]], declared, likely)
+    found = find_cycles(series.astype(np.float32), context.clock[context.stamp[rows]], declared, likely)
     if not found.frequencies:
         return table
-    basis = orthonormal(standardise(waves(context.clock[context.stamp], found.frequencies)), 1e-4) * np.float32(
-        table.rows**0.5
-    )
+    clock = context.clock[context.stamp]
+    seasons = Seasons.whitened(found.frequencies, found.modulations, clock)
+    if not len(features := seasons.at(clock)):
+        return table
     cycles = {table.nodes[v].name: tuple(sorted(periods)) for v, periods in sorted(found.periods.items())}
-    return (
-        table.with_nodes([Node("(seasons)", "season")], basis[:1]).with_structure(seasons=basis, cycles=cycles)
-        if len(basis)
-        else table
-    )
+    table = table.with_nodes([Node("(seasons)", "season")], features[:1])
+    return table.with_structure(seasons=features, season_model=seasons, cycles=cycles)
 
 
 def _breaks(table: Table, context: Context) -> tuple[int, ...]:
