@@ -4,9 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from driftgraph.data.seasons import Seasons
 from driftgraph.numerics.arrays import Floats, Ints, read_only
+
+
+class Screening(NamedTuple):
+    """What nominated the lagged nodes."""
+
+    screen: str
+    longest: int  # the furthest lag that it considered
+    passed_shifts: bool  # whether it held its nominees against shifted rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +24,7 @@ class Structure:
 
     is_examined: bool = False  # whether lags and seasons were looked for
     past: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> lagged nodes that may cause it
+    screening: Screening | None = None  # None where no lags were sought
     seasons: Floats | None = None  # (features, rows): uncorrelated, of unit variance
     season_model: Seasons | None = None  # gives those features at any time on the clock
     cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps

@@ -11,7 +11,7 @@ from driftgraph.graph import Knowledge
 from driftgraph.graph.knowledge import EVERY_OTHER
 from driftgraph.plugin import Pattern, Query, Study
 from driftgraph.spec import KnowledgeSpec
-from driftgraph.stages.time.structure import with_lagged_nodes
+from driftgraph.stages.time.lags import with_lagged_nodes
 
 
 def check_knowledge_names(known: KnowledgeSpec, columns: list[str]) -> None:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftgraph.data import Table
 from driftgraph.data.context import rows_on_line
 from driftgraph.models.cache import briefly_memoized
 from driftgraph.models.encoded import EncodedTable
 from driftgraph.models.local_design import LocalDesign
-from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span
+from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, clipped_and_standardised, normal_scores
 from driftgraph.numerics.bases import kernel_features
 from driftgraph.numerics.false_discoveries import false_discovery_rate
 from driftgraph.numerics.least_squares import Ridge, cholesky, inverse, sequential_effects, solve
@@ -23,6 +24,7 @@ LONGEST_LAG = 60
 LONGEST_OWN_LAG = 24  # in the usual autoregression
 MANY_OWN_LAGS = 16
 FOLLOWING_LAGS = 2  # after each cause, which an effect of its change or its trend needs too
+CHANNELS = 3  # of a cause: its values, and two curves
 MOST_CATEGORIES = 24
 FEWEST_ROWS = 20
 MOST_LOST = 0.15  # of the rows, to further lags. Past that, a missing value is filled from the lag before it
@@ -47,25 +49,27 @@ class Memory(NamedTuple):
 
 
 class Innovations:
-    def __init__(self, encoded: EncodedTable, longest_lag: int | None, unbiased: bool = True) -> None:
-        """None looks as far back as the rows allow.
+    def __init__(
+        self, encoded: EncodedTable, longest_lag: int | None, unbiased: bool = True, linear: bool = False
+    ) -> None:
+        """None looks as far back as the rows allow. `linear` ones are of the values alone, without their curves.
 
         In a short panel, `unbiased` lags take instruments. These are weak for a persistent series, and leave much of
         its past in its innovation. That is the price of judging a lag, and needless for two series at one time.
         """
         table, context = encoded.table, encoded.table.context
-        self.table, self._encoded = table, encoded
-        self._instrumented = unbiased and context is not None and context.is_short_panel
-        self.longest = self._longest_own = 0
-        if context and context.has_time and not context.has_replicates and longest_lag != 0:
-            span = int(np.bincount(context.domain).max())
-            self.longest = min(longest_lag or max(min(LONGEST_LAG, table.rows // 12, span // 3), 1), span - 1)
-            self._longest_own = min(
-                self.longest, LONGEST_OWN_LAG, max(span // 8, 1) if context.is_short_panel else span
-            )
+        self.table, self._encoded, self._is_linear = table, encoded, linear
+        has_categories = any(table.nodes[variable].kind == "categorical" for variable in table.variables)
+        self.channels = 1 if linear and not has_categories else CHANNELS
+        is_short = context is not None and context.is_short_panel
+        self._instrumented = unbiased and is_short
+        furthest = furthest_lag(table)
+        self.longest = min(affordable_lag(table) if longest_lag is None else longest_lag, furthest)
+        self._longest_own = min(self.longest, max((furthest + 1) // 8, 1) if is_short else LONGEST_OWN_LAG)
         self.line = (context.line(self.longest) if context and self.longest else np.arange(table.rows)) + self.longest
         self._row_at = rows_on_line(self.line)
         self._places = as_span(self.line)
+        self._kind = self.longest, self._instrumented, linear
         self._intricate: set[int] = set()  # the variables that are regressed on all their own lags
 
     def earlier(self, lag: int) -> Ints:
@@ -83,14 +87,14 @@ class Innovations:
 
     def plain(self, variable: int) -> Floats:
         """(features, rows + 1), NaN where missing and in the last place: its values, then curves or categories."""
-        return _series_features(self._encoded, variable)
+        return _series_features(self._encoded, variable, self._is_linear)
 
     def levels(self, lags: Ints) -> Floats:
         """The level at which each of these lags is tested, for a family with one claim at each. Short lags get more."""
         return false_discovery_rate(self.table.rows) / sum(1 / lag for lag in range(1, max(self.longest, 1) + 1)) / lags
 
     def memory(self, variable: int) -> Memory:
-        return self._encoded.get_or_compute((Memory, variable, self.longest), lambda: self._memory(variable))
+        return self._encoded.get_or_compute((Memory, variable, self._kind), lambda: self._memory(variable))
 
     def may_recall(self, variable: int, lag: int) -> bool:
         """Whether this lag of its own is still open. Only `memory` allows for the baseline at short ones."""
@@ -98,7 +102,7 @@ class Innovations:
 
     def of(self, variable: int, causes: Sequence[Cause] = ()) -> Innovation:
         """A memory that needs many lags gets all there are: what it missed would be found in the variable's effects."""
-        key = (Innovation, variable, tuple(causes), self.longest, self._instrumented, variable in self._intricate)
+        key = (Innovation, variable, tuple(causes), self._kind, variable in self._intricate)
         return self._encoded.get_or_compute(key, lambda: self._innovation(variable, causes), cheap=True)
 
     def _innovation(self, variable: int, causes: Sequence[Cause]) -> Innovation:
@@ -111,7 +115,7 @@ class Innovations:
 
     def _fit(self, variable: int, causes: Sequence[Cause], own_lags: int) -> Innovation:
         own = self.plain(variable)
-        given = [self.plain(source)[:3].take(self.earlier(lag), axis=1) for source, lag in causes]
+        given = [self.plain(source)[:CHANNELS].take(self.earlier(lag), axis=1) for source, lag in causes]
         given += [self.plain(factor)[:, :-1] for factor in self.table.nodes_with("factor")]
         forced = np.vstack([np.empty((0, self.table.rows)), *given])
         rows = ~np.isnan(own[0, :-1] + forced.sum(axis=0))
@@ -180,7 +184,7 @@ class Innovations:
     def _memory(self, variable: int) -> Memory:
         from scipy.special import chdtri
 
-        own = self.plain(variable)[:3]
+        own = self.plain(variable)[:CHANNELS]
         if not self.longest or (rows := ~np.isnan(own[0, :-1])).sum() < FEWEST_ROWS:
             return Memory(is_clear=False)
         if (baseline := self.baseline(rows)).is_short:
@@ -197,16 +201,40 @@ class Innovations:
         return Memory(bool(np.any(sums**2 > needed)), float(sums[0] / (now @ now + 1e-9)))
 
 
+def furthest_lag(table: Table) -> int:
+    """At which some row can have a value. It is 0 where rows have no previous one."""
+    context = table.context
+    if context is None or not context.has_time or context.has_replicates:
+        return 0
+    return int(np.bincount(context.domain).max()) - 1
+
+
+def affordable_lag(table: Table) -> int:
+    """A lag costs each series as many rows."""
+    return max(min(LONGEST_LAG, table.rows // 12, (furthest_lag(table) + 1) // 3), 1)
+
+
+def series_values(table: Table, variable: int) -> Floats:
+    """(rows,) of unit variance, on its encoder's plain scale, without the cost of fitting the rest of an encoder."""
+    if table.nodes[variable].kind == "categorical":
+        return table.scores(variable)
+    values = table.values[variable]
+    return clipped_and_standardised(np.log(values) if variable in table.structure.growing else values)
+
+
 @briefly_memoized
-def _series_features(encoded: EncodedTable, variable: int) -> Floats:
-    kind, values = encoded.table.nodes[variable].kind, encoded.table.values[variable]
-    if kind == "continuous":
-        encoder = encoded.smooth_encoder(variable)
-        features = np.vstack([encoded.plain(variable), kernel_features(encoded.lead(variable), 2)])
-        if encoder.grows:  # it may act by its amount, not by its logarithm
-            features[1] = encoder.other.forward(values)
+def _series_features(encoded: EncodedTable, variable: int, is_linear: bool) -> Floats:
+    table = encoded.table
+    kind, values = table.nodes[variable].kind, table.values[variable]
+    if is_linear and kind != "categorical":
+        features = series_values(table, variable)[None]
+    elif kind == "continuous":
+        curves = kernel_features(normal_scores(values), CHANNELS - 1)
+        features = np.vstack([series_values(table, variable), curves])
+        if variable in table.structure.growing:  # it may act by its amount, not by its logarithm
+            features[1] = clipped_and_standardised(values)
     else:
-        features = encoded.basis(variable)[: MOST_CATEGORIES if kind == "categorical" else 3] + 0 * values
+        features = encoded.basis(variable)[: MOST_CATEGORIES if kind == "categorical" else CHANNELS] + 0 * values
     features = features if len(features) else 0 * values[None]
     return np.hstack([features, np.full((len(features), 1), np.nan)])
 

@@ -40,12 +40,18 @@ class LocalDesign(ContextDesign):
         return (features - later / np.maximum(count, 1)) * np.sqrt(count / (count + 1))
 
     def behind(self, features: Floats) -> Floats:
-        """Less a baseline that, in a short panel, knows only the unit's earlier rows."""
+        """Less a baseline that, in a short panel, knows no later row: the best linear guess at the unit's level.
+
+        Where units hardly differ that leaves the values, and where they differ much, the changes.
+        """
         features = self.residualize(features)
         if not self.is_short:
             return features
+        within = np.sum(self.within_blocks(features) ** 2, axis=1) / max(len(self._unit) - len(self._blocks), 1)
+        between = np.mean(features * features, axis=1) - within
+        prior_rows = (within + 1e-12) / np.maximum(between, 1e-12)
         earlier, count = sums_before(features, self._unit)
-        return features - earlier / (count + 1)
+        return features - (earlier + features) / (count + 1 + prior_rows[:, None])
 
     def false_memory(self, lags: Ints) -> Floats:
         """The autocorrelation that taking out the blocks' levels and slopes gives to white noise."""

@@ -9,6 +9,7 @@ from driftgraph.plugin.contracts.ci_test import Answer, Answers, CITest, Queries
 from driftgraph.plugin.contracts.discovery import Discovery, Doubt, Pattern, Proposal, Skeleton, TripleTest, Witness
 from driftgraph.plugin.contracts.embedding import Embedding
 from driftgraph.plugin.contracts.graph_backend import GraphBackend
+from driftgraph.plugin.contracts.lag_screen import LagScreen, Nominees
 from driftgraph.plugin.contracts.metric import Metric, Truth
 from driftgraph.plugin.contracts.orientation import Orientation
 from driftgraph.plugin.contracts.score import Score
@@ -18,53 +19,14 @@ from driftgraph.plugin.contracts.study import Study
 from driftgraph.plugin.hookspecs import hookimpl
 from driftgraph.plugin.kinds import KINDS
 from driftgraph.plugin.levels import reachable_level
-from driftgraph.plugin.progress import Progress
+from driftgraph.plugin.progress import Progress, current_progress
 from driftgraph.plugin.registry import Entry, Registry, registry
 from driftgraph.plugin.tester import NOBODY, Tester, padded
 
 __all__ = [
-    "KINDS",
-    "NOBODY",
-    "Algorithm",
-    "Answer",
-    "Answers",
-    "ArrayAlgorithm",
-    "BoundPlugin",
-    "CITest",
-    "Capabilities",
-    "ChangePoints",
-    "Discovery",
-    "Doubt",
-    "Embedding",
-    "Entry",
-    "Frozen",
-    "GraphBackend",
-    "Kind",
-    "Metric",
-    "Options",
-    "Orientation",
-    "Pattern",
-    "Plugin",
-    "Progress",
-    "Proposal",
-    "Queries",
-    "Query",
-    "Registry",
-    "Rows",
-    "Score",
-    "Settings",
-    "Simulator",
-    "Skeleton",
-    "Study",
-    "Tester",
-    "TripleTest",
-    "Truth",
-    "WeightOptions",
-    "Witness",
-    "World",
-    "blamed_on",
-    "hookimpl",
-    "padded",
-    "reachable_level",
-    "registry",
+    "KINDS", "NOBODY", "Algorithm", "Answer", "Answers", "ArrayAlgorithm", "BoundPlugin", "CITest", "Capabilities",
+    "ChangePoints", "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "LagScreen", "Metric",
+    "Nominees", "Options", "Orientation", "Pattern", "Plugin", "Progress", "Proposal", "Queries", "Query", "Registry",
+    "Rows", "Score", "Settings", "Simulator", "Skeleton", "Study", "Tester", "TripleTest", "Truth", "WeightOptions",
+    "Witness", "World", "blamed_on", "current_progress", "hookimpl", "padded", "reachable_level", "registry",
 ]  # fmt: skip

@@ -10,6 +10,7 @@ from driftgraph.plugin.contracts.change_points import ChangePoints
 from driftgraph.plugin.contracts.ci_test import CITest
 from driftgraph.plugin.contracts.embedding import Embedding
 from driftgraph.plugin.contracts.graph_backend import GraphBackend
+from driftgraph.plugin.contracts.lag_screen import LagScreen
 from driftgraph.plugin.contracts.metric import Metric
 from driftgraph.plugin.contracts.orientation import Orientation
 from driftgraph.plugin.contracts.score import Score
@@ -29,6 +30,7 @@ KINDS: dict[Kind, PluginKind] = {
         PluginKind(Embedding, "driftgraph_embeddings"),
         PluginKind(Orientation, "driftgraph_orientations"),
         PluginKind(ChangePoints, "driftgraph_change_points"),
+        PluginKind(LagScreen, "driftgraph_lag_screens"),
         PluginKind(GraphBackend, "driftgraph_graph_backends"),
         PluginKind(Algorithm, "driftgraph_algorithms"),
         PluginKind(Simulator, "driftgraph_simulators"),

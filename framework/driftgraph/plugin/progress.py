@@ -1,6 +1,9 @@
 """How long work reports on itself."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 
 class Progress:
@@ -15,3 +18,20 @@ class Progress:
     def say(self, message: str) -> None:
         """Something that the user should hear before the run ends."""
         logging.getLogger("driftgraph").warning(message)
+
+
+_current: ContextVar[Progress] = ContextVar("progress")
+
+
+def current_progress() -> Progress:
+    """That of the run whose table is being prepared. Once there is a study, it has its own."""
+    return _current.get(Progress())
+
+
+@contextmanager
+def reporting_to(progress: Progress | None) -> Iterator[None]:
+    token = _current.set(progress or Progress())
+    try:
+        yield
+    finally:
+        _current.reset(token)

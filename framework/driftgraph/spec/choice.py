@@ -66,6 +66,10 @@ class ChangePointsChoice(Choice):
     kind = "change_points"
 
 
+class LagScreenChoice(Choice):
+    kind = "lag_screen"
+
+
 class MetricChoice(Choice):
     kind = "metric"
 

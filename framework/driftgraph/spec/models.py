@@ -20,6 +20,7 @@ from driftgraph.spec.choice import (
     Choice,
     CITestChoice,
     EmbeddingChoice,
+    LagScreenChoice,
     OrientationChoice,
     ScoreChoice,
     usual,
@@ -71,6 +72,7 @@ class Spec(Settings):
     orientation: Annotated[tuple[OrientationChoice, ...], BeforeValidator(one_or_many)] | None = Field(
         None, description="The strategies, in the order in which they apply. Default: the algorithm's."
     )
+    lag_screen: LagScreenChoice = usual("lag_screen", "What nominates the lags that are tested. `all` nominates each.")
     embedding: EmbeddingChoice = usual("embedding", "How modules are embedded.")
     change_points: ChangePointsChoice = usual("change_points", "How the jumps of a changing mechanism are dated.")
     graph_backend: BackendChoice = usual("graph_backend", "The graph library.")

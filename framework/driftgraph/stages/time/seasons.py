@@ -11,6 +11,7 @@ import numpy as np
 
 from driftgraph.data.seasons import Modulation, functions_at, waves
 from driftgraph.numerics.arrays import Floats, Ints, orthonormal, project_out
+from driftgraph.plugin import current_progress
 from driftgraph.stages.time.modulation import modulations_of
 
 FALSE_ALARMS = 1e-3
@@ -39,7 +40,9 @@ def find_cycles(series: Floats, clock: Floats, declared: Sequence[float] | None,
     if not WINDOW <= length <= 50 * len(clock):
         return Cycles([1 / period for period in declared or ()], [], {})
     present = series != 0
-    for turn in range(MOST_SEASONS if declared is None else len(declared)):
+    turns = MOST_SEASONS if declared is None else len(declared)
+    current_progress().start("Seeking seasons", turns)
+    for turn in range(turns):
         tame = np.clip(series, -WILD, WILD)
         power = _power(tame, slots)
         if declared is None:
@@ -60,6 +63,7 @@ def find_cycles(series: Floats, clock: Floats, declared: Sequence[float] | None,
             found.modulations.extend(modulations_of(series[seasonal], clock, new, FALSE_ALARMS))
         series = project_out(series, orthonormal(functions_at(found.frequencies, found.modulations, clock), 1e-4))
         series *= present
+        current_progress().advance()
     return found
 
 

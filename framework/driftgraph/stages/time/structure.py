@@ -1,7 +1,4 @@
-"""The stage that gives a table its seasons, its breaks and its lagged nodes.
-
-It only nominates. The search decides, with the user's test, which lagged nodes are causes.
-"""
+"""The stage that gives a table its seasons, its breaks and its lagged nodes."""
 
 from __future__ import annotations
 
@@ -15,63 +12,39 @@ from driftgraph.data.calendar import DAY
 from driftgraph.data.seasons import Seasons
 from driftgraph.errors import DataError, SpecError, listing
 from driftgraph.models import Models
-from driftgraph.models.innovations import Cause, Innovations
+from driftgraph.models.innovations import series_values
 from driftgraph.numerics.arrays import clipped_and_standardised, orthonormal, project_out, standardise
 from driftgraph.numerics.groups import within_domains
 from driftgraph.numerics.segmentation import segment
-from driftgraph.plugin import Capabilities, Settings
+from driftgraph.plugin import Capabilities, Settings, current_progress
 from driftgraph.stages.score_residuals import by_stamp, local_sizes
 from driftgraph.stages.time.growth import with_growth
-from driftgraph.stages.time.lags import lagged_causes
+from driftgraph.stages.time.lags import with_lags
 from driftgraph.stages.time.seasons import find_cycles
 
 MOST_CELLS_FOR_SEASONS = 3_000_000
 MOST_BREAKS = 48
+CELLS_AT_ONCE, SERIES_AT_ONCE = 2**21, 50
 
 
 def with_time_structure(table: Table, settings: Settings, test: Capabilities | None = None) -> Table:
     """The table with its seasons, its breaks and each variable's likely lagged causes. An oracle knows of none."""
-    return with_lags(with_seasons_and_breaks(table, settings, test), settings)
+    return with_lags(with_seasons_and_breaks(table, settings, test), settings, test)
 
 
-def with_seasons_and_breaks(table: Table, settings: Settings, test: Capabilities | None = None) -> Table:
+def with_seasons_and_breaks(
+    table: Table, settings: Settings, test: Capabilities | None = None, *, growth: bool = True, breaks: bool = True
+) -> Table:
     context = table.context
     if context is None or not context.has_time or (test and test.oracle):
         return table
-    table = with_growth(table)
-    declared = settings.seasons if settings.seasons != "auto" else () if settings.lags == 0 else None
-    table = table if declared == () else _with_seasons(table, context, declared)
-    return table.with_structure(breaks=_breaks(table, context), is_examined=True)
-
-
-def with_lags(table: Table, settings: Settings) -> Table:
-    """It comes after `with_seasons_and_breaks`, and after any hidden factors."""
-    longest = None if settings.lags == "auto" else settings.lags
-    if not (table.context and table.structure.is_examined):
-        return table
-    if longest and table.context.has_replicates:
-        columns = listing(table.context.columns)
-        raise DataError(f"lags: many rows share a value of {columns}, so none has one previous row.")
-    innovations = Innovations(Models(table), longest)
-    return with_lagged_nodes(table, lagged_causes(innovations)) if innovations.longest else table
-
-
-def with_lagged_nodes(table: Table, causes: Mapping[int, Sequence[Cause]]) -> Table:
-    """The table with these further candidates for each variable's lagged causes."""
-    assert table.context
-    known = [(table.index(table.nodes[node].name), table.nodes[node].lag) for node in table.nodes_with("lag")]
-    new = sorted({cause for found in causes.values() for cause in found}.difference(known))
-    previous = {lag: table.context.previous(lag) for lag in {lag for _, lag in new}}
-    values = (np.where(previous[lag] < 0, np.nan, table.values[variable][previous[lag]]) for variable, lag in new)
-    longer = (
-        table.with_nodes([replace(table.nodes[variable], lag=lag) for variable, lag in new], values) if new else table
-    )
-    node = dict(zip([*known, *new], longer.nodes_with("lag"), strict=True))
-    past = {
-        v: tuple(dict.fromkeys([*table.structure.past.get(v, ()), *map(node.__getitem__, causes.get(v, ()))]))
-        for v in table.variables
-    }
-    return longer.with_structure(past={variable: nodes for variable, nodes in past.items() if nodes})
+    if growth:
+        table = with_growth(table)
+    if settings.seasons == "auto" and settings.lags != 0:
+        table = _with_seasons(table, context, None)
+    elif settings.seasons != "auto" and settings.seasons:
+        table = _with_seasons(table, context, settings.seasons)
+    return table.with_structure(breaks=_breaks(table, context) if breaks else (), is_examined=True)
 
 
 def _with_seasons(table: Table, context: Context, declared: Sequence[float] | None) -> Table:
@@ -104,16 +77,17 @@ def _with_seasons(table: Table, context: Context, declared: Sequence[float] | No
 
 def _breaks(table: Table, context: Context) -> tuple[int, ...]:
     """The stamps at which some variable's level or spread jumps, clearest first."""
-    found, models = [], Models(table)
-    for block in np.array_split(
-        table.variables, min(-(-len(table.variables) * table.rows // 2**21), len(table.variables))
-    ):
-        values = [models.plain(variable) for variable in block.tolist()]
+    found, progress = [], current_progress()
+    progress.start("Seeking breaks", len(table.variables))
+    size = int(np.clip(CELLS_AT_ONCE // table.rows, 1, SERIES_AT_ONCE))
+    for start in table.variables[::size]:
+        values = [series_values(table, variable) for variable in table.variables[start : start + size]]
         levels = within_domains(np.nan_to_num(values), context.domain)
         if table.structure.seasons is not None:
             levels = project_out(levels, table.structure.seasons / np.float32(table.rows**0.5))
         stamps, means = by_stamp(levels, context.stamp)
         spreads = by_stamp(np.abs(levels), context.stamp)[1] if len(stamps) < table.rows / 2 else local_sizes(means)
         found += segment(np.vstack([means, spreads]))
+        progress.advance(len(values))
     places = dict.fromkeys(place for each in sorted(found, key=lambda each: -each.evidence) for place in each.places)
     return tuple(stamps[list(places)[:MOST_BREAKS]].tolist())

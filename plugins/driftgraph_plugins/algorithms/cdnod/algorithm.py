@@ -13,7 +13,8 @@ from driftgraph.numerics.false_discoveries import false_discovery_rate
 from driftgraph.plugin import Algorithm, Capabilities, Discovery, Options, Settings, Study
 from driftgraph.search import mark_triples, orient
 from driftgraph.stages import with_factor_findings, with_hidden_factors
-from driftgraph.stages.time.structure import with_lags, with_seasons_and_breaks
+from driftgraph.stages.time.lags import with_lags
+from driftgraph.stages.time.structure import with_seasons_and_breaks
 from driftgraph_plugins.algorithms.cdnod.printed import algorithm_1, algorithm_1_by_pc
 from driftgraph_plugins.algorithms.cdnod.screened import screened_search
 
@@ -21,6 +22,9 @@ MOST_VARIABLES_AS_PRINTED = 12
 
 
 class CDNODOptions(Options):
+    growth: bool = Field(True, description="Whether a series that moves by a share of its level is put on a log scale.")
+    breaks: bool = Field(True, description="Whether the times at which some series jumps are held in every test.")
+    hidden_factors: bool = Field(True, description="Whether to seek hidden factors that most variables follow.")
     search: Literal["screened", "printed", "pc"] = Field(
         "screened",
         description="`screened` has all the safeguards. `printed` is Algorithm 1 as the paper prints it, over all "
@@ -69,7 +73,10 @@ class CDNOD(Algorithm):
     def prepare(self, table: Table, settings: Settings, test: Capabilities) -> Table:
         if self.options.search != "screened":
             return table
-        return with_lags(with_hidden_factors(with_seasons_and_breaks(table, settings, test), test), settings)
+        table = with_seasons_and_breaks(table, settings, test, growth=self.options.growth, breaks=self.options.breaks)
+        if self.options.hidden_factors:
+            table = with_hidden_factors(table, test)
+        return with_lags(table, settings, test)
 
     def run(self, study: Study) -> Discovery:
         """Algorithm 1, then the strategies (Algorithm 3 is `independent-change`), then Algorithm 2."""
