@@ -80,6 +80,8 @@ def _load_table(spec: Spec, data: Any, stopwatch: Stopwatch) -> tuple[Table, Spe
                 check_capabilities(choice.plugin, table)
         if table.context and spec.forces.components and algorithm.reports_changes:
             check_capabilities(spec.embedding.plugin, table)
+        if takes_series and spec.lags != 0 and table.context and table.context.has_time:
+            check_capabilities(spec.lag_screen.plugin, table)
     with stopwatch.stage("structure"):
         with blamed_on(algorithm):
             table = algorithm.prepare(table, spec, test)

@@ -62,15 +62,18 @@ class Innovations:
         has_categories = any(table.nodes[variable].kind == "categorical" for variable in table.variables)
         self.channels = 1 if linear and not has_categories else CHANNELS
         is_short = context is not None and context.is_short_panel
-        self._instrumented = unbiased and is_short
+        self.is_instrumented = unbiased and is_short
         furthest = furthest_lag(table)
         self.longest = min(affordable_lag(table) if longest_lag is None else longest_lag, furthest)
         self._longest_own = min(self.longest, max((furthest + 1) // 8, 1) if is_short else LONGEST_OWN_LAG)
         self.line = (context.line(self.longest) if context and self.longest else np.arange(table.rows)) + self.longest
         self._row_at = rows_on_line(self.line)
         self._places = as_span(self.line)
-        self._kind = self.longest, self._instrumented, linear
+        self._kind = self.longest, self.is_instrumented, linear
         self._intricate: set[int] = set()  # the variables that are regressed on all their own lags
+
+    def without_instruments(self) -> Innovations:
+        return Innovations(self._encoded, self.longest, unbiased=False, linear=self._is_linear)
 
     def earlier(self, lag: int) -> Ints:
         return self._row_at[self.line - lag]
@@ -126,7 +129,7 @@ class Innovations:
         baseline, kept = self.baseline(rows), as_span(np.flatnonzero(rows))
         targets, design = baseline.ahead(own[:, kept]), np.concatenate([forced[:, kept], optional[:, kept]])
         regressors = instruments = baseline.ahead(design)
-        if self._instrumented and len(design):
+        if self.is_instrumented and len(design):
             past = baseline.behind(design)
             instruments = Ridge(past).fitted(regressors)
         gram, earned = instruments @ instruments.T, []
@@ -149,7 +152,7 @@ class Innovations:
                 clear = _chi_squares(own[0, kept], design[used])[len(forced) :]
                 earned = [k for k, chi in zip(earned, clear, strict=False) if chi > costs[k] / 2 or k == earned[0]]
             targets -= solve(cholesky(gram[np.ix_(used, used)]), instruments @ targets.T).T @ regressors
-        if self.table.nodes[variable].kind == "continuous" and not self._instrumented:
+        if self.table.nodes[variable].kind == "continuous" and not self.is_instrumented:
             sizes = np.abs(targets[:1]) - baseline.within_blocks(np.abs(targets[:1]))
             targets[0] /= np.maximum(sizes[0], 0.1 * sizes.mean() + 1e-12)
         features[:, kept] = targets / (targets.std(axis=1, keepdims=True) + 1e-12)

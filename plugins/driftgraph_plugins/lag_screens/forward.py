@@ -14,6 +14,8 @@ from driftgraph.plugin import current_progress
 
 MOST_CAUSES = 6  # of other variables, or far lags of its own
 TRIED = 3  # sources for each variable in a round, and lags of a source's own memory
+NEAR = 4  # times its level, within which a lag is worth the shifts
+SUPPORT = 0.05  # the level at which instruments must bear out a lag of one step
 CELLS_AT_ONCE = 2**24
 
 
@@ -23,6 +25,7 @@ class ForwardSelection:
     def __init__(self, innovations: Innovations) -> None:
         variables, progress = innovations.table.variables, current_progress()
         self.innovations = innovations
+        self._biased = innovations.without_instruments() if innovations.is_instrumented else None
         self.found: dict[int, list[Cause]] = {variable: [] for variable in variables}
         self.regressors: dict[int, list[Cause]] = {}  # those found, and the lags that earned a place beside them
         self.sources = np.zeros((len(variables), innovations.channels, innovations.line[-1] + 1), dtype=np.float32)
@@ -38,7 +41,8 @@ class ForwardSelection:
         for number in range(1, MOST_CAUSES + 1):
             progress.start(f"Screening lags, round {number}", len(active))
             levels, asked, active = self.levels(), active, []
-            for variable, causes in zip(asked, candidates(self.targets[asked], self.sources, levels), strict=True):
+            near = NEAR * levels if self._biased is None else np.maximum(NEAR * levels, SUPPORT)
+            for variable, causes in zip(asked, candidates(self.targets[asked], self.sources, near), strict=True):
                 if self._add_first_that_passes(variable, causes, levels):
                     active.append(variable)
                 progress.advance()
@@ -60,11 +64,11 @@ class ForwardSelection:
                 clearest.setdefault(source, lag)
         for source, lag in list(clearest.items())[:TRIED]:
             level = levels[lag - 1]
-            if not self._adds(innovations.of(variable, found), source, lag, level):
+            if not self._passes(variable, source, lag, level):
                 continue
             found.append((source, lag))
             # Where only the source's change acts, its level explains little without the lags before it.
-            if self._adds(self._refit(variable), source, lag, level):
+            if self._adds(self._refit(variable), self._earlier(source, lag), level):
                 before = [lag + own for each, own in self.regressors[source] if each == source][:TRIED]
                 found += [(source, k) for k in before if k <= innovations.longest and (source, k) not in found]
                 self._refit(variable)
@@ -88,19 +92,34 @@ class ForwardSelection:
         channels[:, rows] = values / (values.std(axis=1, keepdims=True) + 1e-12)
         return bounded(channels)
 
-    def _adds(self, fit: Innovation, source: int, lag: int, level: float) -> bool:
-        """Whether what the source adds to the regressors so far stands out among its shifts."""
-        innovations = self.innovations
+    def _passes(self, variable: int, source: int, lag: int, level: float) -> bool:
+        """Instruments are weak. So with them, a lag needs only some support if it is clear without them."""
+        innovations, found = self.innovations, self.found[variable]
+        if self._biased is None:
+            return self._adds(innovations.of(variable, found), self._earlier(source, lag), level)
+        if not self._adds(innovations.of(variable, found), self._earlier(source, lag), max(level, SUPPORT / lag)):
+            return False
+        fit = self._biased.of(variable, found)
+        values = np.nan_to_num(innovations.plain(source)[: innovations.channels, innovations.earlier(lag)])
+        values[:, fit.rows] = innovations.baseline(fit.rows).ahead(values[:, fit.rows])
+        return self._adds(fit, values, level)
+
+    def _earlier(self, source: int, lag: int) -> Floats:
+        """(channels, rows)."""
+        return self.sources[source].take(self.innovations.line - lag, axis=1)
+
+    def _adds(self, fit: Innovation, features: Floats, level: float) -> bool:
+        """Whether what (features, rows) add to the regressors so far stands out among their shifts."""
         if not fit.rows.any():
             return False
-        values = self.sources[source].take(innovations.line[fit.rows] - lag, axis=1).astype(float)
+        innovations, kept = self.innovations, as_span(np.flatnonzero(fit.rows))
+        added = np.zeros(features.shape)
+        added[:, kept] = features[:, kept]
         if len(fit.regressors):
-            slopes = solve(cholesky(fit.instruments @ fit.instruments.T), fit.regressors @ values.T)
-            values -= slopes.T @ fit.instruments
-        past = np.zeros((len(values), len(fit.rows)))
-        past[:, as_span(np.flatnonzero(fit.rows))] = values
+            slopes = solve(cholesky(fit.instruments @ fit.instruments.T), fit.regressors @ added[:, kept].T)
+            added[:, kept] -= slopes.T @ fit.instruments
         target = innovations.on_line(bounded(fit.features[:1]))
-        return shift_p_value(target, innovations.on_line(past), 2 * innovations.longest, level) < level
+        return shift_p_value(target, innovations.on_line(added), 2 * innovations.longest, level) < level
 
 
 def bounded(features: Floats) -> Floats:
@@ -111,11 +130,11 @@ def bounded(features: Floats) -> Floats:
 
 
 def candidates(targets: Floats, sources: Floats, levels: Floats) -> Iterator[list[Cause]]:
-    """For each target, the (source, lag) that come near their level as if the rows were independent, clearest first."""
+    """For each target, the (source, lag) that reach their level as if the rows were independent, clearest first."""
     from scipy.special import chdtri
 
     flat, longest, channels = sources.reshape(-1, sources.shape[-1]), len(levels), sources.shape[1]
-    straight, curved = (chdtri(freedom, np.minimum(4 * levels, 1))[:, None, None] for freedom in (1, channels))
+    straight, curved = (chdtri(freedom, np.minimum(levels, 1))[:, None, None] for freedom in (1, channels))
     size = max(CELLS_AT_ONCE // (longest * len(flat)), 1)
     present = (sources[:, 0] != 0).astype(np.float32)
     for block in (targets[start : start + size] for start in range(0, len(targets), size)):

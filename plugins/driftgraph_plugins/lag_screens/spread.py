@@ -9,7 +9,7 @@ from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.least_squares import Ridge
 from driftgraph.numerics.shift_null import shift_p_value
 from driftgraph.plugin import current_progress
-from driftgraph_plugins.lag_screens.forward import TRIED, ForwardSelection, bounded, candidates
+from driftgraph_plugins.lag_screens.forward import NEAR, TRIED, ForwardSelection, bounded, candidates
 
 LONGEST = 12  # steps
 LEADS = 6  # so many later values of a source show the volatility that it merely shares with the target
@@ -26,7 +26,8 @@ def causes_of_spread(selection: ForwardSelection) -> dict[int, list[Cause]]:
         sizes[place] = bounded(np.abs(selection.targets[[variable]]))[0]
     found = {}
     progress.start("Screening lags of the spread", len(variables))
-    for variable, size, causes in zip(variables, sizes, candidates(sizes, selection.sources, levels), strict=True):
+    near = candidates(sizes, selection.sources, NEAR * levels)
+    for variable, size, causes in zip(variables, sizes, near, strict=True):
         known = {variable, *dict(selection.found[variable])}
         clearest: dict[int, int] = {}
         for source, lag in causes:
@@ -49,8 +50,5 @@ def _foretells(size: Floats, own: Floats, source: Floats, lag: int, level: float
     left = held.residuals(size[None])
     past = np.roll(source, lag, axis=1)
     future = sum(np.roll(source, -lead, axis=1) for lead in range(1, LEADS + 1)) / LEADS
-    contrast = held.residuals(past * present) - future * present
-    return all(
-        shift_p_value(left, features, 2 * LONGEST, level) < level
-        for features in (held.residuals(past * present), contrast)
-    )
+    added = held.residuals(past * present)
+    return all(shift_p_value(left, each, 2 * LONGEST, level) < level for each in (added, added - future * present))
