@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from statsmodels.stats.multitest import multipletests
 
-from driftgraph.numerics import shift_null
 from driftgraph.numerics.arrays import standardise
 from driftgraph.numerics.false_discoveries import level_for
-from driftgraph.numerics.shift_null import shift_p_value
+from driftgraph.numerics.shift_null import shift_p_value, shifted_statistics
 
 KINDS = {
     "memory": lambda e: lfilter([1], [1, -0.9], e),
@@ -26,13 +25,9 @@ def test_unrelated_series_are_rarely_rejected(kind):
 @given(st.integers(0, 1000))
 def test_the_transform_gives_the_statistic_at_each_shift(seed):
     a, b = np.random.default_rng(seed).normal(size=(2, 1, 64))
-    seen = []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shift_null, "_tails", lambda *given: seen.extend(given) or np.ones(2))
-        shift_p_value(a, b, 5)
     squares = np.array([(a[0] @ np.roll(b[0], shift)) ** 2 for shift in range(64)])
     scaled = squares / squares[6:-5].mean()
-    assert [seen[0][0], *seen[1][0]] == pytest.approx([scaled[0], *scaled[6:-5]], abs=1e-3)
+    assert shifted_statistics(a, b, 5)[0] == pytest.approx([scaled[0], *scaled[6:-5]], abs=1e-3)
 
 
 @given(st.lists(st.floats(0, 1).map(lambda p: p**4), min_size=1, max_size=30))

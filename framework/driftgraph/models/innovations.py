@@ -191,7 +191,7 @@ class Innovations:
         if not self.longest or (rows := ~np.isnan(own[0, :-1])).sum() < FEWEST_ROWS:
             return Memory(is_clear=False)
         if (baseline := self.baseline(rows)).is_short:
-            return Memory(is_clear=True)
+            return Memory(is_clear=True, persistence=self._persistence_within_units(own[0]))
         centred = np.zeros((len(own), len(rows)))
         centred[:, rows] = baseline.ahead(own[:, :-1][:, rows])
         placed, count = self.on_line(centred), self._longest_own
@@ -202,6 +202,17 @@ class Innovations:
         lags = np.r_[1 : count + 1, np.full(len(own) - 1, count)]
         needed = (variances + 1e-9) * chdtri(1, self.levels(lags) / len(self.table.variables))
         return Memory(bool(np.any(sums**2 > needed)), float(sums[0] / (now @ now + 1e-9)))
+
+    def _persistence_within_units(self, values: Floats) -> float:
+        """With Nickell's (1981) first-order correction. Instruments say nothing of a series that wanders freely."""
+        pairs = np.array([values[:-1], values[self.earlier(1)]])
+        rows = ~np.isnan(pairs.sum(axis=0))
+        if rows.sum() < FEWEST_ROWS:
+            return 0.0
+        baseline = self.baseline(rows)
+        now, before = baseline.within_blocks(baseline.residualize(pairs[:, rows]))
+        bias = baseline.block_count / len(now)
+        return float((now @ before / (before @ before + 1e-9) + bias) / max(1 - bias, 0.5))
 
 
 def furthest_lag(table: Table) -> int:

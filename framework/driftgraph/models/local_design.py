@@ -27,6 +27,7 @@ class LocalDesign(ContextDesign):
         block = self._unit if self.is_short else self._unit * (period.max(initial=0) + 1) + period
         is_sloped = context and context.has_time and not self.is_short
         self._blocks = Groups(block, context.clock[context.stamp[rows]] if context and is_sloped else None)
+        self.block_count = len(self._blocks)
         has_seasons = seasons is not None and len(rows) > 3 * len(seasons)
         features = seasons[:, rows].astype(float) if seasons is not None and has_seasons else None
         super().__init__([Groups(period) if self.is_short else self._blocks], features)
@@ -47,7 +48,7 @@ class LocalDesign(ContextDesign):
         features = self.residualize(features)
         if not self.is_short:
             return features
-        within = np.sum(self.within_blocks(features) ** 2, axis=1) / max(len(self._unit) - len(self._blocks), 1)
+        within = np.sum(self.within_blocks(features) ** 2, axis=1) / max(len(self._unit) - self.block_count, 1)
         between = np.mean(features * features, axis=1) - within
         prior_rows = (within + 1e-12) / np.maximum(between, 1e-12)
         earlier, count = sums_before(features, self._unit)

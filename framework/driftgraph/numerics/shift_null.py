@@ -24,14 +24,13 @@ def shift_p_value(a: Floats, b: Floats, nearest: int, level: float = 1.0) -> flo
     return a lower bound.
     """
     a, b = a.astype(np.float32, copy=False), b.astype(np.float32, copy=False)
-    looks = 1 if len(a) == len(b) == 1 else 2
     # A shift does not see a variance that the two share. The products of the rows do, so each null must reject.
     by_rows = _row_tails(a, b)
-    if (bound := looks * float(by_rows.min())) > level:
+    if (bound := 2 * float(by_rows.min())) > level:
         return min(bound, 1.0)
     statistics = shifted_statistics(a, b, nearest)
     by_shifts = _tails(statistics[:, 0] / _rhythm(a[0], b[0]), statistics[:, 1:])
-    return min(looks * float(np.maximum(by_shifts, by_rows).min()), 1.0)
+    return min(2 * float(np.maximum(by_shifts, by_rows).min()), 1.0)
 
 
 def shifted_statistics(a: Floats, b: Floats, nearest: int) -> Floats:

@@ -22,7 +22,7 @@ class InnovationOptions(Options):
 
 
 class InnovationScreen(LagScreen):
-    """Nominates a lag where what is new in the cause foretells what is new in the effect, as no far shift of it does."""
+    """Nominates a lag where what is new in the cause foretells what is new in the effect, as no far shift does."""
 
     name = "innovations"
     Options = InnovationOptions

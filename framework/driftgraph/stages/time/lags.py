@@ -46,8 +46,8 @@ def checked_nominees(screen: LagScreen, longest: int, test: Capabilities) -> Nom
                     f"The lag screen {screen.name!r} nominated {(source, lag)} for {variable}. The variables are 0 to "
                     f"{len(variables) - 1}, and the lags 1 to {longest}."
                 )
-    causes = {int(v): [(int(source), int(lag)) for source, lag in own] for v, own in nominees.causes.items()}
-    return nominees._replace(causes=causes)
+    plain = {int(v): [(int(source), int(lag)) for source, lag in own] for v, own in nominees.causes.items()}
+    return nominees._replace(causes=plain)
 
 
 def _chosen_screen(table: Table, settings: Settings) -> LagScreen:
@@ -75,5 +75,3 @@ def with_lagged_nodes(table: Table, causes: Causes) -> Table:
         for v in table.variables
     }
     return longer.with_structure(past={variable: nodes for variable, nodes in past.items() if nodes})
-
-

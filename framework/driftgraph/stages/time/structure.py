@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from driftgraph.data import Context, Node, Table
 from driftgraph.data.calendar import DAY
 from driftgraph.data.seasons import Seasons
-from driftgraph.errors import DataError, SpecError, listing
-from driftgraph.models import Models
+from driftgraph.errors import SpecError
 from driftgraph.models.innovations import series_values
 from driftgraph.numerics.arrays import clipped_and_standardised, orthonormal, project_out, standardise
 from driftgraph.numerics.groups import within_domains
