@@ -18,7 +18,7 @@ from driftgraph.numerics.arrays import Floats
 
 ALPHA = 0.05
 MOST_VARIANTS = 40  # for paired tests, whose number grows with the square
-MOST_EXACT = 100  # pairs. Beyond, the normal approximation is as good
+MOST_EXACT = 50  # pairs. Beyond, the normal approximation is as good
 DIGITS = 12  # to which two scores must agree to tie
 EVERY_DATASET = "all data sets"
 RANK_COLUMNS = ["metric", "datasets", "variant", "mean_rank", "variants", "blocks"]
@@ -101,11 +101,11 @@ def signed_rank_test(differences: Floats) -> tuple[float, int]:
     lesser, sign = min(doubled[moved > 0].sum(), doubled[moved < 0].sum()), int(np.sign(doubled @ np.sign(moved)))
     if len(moved) > MOST_EXACT:
         return float(2 * ndtr((2 * lesser - doubled.sum()) / np.linalg.norm(doubled))), sign
-    chances = np.zeros(doubled.sum() + 1)  # of each sum of the positive ranks, where signs are tosses of a coin
-    chances[0] = 1
-    for rank in doubled:
-        chances = (chances + np.roll(chances, rank)) / 2
-    return min(2 * float(chances[: lesser + 1].sum()), 1.0), sign
+    ways = np.zeros(lesser + 1)  # in which the signs give each sum of the positive ranks
+    ways[0] = 1
+    for rank in doubled.tolist():
+        ways[rank:] = ways[rank:] + ways[:-rank]
+    return min(2 * float(ways.sum()) / 2 ** len(moved), 1.0), sign
 
 
 def holm(p_values: Floats) -> Floats:

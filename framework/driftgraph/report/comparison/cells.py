@@ -44,7 +44,7 @@ class Cell(NamedTuple):
 def cells_of(outcome: ComparisonTables) -> dict[Key, Cell]:
     summary, measures = outcome.summary, outcome.outline.measures
     planned = outcome.runs.groupby(["dataset", "variant"]).size().to_dict()
-    sizes = summary["mean"].abs().groupby([summary["dataset"], summary["metric"]]).transform("max")
+    sizes = summary["mean"].abs().groupby(summary["metric"]).transform("max")
     by_cell = outcome.runs.groupby(["dataset", "variant"])[list(summary["metric"].unique())]
     deviations = (by_cell.sem() if outcome.outline.kind == "study" else by_cell.std()).to_dict()
     cells = {}
@@ -91,7 +91,7 @@ def counts(outcome: ComparisonTables) -> str:
 
 
 def _cell(row: Any, measure: Measure, size: float, planned: int, deviation: float) -> Cell:
-    """`size` is that of the largest mean beside it, with which it shares its digits."""
+    """`size` is that of the metric's largest mean, with which it shares its digits."""
     form = ".3g" if measure.scale == "cost" else ".0f" if size > 1000 else ".1f" if size > 10 else ".3f"
     if measure.scale == "number" and 0 < size < 0.01:
         form = ".2g"

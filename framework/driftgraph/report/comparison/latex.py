@@ -17,7 +17,7 @@ from driftgraph.report.text.wording import harmless
 Spread = Literal["deviation", "interval"]
 
 PAGE_LINES = 50
-ROW_NAME, COLUMN_NAME = 18, 9  # characters, after which they wrap
+COLUMN_NAME = 9  # characters, after which it wraps
 BEATEN, INVALID = "*", "!"
 ARROWS = {True: r"~$\uparrow$", False: r"~$\downarrow$", None: ""}
 ESCAPES = str.maketrans(
@@ -32,9 +32,14 @@ class Layout(NamedTuple):
     font: str
     characters: int  # that fit across a page of an article
     beside: bool  # whether a mean's spread stands beside it, or under it
+    row_name: int  # characters, after which it wraps
 
 
-LAYOUTS = Layout("footnotesize", 78, True), Layout("footnotesize", 78, False), Layout("scriptsize", 85, False)
+LAYOUTS = (
+    Layout("footnotesize", 78, True, 28),
+    Layout("footnotesize", 78, False, 18),
+    Layout("scriptsize", 85, False, 18),
+)
 
 
 class Entry(NamedTuple):
@@ -45,7 +50,7 @@ class Entry(NamedTuple):
 
 class Row(NamedTuple):
     group: str  # in LaTeX
-    name: list[str]  # its lines, as plain text
+    name: str
     entries: dict[str, Entry]  # by variant
 
 
@@ -60,7 +65,7 @@ def comparison_latex(
     tables: list[str] = []
     for shown in parts:
         filled = [row._replace(entries={v: row.entries[v] for v in shown if v in row.entries}) for row in rows]
-        for page in _pages([row for row in filled if row.entries], layout.beside):
+        for page in _pages([row for row in filled if row.entries], layout):
             about = "Continued." if tables else escaped(caption or _subject(outcome))
             own = f"{label}-{len(tables) + 1}" if tables else label
             tables.append(_table(page, shown, f"{about} {_legend(outcome, page, spread)}", own, spread, layout))
@@ -102,13 +107,13 @@ def _rows(outcome: ComparisonTables, metrics: Sequence[str]) -> Iterator[Row]:
             found = {v: cells.get((dataset, v, metric)) or lost.get((dataset, v)) for v in outline.variants}
             if any(cell and cell.runs for cell in found.values()):
                 own = {variant: cell for variant, cell in found.items() if cell}
-                yield Row(group, _lines(dataset), entries(metric, dataset, own, measure.higher_is_better))
+                yield Row(group, dataset, entries(metric, dataset, own, measure.higher_is_better))
         contests = ranks[(ranks["metric"] == metric) & ~ranks["datasets"].isin(list(outline.datasets))]
         for datasets, part in contests.groupby("datasets", sort=False):
             own = {row.variant: Cell.plain(row.mean_rank, ".1f") for row in part.itertuples()}
             is_plain = datasets == EVERY_DATASET or contests["datasets"].nunique() == 1
             name = "Mean rank" if is_plain else f"Mean rank on {datasets}"
-            yield Row(group, _lines(name), entries(metric, str(datasets), own, higher=False))
+            yield Row(group, name, entries(metric, str(datasets), own, higher=False))
 
 
 def _fitted(variants: list[str], rows: list[Row], spread: Spread) -> tuple[Layout, list[list[str]]]:
@@ -122,9 +127,9 @@ def _fitted(variants: list[str], rows: list[Row], spread: Spread) -> tuple[Layou
         return 1 + max(len("failed"), *map(sum if beside else max, pairs), *map(len, _lines(variant, COLUMN_NAME)))
 
     def fits(shown: list[str], layout: Layout) -> bool:
+        names = max((len(line) for row in rows for line in _lines(row.name, layout.row_name)), default=0)
         return names + sum(width(variant, layout.beside) for variant in shown) <= layout.characters
 
-    names = max((len(line) for row in rows for line in row.name), default=0)
     for layout in LAYOUTS:
         if fits(variants, layout):
             return layout, [variants]
@@ -135,12 +140,14 @@ def _fitted(variants: list[str], rows: list[Row], spread: Spread) -> tuple[Layou
     return layout, parts
 
 
-def _pages(rows: list[Row], beside: bool) -> Iterator[list[Row]]:
+def _pages(rows: list[Row], layout: Layout) -> Iterator[list[Row]]:
     page, used = list[Row](), 0
     for row in rows:
         cells = [entry.cell for entry in row.entries.values()]
-        numbers = 1 + (not beside and any(c.deviation for c in cells)) + any(0 < c.runs < c.planned for c in cells)
-        lines = max(len(row.name), numbers) + 2 * (not page or page[-1].group != row.group)
+        numbers = (
+            1 + (not layout.beside and any(c.deviation for c in cells)) + any(0 < c.runs < c.planned for c in cells)
+        )
+        lines = max(len(_lines(row.name, layout.row_name)), numbers) + 2 * (not page or page[-1].group != row.group)
         if page and used + lines > PAGE_LINES:
             yield page
             page, used = [], 0
@@ -156,13 +163,13 @@ def _table(rows: list[Row], variants: list[str], caption: str, label: str, sprea
         lines += [r"\midrule", rf"\multicolumn{{{len(variants) + 1}}}{{l}}{{{group}}} \\"]
         for row in own:
             numbers = (_number(row.entries.get(variant), spread, layout.beside) for variant in variants)
-            lines.append(" & ".join([_name(row.name, "l", "t"), *numbers]) + r" \\")
+            lines.append(" & ".join([_name(_lines(row.name, layout.row_name), "l", "t"), *numbers]) + r" \\")
     return "\n".join(
         [
             r"\begin{table}[tbp]",
             rf"\centering\{layout.font}\setlength{{\tabcolsep}}{{2.5pt}}",
             rf"\caption{{{caption}}}",
-            rf"\label{{{label}}}",
+            rf"\label{{{label}}}\smallskip",
             rf"\begin{{tabular}}{{l{'c' * len(variants)}}}",
             r"\toprule",
             *lines,
@@ -217,7 +224,7 @@ def _minus(number: str) -> str:
     return number.replace("-", "$-$")
 
 
-def _lines(text: str, width: int = ROW_NAME) -> list[str]:
+def _lines(text: str, width: int) -> list[str]:
     return textwrap.wrap(harmless(text), width, break_long_words=False)
 
 
