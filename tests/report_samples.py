@@ -30,7 +30,7 @@ names_lists = st.lists(
 
 def edge(source, target, directed=True, **fields):
     found = {"p_value": 1e-5, "strength": 0.4, "rows": 120}
-    rule = {"oriented_by": "knowledge", "confidence": 1.0} if directed else {}
+    rule = {"oriented_by": "meek", "confidence": 1.0} if directed else {}
     return {"source": source, "target": target, "directed": directed, **found, **rule, **fields}
 
 

@@ -1,14 +1,16 @@
-"""report.html in headless Chromium."""
+"""report.html in headless Chromium and Firefox."""
 
-import shutil
+import itertools
+import pathlib
 
 import pytest
 
+import driftgraph
 import report_samples as samples
+from browsing import PHONE, tap
+from driftgraph.report.comparison.page import comparison_page
 from driftgraph.report.text.wording import TYPESET
 
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
-PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 SIDES = (("x", "width"), ("y", "height"))
 SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("svg text")]
     .filter((text) => text.getBoundingClientRect().width).map((text) => [getComputedStyle(text), text.getScreenCTM()])
@@ -17,32 +19,8 @@ CLIPPED = """[...document.querySelectorAll("article :is(td, th, svg, pre)")].fil
     .filter((part) => part.getBoundingClientRect().right > document.documentElement.clientWidth + 1).length"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--disable-component-update"])
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a result's report. Afterwards: it loaded nothing else, raised nothing and opened no dialog."""
-    address, pages, events = (tmp_path / "report.html").as_uri(), [], []
-
-    def open_report(result, **device):
-        pages.append(page := browser.new_page(**device))
-        page.on("request", lambda request: events.append(request.url))
-        page.on("pageerror", lambda error: events.append(error))
-        page.on("console", lambda message: events.append(message.text))
-        page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
-        result.save(tmp_path)
-        page.goto(address)
-        return page
-
-    yield open_report
-    pages[0].close()
-    assert [event for event in events if not str(event).startswith("data:")] == [address]
+# For what a stock Firefox cannot be driven to do, and for what is only text, the same in any browser.
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
 def column(page, title):
@@ -73,7 +51,8 @@ def test_selecting_shows_the_evidence(opened):
     assert "It jumps at 2020-07-01." in evidence.inner_text()
     assert page.locator(evidence.locator("a").get_attribute("href")).count() == 1
 
-    page.locator('#variable-table tr[data-key="1"]').press("Enter")
+    page.locator('#variable-table tr[data-key="0"]').press("ArrowDown")
+    page.keyboard.press("Enter")
     page.locator('g[data-key="0"]').click(modifiers=["Shift"])
     assert "independent given rain and when" in evidence.inner_text()
 
@@ -112,6 +91,7 @@ def test_hostile_names_stay_text(opened):
     assert page.locator("g[data-key] text").all_text_contents() == samples.HOSTILE
 
 
+@chromium_only
 def test_estimates_and_triples_are_shown(opened):
     page = opened(samples.estimated())
     assert page.locator(".estimates h3").all_inner_texts() == [
@@ -123,6 +103,7 @@ def test_estimates_and_triples_are_shown(opened):
     assert page.get_by_role("cell", name="Its edge to 'age' has no direction.").is_visible()
 
 
+@chromium_only
 def test_the_page_shows_how_sure_each_edge_is_and_what_a_plugin_added(opened):
     page = opened(samples.plant())
     assert page.locator("#edge-table .mark").all_inner_texts() == list(TYPESET.values())
@@ -138,6 +119,7 @@ def test_the_page_shows_how_sure_each_edge_is_and_what_a_plugin_added(opened):
     assert page.locator("li").all_inner_texts()[:7] == leading
 
 
+@chromium_only
 def test_an_incident_shows_its_causes_and_what_did_not_change(opened):
     page = opened(samples.incident())
     assert page.locator("#cause-table tbody td:nth-child(2)").all_inner_texts() == [
@@ -154,6 +136,7 @@ def test_an_incident_shows_its_causes_and_what_did_not_change(opened):
 def test_a_large_graph_zooms_pans_and_follows_a_search(opened):
     page = opened(tree(40))
     canvas, graph = page.locator(".canvas"), page.locator(".canvas svg")
+    page.locator("#whole").click()
     width = graph.bounding_box()["width"]
     page.locator("#zoom").fill("4")
     assert graph.bounding_box()["width"] == pytest.approx(4 * width, rel=0.03)
@@ -181,8 +164,8 @@ def test_a_large_graph_zooms_pans_and_follows_a_search(opened):
 
 def test_the_keyboard_alone_reaches_every_variable_and_pair(opened):
     page, keys = opened(samples.weather()), ["PageDown"] * 6
-    while not page.evaluate("document.activeElement.matches('.canvas, #spec ~ * *')"):
-        page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")  # the link that skips to the graph
     heading = page.locator("#evidence h3").first
     assert [page.keyboard.press(key) or heading.inner_text() for key in keys] == [
         "cloud",
@@ -211,7 +194,7 @@ def test_the_keyboard_alone_reaches_every_variable_and_pair(opened):
 )
 def test_on_a_phone_text_is_legible_and_nothing_widens_the_page(opened, sample):
     page = opened(sample(), **PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate(SMALLEST_TEXT) >= 9
 
 
@@ -220,14 +203,15 @@ def test_on_a_phone_the_evidence_leaves_the_tapped_part_clear_and_closes(opened)
     row, evidence = page.locator('#variable-table tr[data-key="1"]'), page.locator("#evidence")
     assert not evidence.is_visible()
     row.evaluate("(row) => row.scrollIntoView({block: 'end'})")
-    row.locator("td").first.tap()
+    tap(row.locator("td").first)
     assert row.bounding_box()["y"] + row.bounding_box()["height"] <= evidence.bounding_box()["y"]
     page.locator("#other").select_option(label="cloud")
     assert "independent given rain and when" in evidence.inner_text()
-    page.locator("#close").tap()
+    tap(page.locator("#close"))
     assert not evidence.is_visible()
 
 
+@chromium_only
 def test_on_paper_nothing_is_clipped_folded_or_faded(opened):
     names = [f"{'temperature_' * 6}{k}{'_in_degrees' * 6}" for k in range(30)]
     edges = [
@@ -245,7 +229,7 @@ def test_on_paper_nothing_is_clipped_folded_or_faded(opened):
     )
     page.pdf()
     assert page.evaluate("window.unfolded")
-    assert not page.locator("pre").is_visible()
+    assert not page.locator("article pre").is_visible()
     page.set_viewport_size({"width": 680, "height": 960})  # A4 within its margins
     page.emulate_media(media="print")
     assert page.evaluate(CLIPPED) == 0
@@ -258,8 +242,105 @@ def test_on_paper_nothing_is_clipped_folded_or_faded(opened):
     }
 
 
+@chromium_only
 def test_automatic_dark_mode_leaves_the_page_as_it_is(opened):
     page = opened(samples.result("ab"), color_scheme="dark")
     light = page.screenshot()
     page.context.new_cdp_session(page).send("Emulation.setAutoDarkModeOverride", {"enabled": True})
     assert page.screenshot() == light
+
+
+def many_changes(count=40):
+    """A chain and a hub, so that some neighbours are drawn far apart. Every mechanism changes."""
+    names = [f"v{k:02}" for k in range(count)]
+    edges = [samples.edge(names[0], name) for name in names[1::7]] + list(map(samples.edge, names[1:], names[2:]))
+    changes = [samples.change(name, "level", 1.0, 1.0, start="2020-07-01") for name in names]
+    forces = {name: samples.force(change_points=["2020-07-01"]) for name in names}
+    return samples.result(names, edges, "time", driving_forces=forces, changes=changes)
+
+
+def test_a_search_shows_the_neighbours_and_leads_on_to_a_dated_force(opened):
+    page = opened(many_changes())
+    presses = next(
+        count
+        for count in range(1, 99)
+        if page.keyboard.press("Tab") or page.evaluate("document.activeElement.id == 'canvas'")
+    )
+    assert presses <= 15
+    page.locator("#zoom").fill("6")
+    page.locator("#search").fill("v00")
+    page.keyboard.press("Enter")
+    screen = {"x": 0, "y": 0, **page.viewport_size}
+    for name in (0, *range(1, 40, 7)):
+        box = page.locator(f'g[data-key="{name}"]').bounding_box()
+        assert inside(box, page.locator(".canvas").bounding_box())
+        assert inside(box, screen)
+    page.locator("#search").fill("v30")
+    page.keyboard.press("Enter")
+    page.locator('g[data-key="31"]').click()
+    page.get_by_text("See how its mechanism changes").click()
+    force = page.get_by_role("img", name="The driving force of v31")
+    assert inside(force.bounding_box(), screen)
+    assert {"2020-01-01", "2020-12-01"} < set(force.locator("text").all_text_contents())
+
+
+def test_on_a_phone_the_grid_keeps_its_numbers_apart_and_the_whole_graph_can_be_seen(opened):
+    sites = [f"site {k}" for k in range(9)]
+    changes = [samples.change("v0", "level", -0.00123 * k, k, domain=site) for k, site in enumerate(sites, 1)]
+    edges = tree(40).findings.edges
+    page = opened(
+        samples.result([f"v{k}" for k in range(40)], edges, "domain", changing=["v0"], changes=changes), **PHONE
+    )
+    cells = [cell.bounding_box() for cell in page.locator("#where .on-narrow text", has_text="-0.0").all()]
+    assert len(cells) == 9
+    assert all(a["y"] != b["y"] or a["x"] + a["width"] + 2 < b["x"] for a, b in itertools.pairwise(cells))
+    graph, canvas = page.locator(".canvas svg"), page.locator(".canvas")
+    assert not inside(graph.bounding_box(), canvas.bounding_box())
+    tap(page.locator("#whole"))
+    assert canvas.evaluate("(all) => all.scrollWidth <= all.clientWidth && all.scrollHeight <= all.clientHeight")
+
+
+def test_every_column_of_the_edges_fits_a_laptop_and_no_backtick_shows(opened):
+    names = ["temperature_inside", "relative_humidity", "`quoted` name"]
+    slope = {"effect": -0.000123, "effect_low": -0.000234, "effect_high": -0.0000123, "p_value": 1.2e-11}
+    edges = [samples.marked(*names[:2], "-->", 0.9, lag=lag, **slope) for lag in (0, 12)]
+    curves = [samples.banded([1, 2], source=names[0], target=names[1], at=[0, 1])]
+    stability = {"resamples": 9, "edges": [], "changing": {}, "bands": {}}
+    warnings = ["Set `types` for <b>it</b>.", "'`quoted` name' is odd."]
+    page = opened(samples.result(names, edges, "time", effect_curves=curves, stability=stability, warnings=warnings))
+    assert page.viewport_size["width"] == 1280
+    assert page.locator(".scroll:has(#edge-table)").evaluate("(box) => box.scrollWidth <= box.clientWidth")
+    assert page.locator(".warnings li").all_inner_texts() == ["Set types for <b>it</b>.", warnings[1]]
+    assert page.locator(".warnings code").all_inner_texts() == ["types"]
+
+
+@chromium_only
+def test_the_bars_of_an_estimate_have_numbers_and_a_named_legend(opened):
+    result = samples.estimated()
+    result.findings.estimates["risk"]["axis"] = {"name": "risk", "values": ["low", "high"]}
+    texts = opened(result).get_by_role("img", name="P(risk | dose").locator("text").all_text_contents()
+    assert {"60%", "40%", "20%", "80%"} <= set(texts)
+    assert sum(text.strip().startswith("dose: ") for text in texts) == 2
+
+
+@pytest.fixture(scope="module")
+def comparison():
+    return comparison_page(driftgraph.load_comparison(pathlib.Path(__file__).parents[1] / "formats/comparisons/1"))
+
+
+def test_on_a_phone_a_comparison_keeps_its_headers_in_view(opened, comparison):
+    page = opened(comparison, viewport={"width": 390, "height": 300})
+    box = page.locator(".wide").first
+    box.evaluate("(box) => box.scrollTo(9999, 9999)")
+    assert box.evaluate("(box) => box.scrollLeft > 0 && box.scrollTop > 0")
+    for header in (box.locator("thead th").last, box.locator("th[scope=row]").last):
+        middle = header.bounding_box()
+        assert inside({"x": middle["x"] + 5, "y": middle["y"] + 5, "width": 9, "height": 9}, box.bounding_box())
+    assert "`" not in page.locator("main").inner_text()
+
+
+@chromium_only
+def test_on_paper_the_charts_of_a_comparison_are_legible(opened, comparison):
+    page = opened(comparison, viewport={"width": 680, "height": 960})
+    page.emulate_media(media="print")
+    assert page.evaluate(SMALLEST_TEXT) >= 8  # pixels, which is 6 points

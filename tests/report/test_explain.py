@@ -35,7 +35,7 @@ from driftgraph.errors import OutputError, SpecError
             ("rain",),
             [
                 "Caused by cloud, wind and rain[t-1].",
-                "Acts on mud and rain 1 step later.",
+                "Acts on mud, within the same step.\n  Acts on rain, 1 step later.",
                 "jumps at 2020-07-01",
                 "85%",
             ],
@@ -57,7 +57,7 @@ def test_an_explanation_has_the_recorded_evidence(names, phrases):
         (("flow", "valve"), ["valve o-> flow", "flow does not cause valve", "is -1,230", "only if valve is the cause"]),
         (("heat", "wear"), ["heat <-> wear", "neither causes the other", "neither acts on the other 0.93"]),
         (("heat", "noise"), ["heat o-o noise", "rises in places", "can't tell the effect of heat on noise"]),
-        (("heat",), ["Likely shares a hidden cause with wear.", "heat varies 2 times as much at Nice"]),
+        (("heat",), ["May share a hidden cause with wear.", "heat varies 2 times as much at Nice"]),
         (("pressure", "site"), ["The slope of pressure on flow is 0.5 lower at Metz (95% interval 0.45 to 0.55)."]),
     ],
 )
@@ -120,7 +120,7 @@ def test_every_absent_edge_of_a_real_run_cites_a_test_that_can_be_repeated():
     for a, b in absent:
         assert f"(p = {test.p_value(a, b, sets.get((a, b), [])):.3g}" in result.explain(b, a)
     assert "rules out both directions" in result.explain("a", "f")
-    assert "kept all the same" in result.explain("d", "e")
+    assert "but the knowledge requires it" in result.explain("d", "e")
 
 
 def test_a_wrong_name_gets_a_suggestion():
@@ -140,6 +140,25 @@ def test_the_sweep_equals_counting(result, alphas):
         assert sweep.edges[alpha] == sum(edge.p_value <= alpha for edge in findings.edges)
         assert sweep.reopened[alpha] == sum(p <= alpha for p in absent)
     assert sum(map(len, sweep.lost)) == len(findings.edges) - sweep.edges.min()
+
+
+def test_the_sweep_loses_first_the_changes_that_passed_a_looser_level():
+    tests = {"weak": {"p_value": 0.017}, "strong": {"p_value": 1e-4}}
+    search = {"alpha": 0.001, "tests": 3, "untestable": 0, "largest_set": 0}
+    result = samples.result(tests, context="time", changing=list(tests), change_tests=tests, search=search)
+    assert result.alpha_sweep([0.001, 0.0005, 1e-5]).lost.tolist() == [[], ["change of weak"], ["change of strong"]]
+    assert "That is the level for edges. Changes have their own, and the weakest has p = 0.017." in str(result)
+
+
+@pytest.mark.parametrize(
+    ("hidden", "words"), [(0.5, "possible"), (0.73, "more likely than not"), (0.93, "very likely")]
+)
+def test_words_claim_no_more_than_the_odds(hidden, words):
+    edges = [samples.marked("a", "b", "<->", 0.05, hidden), samples.marked("b", "c", "o->", hidden - 0.1, 0.1001)]
+    result = samples.result("abcd", [*edges, samples.marked("d", "b", "-->", 0.6)])
+    assert f"It is {words} that neither causes the other" in result.explain("a", "b")
+    assert f"It is {words} that c does not cause b" in result.explain("b", "c")
+    assert "Caused by" not in result.explain("b")
 
 
 def test_the_sweep_names_what_is_lost():

@@ -73,7 +73,7 @@ def test_confidence_signs_and_changes_show_even_in_black_and_white():
     assert [texts[key] for key in ("0-3", "0-4", "1-2", "1-5")] == [["97%", "+"], ["62%", "\N{MINUS SIGN}"], ["±"], []]
     assert [groups[key][-3].fill == "#fff" for key in ("0-3", "0-4")] == [False, True]  # only an arrow's head is solid
     assert groups["1"][0].border > groups["0"][0].border
-    assert {"likely a hidden cause of both", "direction unknown"} < set(texts[""])
+    assert {"perhaps a hidden cause of both", "direction unknown"} < set(texts[""])
     edges = [samples.marked("a", "b", "-->", 0.99), samples.marked("b", "c", "-->", 0.8), samples.edge("c", "d")]
     drawing = graph_drawing.graph_drawing(samples.result("abcd", edges).findings)
     links = {group.key: group.shapes for group in drawing.groups}
@@ -129,6 +129,14 @@ def test_awkward_forces_are_drawn_small_and_without_a_warning(kind, force):
     assert max(map(len, drawn)) < 30_000
 
 
+def test_an_outlier_leaves_the_other_cells_their_colour():
+    strengths = [0.5, 0.8, 1.0, 400.0]
+    changes = [samples.change("a", "level", size, size, domain=f"site {size}") for size in strengths]
+    image = samples.result("a", context="domain", changing=["a"], changes=changes).plot_changes().axes[0].images[0]
+    assert image.norm(1.0) > 0.6
+    assert image.colorbar.extend == "both"
+
+
 def test_the_picture_over_time_has_dated_changes_and_smooth_drifts_on_one_scale():
     times = list(range(100))
     drift = samples.force(times, components=[(np.arange(100) > 70).cumsum().tolist()])
@@ -136,7 +144,7 @@ def test_the_picture_over_time_has_dated_changes_and_smooth_drifts_on_one_scale(
         "abc",
         context="time",
         driving_forces={"a": drift, "b": samples.force(times, change_points=[50])},
-        changes=[samples.change("b", "spread", 3.0, 2.0, start=50, end=74)],
+        changes=[samples.change(name, "spread", 3.0, 2.0, start=50, end=74) for name in "bc"],
         change_tests={"a": {"strength": 0.5}},
         busiest_period={"start": 50, "end": 72, "variables": ["a", "b"]},
     )
@@ -211,7 +219,7 @@ def test_estimates_are_plotted_in_the_users_units():
     by_dose, by_group = result.plot_estimate("risk").axes
     assert by_dose.get_xlabel() == "risk, at $g_$ = $b^$"
     assert by_dose.lines[0].get_xydata() == pytest.approx(np.array([[0, 0.6], [1, 0.6], [1, 0.1], [5, 0.1]]))
-    assert [text.get_text().strip() for text in by_group.get_legend().get_texts()] == ["_a", "$b^$"]
+    assert [text.get_text().strip() for text in by_group.get_legend().get_texts()] == ["$g_$: _a", "$g_$: $b^$"]
     assert by_dose.figure._repr_png_().startswith(b"\x89PNG")
     with pytest.raises(SpecError, match="has no direction"):
         result.plot_estimate("dose")

@@ -24,7 +24,7 @@ def test_changes_lead_as_sentences_with_each_variable_in_turn():
         "The mechanisms of pressure and heat change with site.",
     ]
     text = " ".join(str(samples.plant()).split())
-    assert "1 directed, 3 uncertain and 1 likely from a hidden cause." in text
+    assert "1 directed, 3 uncertain and 1 perhaps from a hidden cause." in text
     assert "flow -> pressure 0.97 +2.5 2.25 to 2.75" in text
     assert "(o-> is a cause, or a hidden cause of both)" in text
     assert "mine: score and note" in text
@@ -58,11 +58,12 @@ def test_a_panel_keeps_units_and_time_apart():
     ]
 
 
-def test_the_busiest_period_is_named():
-    period = {"start": "2020-06-01", "end": "2020-09-01", "variables": list("abcd")}
-    assert leading(samples.result("abcdef", context="time", changing=list("abcde"), busiest_period=period))[0] == (
-        "The busiest time was from 2020-06-01 to 2020-09-01, when 4 of the 5 changing mechanisms moved."
-    )
+def test_the_busiest_period_counts_the_mechanisms_that_the_chart_shows_moving_in_it():
+    period = {"start": "2020-06-01", "end": "2020-09-01", "variables": list("abcdef")}
+    changes = [samples.change(name, "level", 1.0, 1.0, start="2020-07-01", end="2020-12-01") for name in "abcd"]
+    changes.append(samples.change("e", "level", 1.0, 1.0, start="2020-02-01", end="2020-12-01"))
+    result = samples.result("abcdef", context="time", changing=list("abcdef"), changes=changes, busiest_period=period)
+    assert "from 2020-06-01 to 2020-09-01, when 4 of the 6 changing mechanisms moved." in str(result)
 
 
 @pytest.mark.parametrize(

@@ -16,12 +16,14 @@ from driftgraph.engine.store.files import refuse_to_overwrite, write_files
 from driftgraph.errors import SpecError
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.report.exports import saved, tables
+from driftgraph.report.text.questions import Question, experiments, questions
 from driftgraph.report.text.summary import summary
 from driftgraph.spec.loading import beside, read_document
 from driftgraph.stages.effects.total import total_effect
 
 if TYPE_CHECKING:
     from driftgraph.api.handover import Handover
+    from driftgraph.engine.pipeline import Run
     from driftgraph.findings import Findings
     from driftgraph.findings.effects import TotalEffect
     from driftgraph.findings.estimates import Distribution
@@ -36,6 +38,11 @@ class Result(Views):
 
     _discovered: FittedGraph | None = field(default=None, compare=False)  # a saved result keeps no rows
     _data_file: Path | None = field(default=None, compare=False)  # the findings hold only its name
+    _run: Run | None = field(default=None, compare=False)  # with the tests and the fits, for further knowledge
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A run's plugins need not be picklable."""
+        return vars(self) | {"_run": None}
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -67,6 +74,26 @@ class Result(Views):
 
         return explain(self.findings, a, b)
 
+    def questions(self, effect: tuple[str, str] | None = None) -> pd.DataFrame:
+        """Which of the `neighbours` come before the `variable`? The answer that settles most is first.
+
+        With `effect=(cause, outcome)`, only what that effect needs. Give the answers to `with_knowledge`.
+        """
+        return pd.DataFrame(questions(self.findings, effect), columns=list(Question._fields))
+
+    def experiments(self) -> pd.DataFrame:
+        """The variables that an experiment could act on, most helpful first, with the open edges it could inform."""
+        return pd.DataFrame(experiments(self.findings), columns=list(Question._fields))
+
+    def with_knowledge(self, knowledge: Mapping[str, Any] | str | PathLike[str]) -> Result:
+        """A new result with this knowledge added to the spec's. The search is not repeated.
+
+        For example `result.with_knowledge({"tiers": [["age"], ["*"]]})`, or the path of a knowledge file.
+        """
+        from driftgraph.api.revising import with_knowledge
+
+        return result_of(*with_knowledge(self.findings, self._run, self._data_file, knowledge), self._data_file)
+
     def effect(self, cause: str, outcome: str) -> TotalEffect:
         """The outcome's mean change for one unit of the cause, through every path; or why the data cannot tell.
 
@@ -90,7 +117,7 @@ class Result(Views):
 
     def _rows(self, advice: str) -> FittedGraph:
         if self._discovered is None:
-            raise SpecError(f"This needs the rows, which a saved result does not keep. {advice}")
+            raise SpecError(f"This needs the rows, which a saved result does not keep. Load it with `data=`. {advice}")
         return self._discovered
 
     def do(self, variable: str, parents: Mapping[str, Any] | None = None) -> Distribution:
@@ -127,12 +154,25 @@ class Result(Views):
         return notebook_html(self.findings)
 
 
-def load(path: str | PathLike[str]) -> Result:
-    """Open a run's folder, or its result.json. This needs none of the run's plugins."""
+def result_of(findings: Findings, run: Run | None, file: Path | None) -> Result:
+    return Result(saved.without_folders(findings), run.discovered if run else None, file, run)
+
+
+def load(path: str | PathLike[str], data: Any = None) -> Result:
+    """Open a run's folder, or its result.json. This needs none of the run's plugins.
+
+    With the run's `data`, as `discover` takes it, the result answers new effects too. Other data are refused.
+    """
+    from driftgraph.api.revising import run_of
+
     path = Path(path).expanduser()
     path = path / RESULT_FILES[-1] if path.is_dir() else path
     findings = saved.read_findings(path)
-    return Result(findings, _data_file=_data_file_of(findings, path.with_name("spec.toml")))
+    file = _data_file_of(findings, path.with_name("spec.toml"))
+    if data is None:
+        return Result(findings, _data_file=file)
+    run = run_of(findings, data)
+    return result_of(run.findings, run, Path(data).expanduser().resolve() if isinstance(data, str | PathLike) else file)
 
 
 def _data_file_of(findings: Findings, spec: Path) -> Path | None:

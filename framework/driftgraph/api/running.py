@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from driftgraph.api.inputs import holds_values, spec_and_frame
-from driftgraph.api.result import RESULT_FILES, Result
+from driftgraph.api.result import RESULT_FILES, Result, result_of
 from driftgraph.engine import load_table
 from driftgraph.engine.executor import Executor
 from driftgraph.engine.pipeline import answer
@@ -17,7 +17,7 @@ from driftgraph.engine.store.files import check_writable, refuse_to_overwrite
 from driftgraph.errors import SpecError, within_memory
 from driftgraph.plugin import Progress, Settings
 from driftgraph.plugin.stopwatch import Stopwatch
-from driftgraph.report.exports.saved import data_file, without_folders
+from driftgraph.report.exports.saved import data_file
 from driftgraph.spec import Spec, parse, read_spec
 from driftgraph.spec.resources import Resources
 
@@ -116,9 +116,7 @@ def run_spec(
 
             findings = with_stability(table, spec, findings, folder and folder / "store", progress, executor)
     file = data_file(findings.spec)
-    result = Result(
-        without_folders(findings), run.discovered, None if file is None else Path(file).expanduser().resolve()
-    )
+    result = result_of(findings, run, None if file is None else Path(file).expanduser().resolve())
     if folder:
         result.save(folder, overwrite)
     return result

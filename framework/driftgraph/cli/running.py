@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 import sys
 from itertools import chain, count
@@ -11,8 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from driftgraph.cli.options import Cluster, Overwrite, Settings, SpecFile, Workers
-from driftgraph.errors import SpecError
+from driftgraph.cli.options import Cluster, KnowledgeFile, Overwrite, Settings, SpecFile, Workers, listed, pair_of
 
 commands = typer.Typer()
 
@@ -50,6 +48,7 @@ def discover(
     effect: Annotated[
         list[str] | None, typer.Option(metavar="CAUSE,OUTCOME", help="A total effect to estimate. Repeatable.")
     ] = None,
+    knowledge: KnowledgeFile = None,
     settings: Settings = None,
     out: Out = None,
     overwrite: Overwrite = False,
@@ -60,9 +59,9 @@ def discover(
     from driftgraph.spec.loading import fields_from_settings
 
     named: dict[str, Any] = {"context": context, "test": test, "algorithm": algorithm, "score": score, "alpha": alpha}
-    named |= {"ignore": ignore, "outcome": outcome, "columns": columns and _listed(*columns)}
-    named["seasons"] = "auto" if seasons == ["auto"] else seasons and _listed(*seasons)
-    named["effects"] = effect and [_pair(text) for text in effect]
+    named |= {"ignore": ignore, "knowledge": knowledge, "outcome": outcome, "columns": columns and listed(*columns)}
+    named["seasons"] = "auto" if seasons == ["auto"] else seasons and listed(*seasons)
+    named["effects"] = effect and [pair_of(text) for text in effect]
     named["incident"] = incident and (_typed(incident[0]) if len(incident) == 1 else list(map(_typed, incident)))
     fields = {name: value for name, value in named.items() if value is not None} | fields_from_settings(settings or ())
     fields |= {"overwrite": overwrite, "workers": workers, "cluster": cluster}
@@ -94,17 +93,6 @@ def do(
     result = load(folder)
     values = parent_values(result.estimates.get(variable, {}), settings or [])
     typer.echo(distribution_text(variable, values, result.do(variable, values)))
-
-
-def _listed(*texts: str) -> list[str]:
-    """Separated by commas, as in a CSV: a name that has one goes in double quotes."""
-    return [name for row in csv.reader(texts, skipinitialspace=True) for name in row]
-
-
-def _pair(text: str) -> list[str]:
-    if len(names := _listed(text)) != 2:
-        raise SpecError(f"--effect takes CAUSE,OUTCOME, as in price,revenue, not {text!r}.")
-    return names
 
 
 def _typed(text: str) -> int | str:

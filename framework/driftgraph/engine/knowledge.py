@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from driftgraph.data import Table
 from driftgraph.data.names import column_and_lag
 from driftgraph.errors import SpecError, listing, suggestion
 from driftgraph.graph import Knowledge
 from driftgraph.graph.knowledge import EVERY_OTHER
-from driftgraph.plugin import Pattern, Query, Study
 from driftgraph.spec import KnowledgeSpec
 from driftgraph.stages.time.lags import with_lagged_nodes
 
@@ -62,18 +59,12 @@ def knowledge_of(known: KnowledgeSpec, table: Table) -> Knowledge:
         if nodes[effect][0] == table.context_node:
             raise SpecError(f"knowledge.required: nothing can cause the context {effect!r}.")
     knowledge = Knowledge.from_names(dict(known), nodes, table.names(table.variables), table.nodes_with("factor"))
-    for cause, effect in known.required:
-        if not knowledge.allows(nodes[cause][0], nodes[effect][0]):
-            raise SpecError(f"knowledge: {cause!r} -> {effect!r} is required, but the rest of the knowledge bars it.")
+    check_required(knowledge, table.names(range(len(table.nodes))))
     return knowledge
 
 
-def denied_requirements(study: Study, pattern: Pattern) -> Iterator[str]:
-    """A warning for each required arrow whose ends test as independent, given all else that may cause its effect."""
-    table, graph = study.table, pattern.graph
-    for cause, effect in sorted(study.knowledge.required):
-        given = {*graph.parents[effect], *graph.undirected[effect], *pattern.skeleton.base} - {cause}
-        # A strict level is for claiming an edge. To deny one, the data must show next to nothing.
-        if (p_value := study.tester.answer(Query((cause,), (effect,), tuple(given))).p_value) > max(study.alpha, 0.05):
-            arrow = " -> ".join(table.names((cause, effect)))
-            yield f"The required arrow {arrow} is drawn, but the data show no such dependence (p = {p_value:.2g})."
+def check_required(knowledge: Knowledge, names: list[str]) -> None:
+    for cause, effect in sorted(knowledge.required):
+        if not knowledge.allows(cause, effect):
+            arrow = f"{names[cause]!r} -> {names[effect]!r}"
+            raise SpecError(f"knowledge: {arrow} is required, but the rest of the knowledge bars it.")

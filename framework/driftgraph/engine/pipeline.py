@@ -15,8 +15,8 @@ import numpy as np
 from pydantic_core import to_json
 
 from driftgraph.data import Table
+from driftgraph.engine.denials import unaided_by_search, with_denials
 from driftgraph.engine.executor import Executor
-from driftgraph.engine.knowledge import denied_requirements
 from driftgraph.engine.naming import by_name
 from driftgraph.engine.prepare import build_study, create, load_table
 from driftgraph.engine.store.checkpoint import keeping_tests
@@ -78,7 +78,9 @@ def answer(
                 discovery = algorithm.run(study)
             check_discovery(algorithm, study, discovery)
             refuse_undeclared_floor(study.tester, discovery.pattern.skeleton.alpha or study.alpha)
-            return conclude(study, discovery, spec)
+            unaided = unaided_by_search(study, discovery.pattern)
+            run = conclude(study, discovery, spec)
+    return run._replace(findings=with_denials(run.findings, unaided))
 
 
 def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
@@ -87,8 +89,6 @@ def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
     algorithm, done = create(spec.algorithm), found.findings
     examined = algorithm.reports_changes and study.table.context is not None
     discovery = replace(found, findings={"changes_examined": examined, **done})
-    if spec.test:
-        discovery = discovery.with_findings(*denied_requirements(study, discovery.pattern))
     wants_effects = algorithm.wants_effects or bool(spec.effects)
     stages = (
         ("changes", with_change_tests, algorithm.wants_change_test),

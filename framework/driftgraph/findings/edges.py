@@ -30,6 +30,7 @@ class Edge(Evidence):
     supplied: bool = Field(
         default_factory=lambda edge: edge.get("oriented_by") == "knowledge" and edge.get("marks") in ("-->", "o->")
     )
+    denied: str | None = None  # what the data say against an edge that was supplied
     confidence: float | None = None  # that the source acts on the target
     hidden: float | None = None  # the probability that neither end acts on the other
     score: float | None = None  # in the rule's own units

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from pydantic import model_validator
+
 from driftgraph.data import ColumnKind, ContextKind
 from driftgraph.findings.edges import Conflict, Edge, Evidence, FirstTests, MarkedTriple, Separation
 from driftgraph.findings.forces import DrivingForce, HiddenFactor
+from driftgraph.findings.migration import migrated
 from driftgraph.findings.shifts import Shifts
 from driftgraph.frozen import Frozen
 
@@ -88,3 +91,8 @@ class Findings(Shifts):
     data_hash: str
     versions: dict[str, str]
     timings: dict[str, float]  # seconds
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_this_format(cls, document: Any) -> Any:
+        return migrated(document) if isinstance(document, dict) and "format_version" in document else document

@@ -64,7 +64,7 @@ def draw_chart(axes: Axes, chart: Chart, spell: bool, placed: bool = False) -> N
         axes.yaxis.set_label_coords(FONT / _room(chart) - overhang, 0.5)
     texts = list(_draw_cells(axes, chart.cells, origin, _room(chart))) if chart.cells else []
     for series in chart.series:
-        _draw_series(axes, series, origin)
+        _draw_series(axes, series, origin, _room(chart))
     for start, end in chart.spans:
         look: dict[str, Any] = (
             {"fill": False, "color": INK} if chart.cells else {"alpha": 0.13, "color": PALETTE[1], "zorder": 0}
@@ -134,7 +134,7 @@ def _legend_columns(chart: Chart) -> int:
     return max(int((chart.width - 20) // widest), 1)
 
 
-def _draw_series(axes: Axes, series: Series, origin: float) -> None:
+def _draw_series(axes: Axes, series: Series, origin: float, room: float) -> None:
     x = origin + np.asarray(series.x, dtype=float)
     # The space keeps a label that starts with an underscore in the legend.
     look: dict[str, Any] = {"color": series.colour, "label": series.label and f" {series.label}"}
@@ -149,19 +149,23 @@ def _draw_series(axes: Axes, series: Series, origin: float) -> None:
     elif series.kind == "beams":
         axes.barh(series.y, x, 0.6, **look)
     else:
-        axes.bar(x, series.y, series.bar_width, **look)
+        bars = axes.bar(x, series.y, series.bar_width, **look)
+        if series.numbered:
+            upright = 90 * (series.bar_width * room / (np.ptp(x) + 1) < text_width("100%", FONT - 1))
+            axes.bar_label(bars, fmt="{:.0%}", size=SMALL - 0.75, color=INK, padding=2, rotation=upright)
+            axes.update_datalim([(x[0], 1.3 * np.max(series.y))])  # room for the numbers
 
 
 def _draw_cells(axes: Axes, cells: Cells, origin: float, room: float) -> Iterator[Text]:
     extent = (origin + cells.extent[0], origin + cells.extent[1], len(cells.values) - 0.5, -0.5)
-    darkest = float(np.abs(cells.values).max()) or 1
+    darkest = cells.darkest
     image = axes.imshow(
         cells.values, "RdBu_r", vmin=-darkest, vmax=darkest, aspect="auto", interpolation="none", extent=extent
     )
     inset = axes.inset_axes((1 + 8 / room, 0, 8 / room, 1))
-    axes.figure.colorbar(image, inset, ticks=ticker.MaxNLocator(4, symmetric=True)).set_label(
-        "strength", color=MUTED, size=SMALL
-    )
+    beyond = "both" if np.abs(cells.values).max() > darkest else "neither"
+    bar = axes.figure.colorbar(image, inset, ticks=ticker.MaxNLocator(4, symmetric=True), extend=beyond)
+    bar.set_label("strength", color=MUTED, size=SMALL)
     inset.tick_params(labelsize=SMALL, colors=MUTED, length=0, pad=2)
     inset.spines[:].set_visible(False)
     for row, x, text, strength in cells.texts:

@@ -44,6 +44,7 @@ class Series:
     label: str = ""
     faint: bool = False
     beside: int = 1  # how many series of bars share each place
+    numbered: bool = False  # each bar has its height above it, as a percentage
 
     @property
     def bar_width(self) -> float:
@@ -58,6 +59,7 @@ class Cells:
     values: Floats
     extent: tuple[float, float]
     texts: Sequence[tuple[int, float, str, float]] = ()  # each with its row, its x and the strength behind it
+    darkest: float = 1.0  # the strength at which the scale ends
 
 
 @dataclass(frozen=True)

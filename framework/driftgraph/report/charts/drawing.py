@@ -18,6 +18,7 @@ from driftgraph.report.page.rendering import INK
 from driftgraph.report.text.wording import harmless
 
 FONTS = "Helvetica, Arial, sans-serif"
+Anchor = Literal["start", "middle", "end"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Box(Placed):
 class Text(Placed):
     text: str
     size: float = 11.0
-    anchor: Literal["start", "middle", "end"] = "middle"
+    anchor: Anchor = "middle"
     colour: str = INK
     halo: bool = False  # a white outline, to stay legible over lines
 
@@ -71,6 +72,8 @@ class Group:
     shapes: Sequence[Shape]
     key: str = ""
     title: str = ""
+    trace: Floats | None = None  # of an edge: its line from end to end
+    source: int | None = None  # of an edge within one time step: the variable at which the trace starts
 
 
 @dataclass(frozen=True)
@@ -105,9 +108,10 @@ def _group(group: Group) -> str:
     shapes = "".join(map(_shape, group.shapes))
     if not group.key:
         return shapes
-    if isinstance(line := group.shapes[0], Path):  # a thin line is hard to click
-        shapes += _shape(Path(line.points, "transparent", width=14))
-    return f'<g data-key="{_escaped(group.key)}"><title>{_escaped(group.title)}</title>{shapes}</g>'
+    if group.trace is not None:  # a thin line is hard to click
+        shapes += _shape(Path(group.trace, "transparent", width=14))
+    source = "" if group.source is None else f' data-from="{group.source}"'
+    return f'<g data-key="{_escaped(group.key)}"{source}><title>{_escaped(group.title)}</title>{shapes}</g>'
 
 
 def _shape(shape: Shape) -> str:

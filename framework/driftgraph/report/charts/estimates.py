@@ -23,6 +23,7 @@ from driftgraph.report.page.rendering import PALETTE
 from driftgraph.report.text.wording import counted, shortened
 
 MOST_CURVES = 5
+MOST_NUMBERED_BARS = 20
 MOST_CHARTS = 4  # for one variable: its strongest parents
 RAMP = ("#313695", "#4393c3", "#8a96a3", "#f28e2b", "#b2182b")  # a parent's levels, from low to high
 
@@ -116,9 +117,8 @@ def _curves(name: str, model: HistogramEstimate, parent: int) -> Chart:
     cells = fullest[len(fullest) // 2]
     count, axes = min(len(cells), MOST_CURVES), model.parent_axes
     chosen = zip(spaced(len(cells), count), spaced(len(RAMP), count), strict=True)
-    curves = [
-        (cells[k], RAMP[shade], shortened(axes[parent].labels[cells[k].levels[parent]], 22)) for k, shade in chosen
-    ]
+    of, levels = shortened(axes[parent].name, 14), axes[parent].labels
+    curves = [(cells[k], RAMP[shade], f"{of}: {shortened(levels[cells[k].levels[parent]], 22)}") for k, shade in chosen]
     held = [
         f"{axis.name} = {axis.labels[level]}"
         for axis, level in zip(axes, cells[0].levels, strict=True)
@@ -136,8 +136,11 @@ def _histograms(title: str, model: HistogramEstimate, curves: list[tuple[Cell, s
             density = np.divide(cell.probabilities, widths, out=np.zeros_like(widths), where=widths > 0)
             series.append(Series("line", borders.repeat(2)[1:-1], density.repeat(2), (), colour, label))
         else:
+            fit = len(cell.probabilities) * len(curves) <= MOST_NUMBERED_BARS
             places = np.arange(len(cell.probabilities)) + 0.75 * (index - (len(curves) - 1) / 2) / len(curves)
-            series.append(Series("bars", places, cell.probabilities, (), colour, label, beside=len(curves)))
+            series.append(
+                Series("bars", places, cell.probabilities, (), colour, label, beside=len(curves), numbered=fit)
+            )
     names = () if len(borders) else [shortened(label, 14) for label in model.axis.labels]
     y = Axis("density" if len(borders) else "probability", from_zero=True)
     return Chart(title, Axis(caption, names=names), y, series)

@@ -33,6 +33,7 @@ MOST_LONE_VARIABLES = 200
 MOST_ANNOTATED = 20  # with more edges, percentages and plus signs would hide the graph
 MARGIN = 22
 KEY_WIDTH, KEY_HEIGHT = 36, 18  # of a legend's symbols
+KEY_LINE = np.array([(4, KEY_HEIGHT / 2), (KEY_WIDTH - 1, KEY_HEIGHT / 2)])
 
 Entry = tuple[list[Shape], str]  # of a legend: a symbol, and what it means
 
@@ -71,16 +72,15 @@ def graph_drawing(findings: Findings, spell: Callable[[str], str] = str, with_le
         else:
             curve = curves[source, target, style]
         thickness = font / 14 * (1 + 2.2 * min(members[0].strength or 0, 1))
-        confidence = max(filter(None, map(calibrated, members)), default=None)
-        sure = (
-            [percent(min(rounded_down(confidence), 0.99))]
-            if confidence and annotated and _has_percentage(members[0])
-            else []
-        )
-        lags = ", ".join(str(lag) for lag in sorted(edge.lag for edge in members) if lag)
-        lines = [*sure, f"t-{lags}"] if lags else sure
+        confidence = None if style.supplied else max(filter(None, map(calibrated, members)), default=None)
+        lines = ["data deny"] if style.denied else []
+        if confidence and annotated and _has_percentage(members[0]):
+            lines.append(percent(min(rounded_down(confidence), 0.99)))
+        if lags := sorted(edge.lag for edge in members if edge.lag):
+            lines.append(f"t-{', '.join(map(str, lags))}")
         shapes = link(curve, style, thickness, confidence, lines, _sign(members, annotated), font - 3)
-        groups.append(Group(shapes, key_of(number[source], number[target]), "; ".join(map(edge_name, members))))
+        key, title = key_of(number[source], number[target]), "; ".join(map(edge_name, members))
+        groups.append(Group(shapes, key, title, curve, None if style.lagged else number[source]))
     for name, text, (x, y), size in zip(shown, texts, centres, sizes, strict=True):
         shapes = [_node(x, y, size, name in findings.changing), Text(x, y, text, font)]
         groups.append(Group(shapes, key_of(number[name]), name))
@@ -101,15 +101,16 @@ def legend(findings: Findings) -> list[Entry]:
     edges, middle = strongest_first(findings.edges)[:MOST_EDGES], (KEY_WIDTH / 2, KEY_HEIGHT / 2)
     links, annotated = _links(findings, edges), len(edges) <= MOST_ANNOTATED
     styles = {style for *_, style in links}
-    line = np.array([(1, middle[1]), (KEY_WIDTH - 1, middle[1])])
     entries: list[Entry] = []
     if findings.changing:
         caption = f"mechanism changes with {shortened(context_name(findings), 24)}"
         entries.append(([_node(*middle, np.array([26, 13]), changing=True)], caption))
-    used = {style.marks for style in styles if not style.doubted}
-    entries += [(link(line, Style(marks), 1.5), caption) for marks, caption in KINDS.items() if marks in used]
+    used = {style.marks for style in styles if not (style.doubted or style.supplied)}
+    entries += [(link(KEY_LINE, Style(marks), 1.5), caption) for marks, caption in KINDS.items() if marks in used]
+    for denied in sorted({style.denied for style in styles if style.supplied}):
+        entries.append(supplied_entry(denied))
     if any(style.doubted for style in styles):
-        entries.append((link(line, Style("---", doubted=True), 1.5), "the evidence on its direction conflicts"))
+        entries.append((link(KEY_LINE, Style("---", doubted=True), 1.5), "the evidence on its direction conflicts"))
     if any(style.lagged for style in styles):
         entries.append(([Text(*middle, "t-1", colour=PALETTE[0])], "from so many time steps earlier"))
     signs = {_sign(members, annotated) for members in links.values()}
@@ -117,6 +118,11 @@ def legend(findings: Findings) -> list[Entry]:
     if annotated and any(calibrated(edge) and _has_percentage(edge) for edge in edges):
         entries.append(([Text(*middle, "90%", colour=MUTED)], "probability that it is a cause"))
     return entries
+
+
+def supplied_entry(denied: bool = False) -> Entry:
+    caption = "supplied, against the data" if denied else "supplied as knowledge"
+    return link(KEY_LINE, Style("-->", supplied=True, denied=denied), 1.5), caption
 
 
 def _links(findings: Findings, edges: Sequence[Edge]) -> dict[tuple[str, str, Style], list[Edge]]:
@@ -127,13 +133,14 @@ def _links(findings: Findings, edges: Sequence[Edge]) -> dict[tuple[str, str, St
     links = defaultdict(list)
     for edge in edges:
         in_doubt = edge.marks == "---" and not edge.lag and frozenset((edge.source, edge.target)) in doubted
-        links[edge.source, edge.target, Style(edge.marks, edge.lag > 0, in_doubt)].append(edge)
+        style = Style(edge.marks, edge.lag > 0, in_doubt, edge.supplied, edge.denied is not None)
+        links[edge.source, edge.target, style].append(edge)
     return links
 
 
 def _has_percentage(edge: Edge) -> bool:
     """Only where the marks show which way it is meant."""
-    return edge.marks in ("-->", "o->") and edge.source != edge.target
+    return edge.marks in ("-->", "o->") and edge.source != edge.target and not edge.supplied
 
 
 def _sign(members: list[Edge], annotated: bool) -> str:

@@ -1,4 +1,4 @@
-"""How an edge is drawn. Only an arrow is solid and dark, so that a guess never looks like a finding."""
+"""How an edge is drawn. Only an arrow that was found is solid and dark, so that nothing else looks like a finding."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from driftgraph.numerics.arrays import Floats
 from driftgraph.report.charts.drawing import Box, Path, Shape, Text, text_width
-from driftgraph.report.page.rendering import INK, MUTED, PALETTE
+from driftgraph.report.page.rendering import DENIED, INK, MUTED, PALETTE, SUPPLIED
 
 SIGNS = {
     1: ("+", "rise together"),
@@ -23,9 +23,13 @@ class Style(NamedTuple):
     marks: str
     lagged: bool = False
     doubted: bool = False  # a line in a conflict or an ambiguous triple
+    supplied: bool = False  # by the user's knowledge
+    denied: bool = False  # and the data speak against it
 
     @property
     def colour(self) -> str:
+        if self.supplied:
+            return DENIED if self.denied else SUPPLIED
         if self.doubted or self.marks == "<->":
             return "#b5367e" if self.doubted else PALETTE[6]
         if self.marks == "-->":
@@ -53,11 +57,15 @@ def link(
     texts: list[Shape] = []
     length = np.hypot(*np.diff(curve, axis=0).T).sum()
     x, y = _beside(curve, 0.5, 1, max((text_width(line, font) for line in lines), default=0) / 2 + 3, 0.75 * font)
+    colour = style.colour if style.supplied else PALETTE[0] if style.lagged else MUTED
     for row, line in enumerate(lines):  # upwards
-        texts.append(Text(x, y - row * (font + 1), line, font, colour=PALETTE[0] if style.lagged else MUTED, halo=True))
+        texts.append(Text(x, y - row * (font + 1), line, font, colour=colour, halo=True))
     if sign:
         texts.append(Text(*_beside(curve, max(1 - 20 / length, 0.5), -1, 9, 9), sign, font + 3, colour=INK, halo=True))
     ends: list[Shape] = []
+    if style.supplied and solid:  # so that it differs by more than its colour
+        x, y = curve[0] + 0.7 * CIRCLE * (curve[1] - curve[0]) / (np.hypot(*(curve[1] - curve[0])) or 1)
+        ends.append(Box(x, y, CIRCLE, CIRCLE, style.colour))
     for mark in (style.marks[0], style.marks[2]):
         curve = curve[::-1]  # so that the end in question is last
         if mark != "-":

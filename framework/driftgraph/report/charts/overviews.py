@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,15 @@ from driftgraph.report.charts.chart import NARROW, WIDE, Axis, Cells, Chart, Ser
 from driftgraph.report.charts.drawing import text_width
 from driftgraph.report.charts.forces import over_time
 from driftgraph.report.page.rendering import INK
-from driftgraph.report.text.shifts import strongest_changes
+from driftgraph.report.text.shifts import busiest_period, strongest_changes
 from driftgraph.report.text.wording import amount, labels, most_changing_first
 
 MOST_NAMED_ROWS = 80  # past this, the rows of the picture over time get thinner and only some have a name
 MOST_TALL_ROWS = 12  # up to this, they have room for text
 COLUMNS = 240  # of that picture
 MOST_MECHANISMS, MOST_DOMAINS = 20, 12  # of the grid of domains
+OUTLYING = 4  # times the median strength
+GAP = 6  # pixels between the texts of two cells
 BESIDE = 80  # pixels for the colour bar and the gaps
 
 
@@ -30,9 +33,15 @@ class Cell(NamedTuple):
     text: str
 
 
+NOTHING = Cell(0, "")
+
+
 def overview_charts(findings: Findings, width: float = WIDE) -> dict[str, Chart]:
-    """By name: `when` over time, and `where` across domains. A panel may have both."""
-    charts = {"when": when_chart(findings, width), "where": where_chart(findings, width)}
+    """By name: `when` over time, and `where` across domains, with `where-2` if it is cut. A panel may have both."""
+    charts = {"when": when_chart(findings, width)}
+    charts |= {
+        f"where-{part + 1}" if part else "where": each for part, each in enumerate(where_charts(findings, width))
+    }
     return {name: chart for name, chart in charts.items() if chart}
 
 
@@ -45,7 +54,7 @@ def when_chart(findings: Findings, width: float = WIDE) -> Chart | None:
     contexts += [force.context for force in forces.values()]
     if not (times := next((context for context in contexts if over_time(findings, context)), None)):
         return None
-    first, last, period = min(times), max(times), findings.busiest_period
+    first, last, period = min(times), max(times), busiest_period(findings)
     dated = [c for c in strongest_changes(findings) if c.domain is None and c.variable in names]
     stretches = [(first if c.start is None else c.start, last if c.end is None else c.end) for c in dated]
     jumps = [(names.index(name), time) for name, force in forces.items() for time in force.change_points]
@@ -61,7 +70,7 @@ def when_chart(findings: Findings, width: float = WIDE) -> Chart | None:
     for change, (start, end) in zip(dated, stretches, strict=True):
         row, (left, right) = names.index(change.variable), np.searchsorted(columns, (place[start], place[end]))
         cells, text = values[row, left : right + 1], _in_brief(change)
-        if len(names) <= MOST_TALL_ROWS and not cells.any() and text_width(text, 11) < room * len(cells):
+        if len(names) <= MOST_TALL_ROWS and not cells.any() and text_width(text, 11) + GAP < room * len(cells):
             texts.append((row, (place[start] + place[end]) / 2, text, _signed(change)))
         cells[cells == 0] = _signed(change)  # a stronger one keeps its place
     for name, force in forces.items():
@@ -78,12 +87,17 @@ def when_chart(findings: Findings, width: float = WIDE) -> Chart | None:
         width=width,
         height=max((24 if tall else 13) * min(len(names), MOST_NAMED_ROWS), 64),
         spans=[(place[period.start], place[period.end])] if period else [],
-        cells=Cells(values, extent, texts),
+        cells=Cells(
+            values,
+            extent,
+            texts,
+            _darkest(np.array([change.strength for change in dated] or np.abs(values).max(axis=1))),
+        ),
     )
 
 
-def where_chart(findings: Findings, width: float = WIDE) -> Chart | None:
-    """Mechanisms by domain, the strongest first in both directions."""
+def where_charts(findings: Findings, width: float = WIDE) -> list[Chart]:
+    """Mechanisms by domain, the strongest first in both directions. A grid too wide for its numbers is cut in parts."""
     changes = reversed(strongest_changes(findings))  # so that each cell is left with its strongest
     found = {(c.variable, c.domain): Cell(_signed(c), _in_brief(c)) for c in changes if c.domain is not None}
     every: list[Label] = []  # in which nothing changed, too
@@ -95,30 +109,42 @@ def where_chart(findings: Findings, width: float = WIDE) -> Chart | None:
                 distances = _distances(findings, name, force).tolist()
                 found |= {(name, domain): Cell(size, "") for domain, size in zip(every, distances, strict=True)}
     if not (ranked := sorted(found, key=lambda key: -abs(found[key].strength))):
-        return None
+        return []
     names = list(dict.fromkeys(name for name, _ in ranked))
     domains = list(dict.fromkeys([*(domain for _, domain in ranked), *every]))
     whole = len(names) <= MOST_MECHANISMS and len(domains) <= MOST_DOMAINS
     names, domains = names[:MOST_MECHANISMS], domains[:MOST_DOMAINS]
-    grid = [[found.get((name, domain), Cell(0, "")) for domain in domains] for name in names]
-    row_names = labels(names, 24 if width > NARROW else 12)
+    row_names, column_names = labels(names, 24 if width > NARROW else 12), labels(domains, 18)
     beside = max(text_width(name, 11) for name in row_names) + BESIDE
-    width = min(width, max(beside + 90 * len(domains), NARROW))
-    texts = [
-        (row, column, cell.text if text_width(cell.text, 10) < (width - beside) / len(domains) else "•", cell.strength)
-        for row, cells in enumerate(grid)
-        for column, cell in enumerate(cells)
-        if cell.text
-    ]
-    return Chart(
-        "Where each mechanism differs" + (" from usual" if whole else " most"),
-        Axis(names=labels(domains, 18)),
-        Axis(names=row_names),
-        [],
-        width=width,
-        height=max(24 * len(names), 64),
-        cells=Cells(np.array([[cell.strength for cell in row] for row in grid]), (-0.5, len(domains) - 0.5), texts),
-    )
+    widest = max(text_width(cell.text, 11) for cell in found.values()) + GAP
+    parts = ceil(len(domains) / max((width - beside) // widest, 1))
+    strengths = np.array([[found.get((name, domain), NOTHING).strength for domain in domains] for name in names])
+    charts: list[Chart] = []
+    for part in np.array_split(np.arange(len(domains)), parts):
+        texts = [
+            (row, column, cell.text, cell.strength)
+            for row, name in enumerate(names)
+            for column, place in enumerate(part)
+            if (cell := found.get((name, domains[place]), NOTHING)).text
+        ]
+        title = "Where each mechanism differs" + (" from usual" if whole else " most")
+        chart = Chart(
+            "The same, in further domains" if charts else title,
+            Axis(names=[column_names[place] for place in part]),
+            Axis(names=row_names),
+            [],
+            width=min(width, max(beside + 90 * len(part), NARROW)),
+            height=max(24 * len(names), 64),
+            cells=Cells(strengths[:, part], (-0.5, len(part) - 0.5), texts, _darkest(strengths)),
+        )
+        charts.append(chart)
+    return charts
+
+
+def _darkest(strengths: Floats) -> float:
+    """Where the scale of shades ends. Outliers lie beyond it, or they would leave all the rest white."""
+    sizes = np.unique(np.abs(strengths[strengths != 0]))
+    return float(min(sizes[-1], OUTLYING * sizes[(len(sizes) - 1) // 2])) if len(sizes) else 1.0
 
 
 def _distances(findings: Findings, name: str, force: DrivingForce) -> Floats:

@@ -12,9 +12,10 @@ import pandas as pd
 
 from driftgraph.errors import SpecError
 from driftgraph.findings import Findings
+from driftgraph.findings.knowledge import NamedKnowledge
+from driftgraph.findings.separations import pair_place
 from driftgraph.numerics.arrays import Floats
 from driftgraph.report.charts.chart import Axis, Chart, Series
-from driftgraph.report.exports.tables import pair_place
 from driftgraph.report.page.rendering import PALETTE
 from driftgraph.report.text.wording import edge_name, harmless, joined
 
@@ -35,11 +36,14 @@ def alpha_sweep(findings: Findings, alphas: Iterable[float] | None = None) -> pd
             raise SpecError(
                 f"alpha: {alpha!r} is outside what the recorded tests can answer, {LOWEST_ALPHA:g} up to 1."
             )
-    tests = findings.change_tests
-    found = [(edge_name(edge), edge.p_value) for edge in findings.edges]
+    tests, knowledge = findings.change_tests, NamedKnowledge(findings)
+    found = [
+        (edge_name(edge), None if knowledge.requires(edge.source, edge.target, edge.lag) else edge.p_value)
+        for edge in findings.edges
+    ]
     found += [(f"change of {name}", tests[name].p_value if name in tests else None) for name in findings.changing]
-    # What was kept untested, or in spite of its test, stays at every level.
-    p_values = np.array([p if p is not None and p <= own else 0 for _, p in found])
+    # What is required or untested stays at every level. What passed a looser level of its own is the first to go.
+    p_values = np.array([min(p or 0, own) for _, p in found])
     absent, count = np.sort(_separating_p_values(findings)), len(findings.edges)
     rows = []
     for looser, alpha in pairwise([1.0, *sorted(set(levels), reverse=True)]):

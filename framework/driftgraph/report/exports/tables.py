@@ -25,7 +25,7 @@ EDGE_COLUMNS = {
     "source": "str", "target": "str", "directed": "bool", "lag": "int64", "strength": "float64", "p_value": "float64",
     "oriented_by": "object", "confidence": "float64", "score": "float64", "doubt": "object", "given": "object",
     "rows": "Int64", "marks": "str", "hidden": "float64", "sign": "Int64", "effect": "float64", "effect_low": "float64",
-    "effect_high": "float64",
+    "effect_high": "float64", "supplied": "bool", "denied": "object",
 }  # fmt: skip
 _OFFSET = re.compile(r"[+-]\d\d(:\d\d)+$")
 STABILITY_COLUMNS = dict.fromkeys(("recurs", "recurs_forward", "recurs_backward"), "float64")
@@ -170,9 +170,3 @@ def spreadsheet_csv(rows: Iterable[Iterable[Any]]) -> str:
 def _as_text(cell: Any) -> Any:
     risky = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(tuple("\t\r\n'")))
     return f"'{cell}" if risky else cell
-
-
-def pair_place(a: int, b: int, variables: int) -> int:
-    """Where `first_tests` has this pair of variables."""
-    low, high = sorted((a, b))
-    return low * (2 * variables - low - 1) // 2 + high - low - 1

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#555555")
+SUPPLIED, DENIED = "#007a59", "#c2410c"  # the user's own arrows. page.css has them too
 INK, MUTED, RULE = "#1f2933", "#66717e", "#dde1e6"
 
 
@@ -51,7 +52,7 @@ def environment() -> jinja2.Environment:
     def source(*names: str) -> Markup:
         return Markup("\n".join(loader.get_source(templates, name)[0] for name in names))
 
-    scripts = {"script": source("page.js"), "result_script": source("result.js")}
+    scripts = {"script": source("page.js"), "result_script": source("result.js", "graph.js", "knowledge.js")}
     # A page's policy lets these scripts run, and nothing load.
     hashes = " ".join(f"'sha256-{b64encode(sha256(each.encode()).digest()).decode()}'" for each in scripts.values())
     templates.globals.update(scripts, script_hashes=Markup(hashes))
@@ -65,7 +66,7 @@ def _prose(values: Context, sentence: str) -> Markup:
     text = wording.harmless(sentence)
     if any(name in text for name in values.get("names_with_backticks", ())):
         return escape(text)
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def inline_svg(figure: Figure, title: str = "") -> Markup:

@@ -16,8 +16,8 @@ from markupsafe import Markup
 from driftgraph.findings import Findings
 from driftgraph.findings.shifts import Course
 from driftgraph.report.charts import factors, forces, graph, incidents, sweep
-from driftgraph.report.charts.chart import NARROW, WIDE, time_axis
-from driftgraph.report.charts.drawing import Drawing, Group, to_svg
+from driftgraph.report.charts.chart import NARROW, WIDE, Chart
+from driftgraph.report.charts.drawing import Drawing, Group, Shape, to_svg
 from driftgraph.report.charts.estimates import describe_estimate, estimate_charts
 from driftgraph.report.charts.overviews import overview_charts
 from driftgraph.report.exports.saved import spec_toml
@@ -25,9 +25,11 @@ from driftgraph.report.exports.tables import edge_rows
 from driftgraph.report.page.charts import Charts
 from driftgraph.report.page.effects import curve_sparkline, curves_by_edge, effect_values
 from driftgraph.report.page.incidents import incident_values
+from driftgraph.report.page.knowledge import knowledge_values
 from driftgraph.report.page.rendering import render
-from driftgraph.report.page.sparklines import sparkline
+from driftgraph.report.page.sparklines import timeline
 from driftgraph.report.text import shifts
+from driftgraph.report.text.advice import next_step
 from driftgraph.report.text.explain import Explainer
 from driftgraph.report.text.summary import headlines, method, summary
 from driftgraph.report.text.wording import (
@@ -37,6 +39,7 @@ from driftgraph.report.text.wording import (
     context_name,
     interval,
     most_changing_first,
+    origin,
     shortened,
     source_name,
     strongest_first,
@@ -67,7 +70,13 @@ def notebook_html(findings: Findings) -> str:
     svg = Charts()
     values = _shared(findings, svg, NOTEBOOK_COURSES, NOTEBOOK_EDGES)
     overviews = svg(overview_charts(findings).values())
-    return render("result_notebook.html", **values, overviews=overviews, graph=to_svg(graph.graph_drawing(findings)))
+    return render(
+        "result_notebook.html",
+        **values,
+        overviews=overviews,
+        graph=to_svg(graph.graph_drawing(findings)),
+        next_step=next_step(findings),
+    )
 
 
 def _full_report(findings: Findings) -> str:
@@ -83,26 +92,23 @@ def _full_report(findings: Findings) -> str:
     for row in values["edges"][:MOST_ROWS]:
         if curve := curves.get((row["source"], row["target"], row["lag"])):
             row["curve"] = curve_sparkline(findings, curve)
-    narrow, drawing = overview_charts(findings, NARROW), graph.graph_drawing(findings, with_legend=False)
+    drawing = graph.graph_drawing(findings, with_legend=False)
     return render(
         "result.html",
         **values,
         **_estimates(findings, svg),
         **effect_values(findings, svg),
         **incident_values(findings),
+        **knowledge_values(findings),
+        busiest_period=shifts.busiest_period(findings),
+        your_key=_key(*graph.supplied_entry()),
         number=number,
         evidence=evidence,
         degrees={name: len(explainer.edges_at[name]) for name in names},
         graph=to_svg(drawing),
-        graph_width=round(drawing.width),
-        legend=[
-            (to_svg(Drawing(graph.KEY_WIDTH, graph.KEY_HEIGHT, [Group(symbol)], "")), caption)
-            for symbol, caption in graph.legend(findings)
-        ],
-        overviews={
-            name: (svg([chart]), svg([narrow[name]]) if chart.width > NARROW else "", chart.cells and chart.cells.texts)
-            for name, chart in overview_charts(findings, WIDE).items()
-        },
+        graph_size=(round(drawing.width), round(drawing.height)),
+        legend=[_key(*entry) for entry in graph.legend(findings)],
+        overviews=_overviews(findings, svg),
         changes=[
             (change, shifts.change_sentence(findings, change, in_full=True))
             for change in shifts.strongest_changes(findings)[:MOST_ROWS]
@@ -136,12 +142,13 @@ def _shared(findings: Findings, svg: Charts, most_courses: int, most_edges: int)
         row
         | {"from": source_name(edge), "key": graph.key_of(number[edge.source], number[edge.target])}
         | {"mark": TYPESET[edge.marks], "kind": KINDS[edge.marks], "confidence": calibrated(edge), "curve": ""}
-        | {"interval": interval(edge.effect_low, edge.effect_high)}
-        | {"rule": edge.oriented_by if edge.directed and calibrated(edge) is None else None}
+        | {"interval": interval(edge.effect_low, edge.effect_high), "origin": origin(edge)}
+        | {"rule": edge.oriented_by if edge.directed and calibrated(edge) is None and not edge.supplied else None}
         for edge, row in zip(edges, edge_rows(findings, edges), strict=True)
     ]
     return {
         "findings": findings,
+        "names_with_backticks": [name for name in number if "`" in name],
         "source": _source(findings),
         "context": context_name(findings),
         "headlines": list(headlines(findings, TYPESET)),
@@ -151,6 +158,24 @@ def _shared(findings: Findings, svg: Charts, most_courses: int, most_edges: int)
         "more_mechanisms": len(mechanisms[MOST_MECHANISMS:]),
         "edges": rows,
         "filled": {column for row in rows for column, value in row.items() if value not in (None, "")},
+    }
+
+
+def _key(symbol: list[Shape], caption: str) -> tuple[Markup, str]:
+    return to_svg(Drawing(graph.KEY_WIDTH, graph.KEY_HEIGHT, [Group(symbol)], "")), caption
+
+
+def _overviews(findings: Findings, svg: Charts) -> dict[str, tuple[Markup, Markup, bool]]:
+    """`when` and `where`: for a page, for a phone if that differs, and whether the cells have texts."""
+    wide, narrow = overview_charts(findings, WIDE), overview_charts(findings, NARROW)
+
+    def parts(charts: dict[str, Chart], kind: str) -> Markup:
+        return svg(chart for name, chart in charts.items() if name.startswith(kind))
+
+    return {
+        kind: (parts(wide, kind), parts(narrow if chart.width > NARROW else {}, kind), bool(cells.texts))
+        for kind in ("when", "where")
+        if (chart := wide.get(kind)) and (cells := chart.cells)
     }
 
 
@@ -175,7 +200,9 @@ def _sparklines(findings: Findings, names: list[str]) -> Iterator[tuple[str, lis
     for name in names if findings.context and findings.context.kind != "domain" else ():
         force, lines = findings.driving_forces.get(name), []
         if force and not force.domains:
-            lines.append(("force", sparkline(f"The driving force of {name}", force.components[0])))
+            caption = f"Driving force; {shifts.jumps_text(findings, name, 3)}".removesuffix("; ")
+            title = f"The driving force of {name}"
+            lines.append((caption, timeline(findings, title, force.context, force.components[:1], force.change_points)))
         for course in forces.ranked_courses(findings, name)[:MOST_COURSES]:
             if forces.over_time(findings, course.context):
                 lines.append(_course_sparkline(findings, name, course))
@@ -184,8 +211,8 @@ def _sparklines(findings: Findings, names: list[str]) -> Iterator[tuple[str, lis
 
 
 def _course_sparkline(findings: Findings, name: str, course: Course) -> Captioned:
-    title, times = forces.course_name(name, course), time_axis(findings, course.context)[1].tolist()
-    line = sparkline(title, course.values, (course.low, course.high), times)
+    title = forces.course_name(name, course)
+    line = timeline(findings, title, course.context, (course.values, course.low, course.high))
     return f"{title}: {interval(min(course.values), max(course.values))}", line
 
 

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from driftgraph.data.names import column_and_lag
 from driftgraph.errors import SpecError
 from driftgraph.findings import Edge, Evidence, Findings, Separation
+from driftgraph.findings.knowledge import NamedKnowledge
+from driftgraph.findings.separations import first_test
 from driftgraph.findings.shifts import Change
-from driftgraph.graph import Knowledge
 from driftgraph.report.charts.estimates import describe_estimate
-from driftgraph.report.exports.tables import edge_rows, pair_place
-from driftgraph.report.text import effects, incidents, shifts
-from driftgraph.report.text.directions import how_sure, why_marked
+from driftgraph.report.exports.tables import edge_rows
+from driftgraph.report.text import advice, effects, incidents, shifts
+from driftgraph.report.text.directions import how_sure, neighbourhood, why_marked
 from driftgraph.report.text.summary import not_examined
 from driftgraph.report.text.wording import (
     ASCII,
@@ -81,9 +82,7 @@ class Explainer:
         self.changes: dict[str, list[Change]] = defaultdict(list)
         for change in shifts.strongest_changes(findings):
             self.changes[change.variable].append(change)
-        self.knowledge = Knowledge.from_names(
-            findings.spec.get("knowledge") or {}, {name: [k] for name, k in self.number.items()}, list(self.number)
-        )
+        self.knowledge = NamedKnowledge(findings)
 
     def pair(self, a: str, b: str) -> list[Section]:
         """Each edge between the two, and why there is none where there is none."""
@@ -104,23 +103,11 @@ class Explainer:
     def variable(self, name: str) -> list[Section]:
         findings, edges = self.findings, self.edges_at[name]
         variable = findings.variables[self.number[name]]
-        groups = {
-            "Caused by": [source_name(edge) for edge in edges if edge.directed and edge.target == name],
-            "Acts on": [
-                edge.target + (f" {counted(edge.lag, 'step')} later" if edge.lag else "")
-                for edge in edges
-                if edge.directed and edge.source == name
-            ],
-            "Likely shares a hidden cause with": [
-                source_name(edge) if edge.target == name else edge.target for edge in edges if edge.marks == "<->"
-            ],
-            "Uncertain edges:": [edge_name(edge, self.signs) for edge in edges if edge.marks not in ("-->", "<->")],
-        }
         about = [
             f"A {variable.kind} variable"
             + (f", with {counted(variable.missing, 'missing cell')}." if variable.missing else ".")
         ]
-        about += [f"{title} {joined(group, 20)}." for title, group in groups.items() if group] or ["It has no edge."]
+        about += list(neighbourhood(name, edges, self.signs)) or ["It has no edge."]
         if periods := findings.seasons.get(name):
             about.append(f"It repeats {shifts.seasons_text(findings, periods)}.")
         for index, factor in enumerate(findings.hidden_factors):
@@ -160,11 +147,12 @@ class Explainer:
 
     def _edge(self, edge: Edge) -> Iterator[str]:
         findings = self.findings
-        yield from how_sure(edge)
+        yield from how_sure(edge, self.knowledge.requires(edge.source, edge.target, edge.lag))
         if effect := effects.effect_sentence(edge):
             yield effect
-        known = not self.knowledge.allows(self.number[edge.target], self.number[edge.source])
+        known = self.knowledge.orders(edge)
         yield from why_marked(findings, self.edges_at, edge, known)
+        yield from advice.edge_advice(findings, edge, known or edge.lag > 0)
         if findings.search:
             yield self._dependence(edge)
             yield from self._fewer_rows(edge, [source_name(edge), edge.target])
@@ -176,11 +164,12 @@ class Explainer:
             resamples = counted(findings.stability.resamples, "subsample")
             yield f"The edge recurred in {percent(row['recurs'])} of {resamples}{'' if edge.lag else arrows}."
 
-    def _dependence(self, test: Evidence) -> str:
+    def _dependence(self, test: Edge) -> str:
         if test.p_value is None:
             return "No test could be run on the two, so this stands without evidence."
         if test.p_value > self.alpha:
-            return f"The two test as independent {_test(test)}. It was kept all the same, as knowledge can require."
+            why = "the knowledge requires it" if test.supplied else "the search's other evidence speaks for it"
+            return f"The closest test, {_test(test)}, is above alpha = {self.alpha:.3g}, but {why}."
         return f"The two are dependent at alpha = {self.alpha:.3g}, even in the closest test on record: {_test(test)}."
 
     def _fewer_rows(self, test: Evidence | Separation, ends: list[str]) -> Iterator[str]:
@@ -200,12 +189,11 @@ class Explainer:
         yield f"That is fewer than the table's {counted(findings.rows, 'row')}: {'; and '.join(reasons)}."
 
     def _absence(self, a: str, b: str, recorded: Evidence | Separation | None) -> Iterator[str]:
-        ends = self.number[a], self.number[b]
-        if not (self.knowledge.allows(*ends) or self.knowledge.allows(*ends[::-1])):
+        if not (self.knowledge.allows(a, b) or self.knowledge.allows(b, a)):
             yield "The spec's knowledge rules out both directions."
         elif self.findings.search is None:
             yield f"The algorithm {plugin_name(self.findings, 'algorithm')} chose a graph without one."
-        elif (test := recorded or self._first_test(a, b)).p_value is None:
+        elif (test := recorded or first_test(self.findings, self.number[a], self.number[b])).p_value is None:
             yield "No test that separates them is on record."
         elif test.p_value < self.alpha - 1e-6:
             yield f"The test {_test(test)} was not enough for an edge."
@@ -218,10 +206,6 @@ class Explainer:
         for item in self.findings.stability.edges if self.findings.stability else ():
             if not item.lag and {item.source, item.target} == {a, b}:
                 yield f"An edge between them appeared in {percent(item.adjacent)} of the subsamples."
-
-    def _first_test(self, a: str, b: str) -> Evidence:
-        first, place = self.findings.first_tests, pair_place(self.number[a], self.number[b], len(self.number))
-        return Evidence(p_value=first.p_values[place] if first.p_values else None, given=first.given)
 
 
 def _test(test: Evidence | Separation) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 from driftgraph.data import Label
 from driftgraph.findings import Findings, HiddenFactor
@@ -100,6 +102,25 @@ def time_text(time: Label | None) -> str:
     return f"{time:.12g}" if isinstance(time, float) else str(time)
 
 
+def busiest_period(findings: Findings) -> Period | None:
+    """With only the mechanisms that a chart shows moving in it: a listed change begins or ends there, or a jump."""
+    if (period := findings.busiest_period) is None:
+        return None
+    forces = findings.driving_forces
+    contexts = [force.context for force in forces.values()]
+    contexts += [course.context for course in chain(*findings.courses.values()) if course.context]
+    borders = {time for context in contexts for time in (context[0], context[-1])}
+    moves = [
+        (each.variable, time) for each in findings.changes if each.domain is None for time in (each.start, each.end)
+    ]
+    moves += [(name, time) for name, force in forces.items() for time in force.change_points]
+    start: Any
+    end: Any
+    start, end = period.start, period.end  # the times of one context are of one type
+    moved = {name for name, time in moves if time is not None and time not in borders and start <= time <= end}
+    return period.model_copy(update={"variables": sorted(moved)}) if len(moved) > 1 else None
+
+
 def period_sentence(findings: Findings, period: Period) -> str:
     moved, changing = len(period.variables), len(findings.changing)
     who = f"{'all' if moved == changing else f'{moved:,} of the'} {changing:,} changing mechanisms"
@@ -127,7 +148,7 @@ def factor_name(findings: Findings, index: int) -> str:
 def factor_sentence(factor: HiddenFactor) -> str:
     most = sorted(factor.loadings, key=lambda name: -abs(factor.loadings[name]))[:3]
     return (
-        f"Something unmeasured moves many variables together, above all {joined(most)}. "
+        f"Something unmeasured seems to move many variables together, above all {joined(most)}. "
         f"It holds {percent(factor.explained)} of their variance."
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from driftgraph.findings import Edge, Findings
 from driftgraph.report.exports.tables import edge_rows
-from driftgraph.report.text import effects, incidents, shifts
+from driftgraph.report.text import advice, effects, incidents, shifts
 from driftgraph.report.text.blocks import MOST_LINES, block, table
 from driftgraph.report.text.wording import (
     ASCII,
@@ -24,6 +24,7 @@ from driftgraph.report.text.wording import (
     interval,
     joined,
     most_changing_first,
+    origin,
     p_text,
     percent,
     plugin_name,
@@ -37,6 +38,7 @@ def summary(findings: Findings) -> str:
     changes = shifts.strongest_changes(findings)
     blocks = [
         list(headlines(findings)),
+        _next_steps(findings),
         list(method(findings)),
         incidents.root_cause_table(findings),
         block(
@@ -57,6 +59,13 @@ def summary(findings: Findings) -> str:
     return "\n\n".join("\n".join(map(harmless, block)) for block in blocks if block)
 
 
+def _next_steps(findings: Findings) -> list[str]:
+    if not (step := advice.next_step(findings)):
+        return []
+    how = "Answer with `driftgraph ask FOLDER`, on the report's page, or with `result.with_knowledge`."
+    return block("Next step", [" ".join(step), how, *advice.experiment_advice(findings)])
+
+
 def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     """What was found: first what the user asked, then what changed, then the graph."""
     if findings.root_causes:
@@ -66,14 +75,16 @@ def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     for change in shifts.leading_changes(findings, LEADING_CHANGES):
         if change.variable not in blamed:
             yield shifts.change_sentence(findings, change)
-    if findings.busiest_period:
-        yield shifts.period_sentence(findings, findings.busiest_period)
+    if period := shifts.busiest_period(findings):
+        yield shifts.period_sentence(findings, period)
     if findings.context:
         yield from _changes(findings)
     if units := shifts.units_sentence(findings):
         yield units
     yield _graph(findings.edges, len(findings.variables))
-    if between := [edge for edge in findings.edges if edge.source != edge.target and edge.strength]:
+    if denied := [edge_name(edge, signs) for edge in findings.edges if edge.denied]:
+        yield f"The data speak against what you supplied for {joined(denied, 3)}."
+    if between := [edge for edge in findings.edges if edge.source != edge.target and edge.strength and not edge.denied]:
         yield f"Strongest: {joined(edge_name(edge, signs) for edge in strongest_first(between)[:3])}."
     yield from map(shifts.factor_sentence, findings.hidden_factors)
     if findings.markov_confirmed is not None:
@@ -95,11 +106,18 @@ def method(findings: Findings) -> Iterator[str]:
         untestable = f", {search.untestable:,} of them untestable" if search.untestable else ""
         tests = counted(search.tests, f"{plugin_name(findings, 'test')} test")
         yield f"The algorithm {algorithm}{variant} ran {tests} on {rows} at alpha = {search.alpha:.3g}{untestable}."
+        if (weakest := _weakest_change(findings)) > search.alpha:
+            yield f"That is the level for edges. Changes have their own, and the weakest has p = {p_text(weakest)}."
     if findings.context is None:
         yield "There is no context, so the rows were taken to come from one distribution."
     else:
         kinds = {"time": "a time", "domain": "unordered domains", "panel": "a panel: times within unordered domains"}
         yield f"The context ({name}) was read as {kinds[findings.context.kind]}."
+
+
+def _weakest_change(findings: Findings) -> float:
+    tests = [findings.change_tests[name].p_value for name in findings.changing if name in findings.change_tests]
+    return max(filter(None, [*tests, *(change.p_value for change in findings.changes)]), default=0.0)
 
 
 def not_examined(findings: Findings) -> str:
@@ -110,11 +128,12 @@ def not_examined(findings: Findings) -> str:
 def _graph(edges: list[Edge], variables: int) -> str:
     if not edges:
         return f"Found no edge among {counted(variables, 'variable')}."
-    marks = Counter(edge.marks for edge in edges)
+    marks = Counter("supplied" if edge.supplied else edge.marks for edge in edges)
     counts = {
         "directed": marks["-->"],
+        "directed by your knowledge": marks["supplied"],
         "uncertain": marks["o->"] + marks["o-o"] + marks["---"],
-        "likely from a hidden cause": marks["<->"],
+        "perhaps from a hidden cause": marks["<->"],
     }
     kinds = joined(
         f"{'all' if count == len(edges) > 1 else format(count, ',')} {kind}" for kind, count in counts.items() if count
@@ -176,12 +195,12 @@ def _edge_table(findings: Findings) -> list[str]:
     rows = [
         [
             edge_name(edge),
-            chance(calibrated(edge)),
+            "" if edge.supplied else chance(calibrated(edge)),
             amount(edge.effect, signed=True),
             interval(edge.effect_low, edge.effect_high),
             fixed(edge.strength),
             p_text(edge.p_value),
-            (edge.oriented_by or "") if edge.directed and calibrated(edge) is None else "",
+            origin(edge) or ((edge.oriented_by or "") if edge.directed and calibrated(edge) is None else ""),
             percent(row.get("recurs")),
         ]
         for edge, row in zip(shown, edge_rows(findings, shown), strict=True)

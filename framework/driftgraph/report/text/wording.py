@@ -17,10 +17,11 @@ TYPESET = {"-->": "→", "o->": "○→", "<->": "↔", "o-o": "○–○", "---
 KINDS = {  # of edge, from the surest to the least sure
     "-->": "cause and effect",
     "o->": "a cause, or a hidden cause of both",
-    "<->": "likely a hidden cause of both",
+    "<->": "perhaps a hidden cause of both",
     "o-o": "either way, or a hidden cause",
     "---": "direction unknown",
 }
+LIKELY = 0.8  # below it, words hedge
 
 # What moves a terminal's cursor, reverses the text around it, or may not stand in XML.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -93,6 +94,12 @@ def chance(probability: float | None) -> str:
     return ">0.99" if probability >= 0.995 else "<0.01" if probability < 0.01 else fixed(rounded_down(probability))
 
 
+def likelihood(probability: float) -> str:
+    """A word that claims no more than the odds, as in "it is likely that"."""
+    words = {0.99: "almost certain", 0.9: "very likely", LIKELY: "likely", 0.55: "more likely than not"}
+    return next((word for least, word in words.items() if probability >= least), "possible")
+
+
 def rounded_down(probability: float) -> float:
     """So that it never looks certain, nor as if it reached a threshold that it missed."""
     return int(100 * probability + 1e-9) / 100
@@ -101,6 +108,11 @@ def rounded_down(probability: float) -> float:
 def calibrated(edge: Edge) -> float | None:
     """The edge's confidence, if it is a probability. Such a one comes with the chance of a hidden cause."""
     return None if edge.hidden is None else edge.confidence
+
+
+def origin(edge: Edge) -> str:
+    """What stands in place of the confidence of an edge that is no finding."""
+    return "supplied, denied" if edge.denied else "supplied" if edge.supplied else ""
 
 
 def percent(share: float | None) -> str:

@@ -2,7 +2,11 @@
 
 function onActivate(element, act) {
   element.addEventListener("click", act);
-  element.addEventListener("keydown", (event) => event.key === "Enter" && act(event));
+  element.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault(); // or it would also press whatever gets the focus
+    act(event);
+  });
 }
 
 // Numbers sort as numbers, and empty cells go last either way.
@@ -21,9 +25,25 @@ function sortBy(header) {
   header.ariaSort = sign > 0 ? "ascending" : "descending";
 }
 
-for (const header of document.querySelectorAll("table.sortable thead th")) {
-  header.tabIndex = 0;
-  onActivate(header, () => sortBy(header));
+// A group is one stop for Tab, and two keys move within it. `members` gives them in their present order.
+function rove(group, members, back, forth) {
+  const stopAt = (stop) => members().forEach((member) => (member.tabIndex = member === stop ? 0 : -1));
+  stopAt(members()[0]);
+  group.addEventListener("focusin", ({ target }) => members().includes(target) && stopAt(target));
+  group.addEventListener("keydown", (event) => {
+    const shown = members().filter((member) => member.checkVisibility());
+    const step = { [back]: -1, [forth]: 1 }[event.key];
+    if (!step || !shown.includes(event.target)) return;
+    event.preventDefault();
+    shown[shown.indexOf(event.target) + step]?.focus();
+  });
+  return stopAt;
+}
+
+for (const head of document.querySelectorAll("table.sortable thead")) {
+  const headers = [...head.querySelectorAll("th")];
+  rove(head, () => headers, "ArrowLeft", "ArrowRight");
+  for (const header of headers) onActivate(header, () => sortBy(header));
 }
 
 // Paper cannot be unfolded.
