@@ -142,7 +142,8 @@ def test_a_column_of_two_digit_years_runs_on_through_the_century():
     years = np.arange(1985, 2015)
     frame, spec = load_frame(parse(Spec, {"context": "yy"}), {"yy": years % 100})
     assert (frame.yy.tolist(), spec.read.first_year) == (years.tolist(), 1985)
-    assert load_frame(parse(Spec, {"context": "year"}), {"year": range(30)})[0].year.max() == 29
+    assert load_frame(parse(Spec, {"context": "year"}), {"year": range(100)})[0].year.max() == 99
+    assert load_frame(parse(Spec, {"context": ["yr", "mo"]}), {"yr": [45, 46], "mo": [12, 1]})[0].yr.max() == 1946
 
 
 @pytest.mark.parametrize("year", [2013, 2015, 2019, 2024])

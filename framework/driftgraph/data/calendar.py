@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.arrays import Floats, Ints, run_starts
 
 DAY = 86_400  # seconds
 SLACK = 0.15  # of a step, by which a stamp may miss its place: months differ in length
@@ -71,8 +71,8 @@ def usual_step(gaps: Floats) -> float | None:
 
 
 def without_closed_times(ticks: Ints, period: int) -> Ints:
-    """Whole times counted without the phases of the period that never occur, such as weekends or nights."""
-    seen = np.unique(ticks) % period
+    """Sorted whole times, counted without the phases of the period that never occur, such as weekends or nights."""
+    seen = ticks[run_starts(ticks)] % period
     counts = np.bincount(seen, minlength=period)
     if np.median(counts[counts > 0]) < FEWEST_CHANCES:
         return ticks

@@ -24,10 +24,8 @@ class Times(NamedTuple):
         instants = pd.to_datetime(column, errors="coerce", utc=True).dt.tz_convert(None).to_numpy()
         if column.dtype.kind == "M":
             return cls(instants, (column.dt.tz_localize(None).to_numpy() - instants).astype("m8[s]"))
-        zoned = (isinstance(cell, datetime) and cell.tzinfo for cell in column)
-        codes, distinct = pd.factorize(
-            np.array([cell.utcoffset() if zone else None for cell, zone in zip(column, zoned, strict=True)], object)
-        )
+        offsets = [cell.utcoffset() if isinstance(cell, datetime) and cell.tzinfo else None for cell in column.tolist()]
+        codes, distinct = pd.factorize(np.fromiter(offsets, object))
         return cls(instants, np.array([*distinct, "NaT"], "m8[s]")[codes] if len(distinct) else None)
 
     @property
@@ -50,7 +48,8 @@ class Times(NamedTuple):
             return utc.tz_convert(timezone(distinct[0].item())).array
         for offset in distinct:
             rows = self.offsets == offset
-            objects[rows] = utc[rows].tz_convert(timezone(offset.item())).astype(object)
+            zoned = utc[rows].tz_convert(timezone(offset.item()))
+            objects[rows] = zoned.astype(object) if zoned.nanosecond.any() else zoned.to_pydatetime()  # the quicker
         return pd.array(objects, dtype=object)
 
 

@@ -151,6 +151,7 @@ def test_stored_and_declared_labels_are_never_missing_words():
         (["-1,5m/s", "2,0m/s"], [-1.5, 2]),
         (["12 \u00b5g/m\u00b3", "7 \u00b5g/m\u00b3"], [12, 7]),
         (["1.5e3 kWh", "2 kWh", "0 Wh"], [1500, 2, 0]),
+        (["120 mm Hg", "95 mm Hg"], [120, 95]),
         (["3.5 m3/h", "4 m3/h"], [3.5, 4]),
         ([f"{k}ms" for k in range(30)], range(30)),
     ],

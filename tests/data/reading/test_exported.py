@@ -148,6 +148,15 @@ def test_sas_transport(tmp_path):
     assert_frame_equal(read_frame(tmp_path / "t.xpt"), frame, atol=0)
 
 
+def test_a_sas_data_set(tmp_path):
+    write = getattr(pytest.importorskip("pyreadstat"), "write_sas7bdat", None) or pytest.skip(
+        "It is too old to write one."
+    )
+    frame = WIDE.assign(arm=["drug", "plac\u00e9bo"] * 20)
+    write(frame, str(tmp_path / "t.sas7bdat"))
+    same(read_frame(tmp_path / "t.sas7bdat"), frame)
+
+
 def test_a_matlab_vector_beside_a_matrix_is_a_column(tmp_path):
     savemat(path := tmp_path / "t.mat", {"X": VALUES[:, :2], "y": VALUES[:, 2], "rate": 2.0, "bands": np.arange(7)})
     same(read_frame(path), pd.DataFrame(VALUES, columns=["X1", "X2", "y"]))

@@ -1,7 +1,7 @@
 """Columns of any dtype to numbers, truth values, dates, categories or text."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -75,12 +75,14 @@ class Cleaner:
         if not self._codes and plain.issuperset(dtypes):
             frame.index = pd.RangeIndex(len(frame))
             return frame
-        columns = frame.items()
-        return self.joined({n: c if c.dtype in plain and not self._codes else self.column(c) for n, c in columns})
+        is_clean = set() if self._codes else plain
+        return self.joined(
+            {name: cells.to_numpy() if cells.dtype in is_clean else self.column(cells) for name, cells in frame.items()}
+        )
 
-    def joined(self, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
-        """Clean columns of one length, as a frame."""
-        frame = pd.DataFrame({name: _unindexed(column) for name, column in columns.items()})
+    def joined(self, columns: dict[str, Any]) -> pd.DataFrame:
+        """Clean columns, each an array or indexed from 0, as a frame."""
+        frame = pd.DataFrame(columns)
         if self._first_years:
             frame.attrs[FIRST_YEARS] = self._first_years
         return frame
@@ -127,10 +129,6 @@ class Cleaner:
         if column.name in self.wanted.labels:
             return read_labels(column, self._options)
         return read_text(column, self._options, self._mark, self._first_years)
-
-
-def _unindexed(column: pd.Series) -> pd.Series:
-    return column.set_axis(pd.RangeIndex(len(column)))
 
 
 def _first_texts(columns: Iterable[pd.Series]) -> list[str]:

@@ -11,7 +11,7 @@ MOST_SCALES = 5  # of one quantity, such as B to TiB. More endings than that are
 _FACTOR = r"(?:[^\W\d_]|[°‰])+(?:\^?-?\d)?"
 _MEASUREMENT = re.compile(
     r"(?P<number>[^a-zA-Z]*?\d(?:[eE][+-]?\d+)?)"
-    rf"(?P<unit>\s?(?!(?i:st|nd|rd|th|[ap]m)$)/?{_FACTOR}(?:[/·*]\d*{_FACTOR})*)"
+    rf"(?P<unit>\s?(?!(?i:st|nd|rd|th|[ap]m)$)/?{_FACTOR}(?:[/·* ]\d*{_FACTOR})*)"
 )
 
 

@@ -55,15 +55,21 @@ def with_full_years(
 ) -> tuple[pd.DataFrame, int | None]:
     """A column of two-digit years with its centuries, and the first year of their hundred; or the frame, and None.
 
-    Such numbers could count the years of a study, unless they run on from 99 to 0 or the user gave a `first_year`.
+    Alone, such numbers could count the years of a study, unless they run on from 99 to 0 or there is a `first_year`.
     """
-    for name in context:
-        if name in frame.columns and frame[name].dtype.kind in "iuf" and {"year", "yr", "yy"} & set(words(name)[-1:]):
-            years = frame[name].dropna().unique()
-            if np.isin(years, range(100)).all() and (first_year or {0, 99} <= set(years)):
-                first = first_year or first_year_of((years.astype(int) + 30).astype("M8[Y]"))
-                if first is not None:
-                    return frame.assign(**{name: first + (frame[name].astype(float) - first) % 100}), first
+    present = [name for name in context if name in frame.columns]
+    for name in present:
+        if frame[name].dtype.kind not in "iuf" or _PART.get("".join(words(name)[-1:])) != "year":
+            continue
+        years = frame[name].dropna().unique()
+        if not len(years) or not np.isin(years, range(100)).all():
+            continue
+        is_date = any(_PART.get(word) in ("quarter", "month", "week") for other in present for word in words(other))
+        if first_year or is_date or ({0, 99} <= set(years) and len(years) < 100):
+            first = first_year or first_year_of((years.astype(int) + 2000 - 1970).astype("M8[Y]"))
+            if first is None:
+                raise DataError(f"The two-digit years in {name!r} do not show where they begin. Set read.first_year.")
+            return frame.assign(**{name: first + (frame[name].astype(float) - first) % 100}), first
     return frame, None
 
 
