@@ -29,7 +29,9 @@ def test_the_python_examples_run_as_they_stand(page, tmp_path):
     assert ran.returncode == 0, ran.stderr
 
 
-@pytest.mark.parametrize("name", ["data.md", "comparing.md", "simulators.md", "files.md", "studying.md"])
+@pytest.mark.parametrize(
+    "name", ["data.md", "knowledge.md", "comparing.md", "simulators.md", "files.md", "studying.md"]
+)
 def test_the_example_specs_are_valid(name):
     for document in map(tomllib.loads, blocks(ROOT / "docs" / name, "toml")):
         if set(document) == {"datasets"}:

@@ -216,6 +216,13 @@ def test_ask_takes_answers_and_dont_know_and_saves_them_in_the_spec(folder):
     assert str(folder.parent) not in (folder / "result.json").read_text()
 
 
+def test_ask_for_one_effect_ends_with_it(folder):
+    said = ask(folder, "--effect", "hub,a", typed="no\nyes\n")
+    assert "1  a\n   Before hub" in said
+    assert "No further question would settle that effect." in said
+    assert "changes a by +" in said
+
+
 def test_ask_without_the_data_keeps_the_earlier_result(folder):
     before = driftgraph.load(folder)
     (folder.parent / "table.csv").unlink()

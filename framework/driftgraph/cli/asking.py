@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -41,7 +42,10 @@ def ask(
     check_writable(out or home)
     if out and not overwrite:
         refuse_to_overwrite(out, RESULT_FILES)
-    result = _applied(first, knowledge) if knowledge else _interview(first, pair_of(effect) if effect else None)
+    pair = pair_of(effect) if effect else None
+    result = _applied(first, knowledge) if knowledge else _interview(first, pair)
+    if pair:
+        _say_effect(result, pair)
     if result is first:
         typer.echo("Nothing was added, so nothing is saved.")
         return
@@ -73,8 +77,10 @@ def _interview(result: Result, effect: list[str] | None) -> Result:
             arrows += _answers(variable, neighbours)  # what comes before an interruption stays in the list
         except typer.Abort:
             stopped = True
-        if arrows:
-            result = _answered(result, arrows)
+        try:
+            result = _answered(result, arrows) if arrows else result
+        except KeyboardInterrupt:  # the earlier answers are still saved
+            stopped = True
         if stopped:
             break
     return result
@@ -139,6 +145,13 @@ def _applied(result: Result, knowledge: Any) -> Result:
     revised = result.with_knowledge(knowledge)
     _say(*(f"   {line}" for line in what_it_settled(result.findings, revised.findings)))
     return revised
+
+
+def _say_effect(result: Result, pair: list[str]) -> None:
+    from driftgraph.report.text.effects import total_effect_sentence
+
+    with suppress(SpecError):  # there are no rows
+        _say(total_effect_sentence(result.effect(pair[0], pair[1])))
 
 
 def _loses_findings(before: Result, after: Result) -> bool:

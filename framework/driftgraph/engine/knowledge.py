@@ -53,7 +53,10 @@ def knowledge_of(known: KnowledgeSpec, table: Table) -> Knowledge:
             nodes.setdefault(name, []).append(index)
         if node.lag:
             nodes.setdefault(str(node), [index])
+    fixed = {column.node.name for column in table.fixed}  # no node, but it may be the cause of an effect
     for cause, effect in known.required:
+        if cause in fixed:
+            continue
         if absent := [name for name in (cause, effect) if name not in nodes]:
             raise SpecError(f"knowledge.required: {listing(absent)} is not in the search. " + " ".join(table.warnings))
         if nodes[effect][0] == table.context_node:

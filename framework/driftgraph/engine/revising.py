@@ -40,7 +40,8 @@ def combined(findings: Findings, further: Any) -> KnowledgeSpec:
     earlier, added = _parsed(findings.spec.get("knowledge") or {}), _parsed(further)
     variables = [variable.name for variable in findings.variables]
     context = findings.context.columns if findings.context else []
-    check_knowledge_names(added, [*variables, *context, *findings.spec.get("ignore", ()), *earlier.names])
+    set_aside = {name for name in added.names if any(repr(name) in warning for warning in findings.warnings)}
+    check_knowledge_names(added, [*variables, *context, *findings.spec.get("ignore", ()), *earlier.names, *set_aside])
     known = _parsed(earlier.joined(added, variables))
     knowledge = NamedKnowledge(findings, dict(known))
     for cause, effect in added.required:
