@@ -140,5 +140,5 @@ def test_the_last_column_is_the_context_in_causal_learns_cdnod(cit):
     data[:, 1:2] += 2 * np.sin(time / 20)
     graph = cdnod(data, time, 0.01, to_causal_learn("kci", context="time"), show_progress=False).G.graph
     assert np.flatnonzero(graph[3]).tolist() == [1]
-    with pytest.raises(driftgraph.DataError, match="'X3' looks like an identifier"):
-        cdnod(data, time, 0.01, to_causal_learn("kci"), show_progress=False)
+    with pytest.raises(driftgraph.DataError, match="'X3' is constant"):
+        cdnod(data, 0 * time, 0.01, to_causal_learn("kci"), show_progress=False)
