@@ -1,7 +1,9 @@
 """Questions, further knowledge, and the command that asks."""
 
+import json
 import pickle
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ from driftgraph.graph import MixedGraph, nearest_dag
 from driftgraph_plugins.ci_tests.fisher_z import FisherZ
 
 QUICK = {"test": "fisher-z", "workers": 1}
+HASH_IN_0_2_0 = "b514ebe9bf20d6e49315092f7dbb860f89bb2bd9060cc2884c013a6684aa653d"
 
 
 def table():
@@ -199,6 +202,14 @@ def test_a_saved_result_with_its_data_answers_as_the_run_did(found, folder):
     for other, words in ((frame[1:], "1,499 rows"), (frame.drop(columns="a"), "'a'"), (frame + 1, "values")):
         with pytest.raises(DataError, match=f"not the data of this result.*{words}"):
             driftgraph.load(folder, data=other)
+
+
+def test_a_result_of_format_2_knows_its_data(tmp_path):
+    frame = pd.DataFrame({"a": np.arange(60) ** 2 % 17 / 4, "b": np.arange(60) ** 3 % 23 / 8})
+    driftgraph.discover(frame, out=tmp_path, **QUICK)
+    document = json.loads((tmp_path / "result.json").read_text())
+    (tmp_path / "result.json").write_text(json.dumps(document | {"format_version": 2, "data_hash": HASH_IN_0_2_0}))
+    assert driftgraph.load(tmp_path, data=frame).with_knowledge({}).warnings == []
 
 
 def test_ask_takes_answers_and_dont_know_and_saves_them_in_the_spec(folder):

@@ -83,8 +83,8 @@ def _denial(edge: Edge, unaided: Evidence | None, level: float) -> str | None:
             return None
         odds = ""
         if unaided.hidden is not None and unaided.confidence is not None:
-            odds = f" They give it a probability of {max(1 - unaided.confidence - unaided.hidden, 0.01):.2f} at most."
-        return f"The direction {source} -> {target} is drawn as supplied, but the data point the other way.{odds}"
+            odds = f" They give it a probability of {max(1 - unaided.confidence - unaided.hidden, 0.01):.2f}."
+        return f"The edge from {source} to {target} is drawn as supplied, but the data point the other way.{odds}"
     if unaided and unaided.p_value and unaided.p_value > level:
         shown = f"the data show no such dependence (p = {unaided.p_value:.2g})"
         return f"The required arrow {source} -> {target} is drawn, but {shown}."

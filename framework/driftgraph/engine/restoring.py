@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import replace
 from math import nan
 from typing import Any
@@ -22,7 +23,7 @@ from driftgraph.spec import Spec
 def table_of(findings: Findings, spec: Spec, data: Any = None) -> Table:
     """The table that this result came from. Any other is refused."""
     table, _ = load_table(spec, data)
-    if findings.data_hash in (table.data_hash, table.fingerprint):  # formats 1 and 2 have the latter
+    if findings.data_hash == table.data_hash or findings.data_hash == _hash_of_format_2(table):
         return table
     differing = {variable.name for variable in findings.variables}.symmetric_difference(table.names(table.variables))
     if differing:
@@ -30,8 +31,18 @@ def table_of(findings: Findings, spec: Spec, data: Any = None) -> Table:
     elif table.rows != findings.rows:
         how = f"they have {table.rows:,} rows, and it had {findings.rows:,}"
     else:
-        how = f"some values or types differ, or driftgraph {findings.versions.get('driftgraph')} read them otherwise"
+        how = f"some values or types differ, or driftgraph {findings.versions.get('driftgraph')} prepared them otherwise"
     raise DataError(f"These are not the data of this result: {how}. To search them, run its spec again.")
+
+
+def _hash_of_format_2(table: Table) -> str:
+    """It covers the lags, seasons and factors too, so it matches only where today's preparation finds the same."""
+    digest = hashlib.sha256(repr([(node.name, node.kind, node.lag, node.labels) for node in table.nodes]).encode())
+    digest.update(np.ascontiguousarray(table.values).data)
+    if context := table.context:
+        digest.update(repr(context.domains).encode() + context.stamps.tobytes())
+        digest.update(context.domain.tobytes() + context.stamp.tobytes())
+    return digest.hexdigest()
 
 
 def restored(findings: Findings, table: Table, spec: Spec) -> tuple[Study, Discovery]:

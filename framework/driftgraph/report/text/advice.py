@@ -40,7 +40,8 @@ def experiment_advice(findings: Findings) -> Iterator[str]:
         yield "The edges that are open stayed so despite the listed experiments."
     if ranked:
         best = ", then on ".join(ranked[:MOST_EXPERIMENTS])
-        yield f"An experiment may help most on {best}. Add its rows as a domain, and list it under `interventions`."
+        yield f"If you can set such a variable, an experiment may help most on {best}."
+        yield "Add its rows as a domain, and list it under `interventions`."
 
 
 def edge_advice(findings: Findings, edge: Edge, is_ordered: bool) -> Iterator[str]:
@@ -61,11 +62,11 @@ def edge_advice(findings: Findings, edge: Edge, is_ordered: bool) -> Iterator[st
 
 def what_it_settled(before: Findings, after: Findings) -> list[str]:
     """What knowledge changed between two results, and the warnings that came with it."""
-    old = {edge_name(edge) for edge in before.edges}
-    changed = [edge for edge in after.edges if edge_name(edge) not in old and edge.marks != "o-o"]
+    old = {(edge_name(edge), edge.supplied) for edge in before.edges}
+    changed = [edge for edge in after.edges if (edge_name(edge), edge.supplied) not in old]
     groups = {
         "As you said": [edge for edge in changed if edge.supplied],
-        "It follows that": [edge for edge in changed if not edge.supplied],
+        "Given that, the data now suggest": [edge for edge in changed if not edge.supplied],
     }
     lines = [f"{title}: {joined(map(edge_name, edges), 12)}." for title, edges in groups.items() if edges]
     lines += [total_effect_sentence(effect) for effect in after.total_effects if effect not in before.total_effects]
