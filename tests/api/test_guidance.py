@@ -3,7 +3,6 @@
 import json
 import pickle
 import tomllib
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -200,7 +199,7 @@ def test_a_saved_result_with_its_data_answers_as_the_run_did(found, folder):
         found.effect("x", "sink").value
     )
     for other, words in ((frame[1:], "1,499 rows"), (frame.drop(columns="a"), "'a'"), (frame + 1, "values")):
-        with pytest.raises(DataError, match=f"not the data of this result.*{words}"):
+        with pytest.raises(DataError, match=f"do not match this result.*{words}"):
             driftgraph.load(folder, data=other)
 
 

@@ -31,8 +31,10 @@ def table_of(findings: Findings, spec: Spec, data: Any = None) -> Table:
     elif table.rows != findings.rows:
         how = f"they have {table.rows:,} rows, and it had {findings.rows:,}"
     else:
-        how = f"some values or types differ, or driftgraph {findings.versions.get('driftgraph')} prepared them otherwise"
-    raise DataError(f"These are not the data of this result: {how}. To search them, run its spec again.")
+        how = (
+            f"some values or types differ, or driftgraph {findings.versions.get('driftgraph')} prepared them otherwise"
+        )
+    raise DataError(f"The data do not match this result: {how}. To search them, run its spec again.")
 
 
 def _hash_of_format_2(table: Table) -> str:
