@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -71,7 +72,7 @@ class EncodedTable(Cache):
             return encoder
         sample = self.thinned(ROWS_FOR_RESPONSES)
         curve = sample._responses().missed_curve(node, sample._smooth_basis(node))
-        return encoder if curve is None else encoder.whitened(curve)
+        return encoder if curve is None else replace(encoder, response=curve)
 
     @memoized
     def basis(self, node: int) -> Floats:

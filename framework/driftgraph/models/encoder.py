@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,6 @@ class Encoder:
     widths: Floats
     categories: Ints | None = None  # the codes of a categorical column, commonest first
     response: Curve | None = None  # a sharp or wavy function of it, which some other variable follows
-    whitening: Whitening | None = None
 
     @classmethod
     def fit(cls, values: Floats, grows: bool = False, categories: Ints | None = None) -> Encoder:
@@ -60,7 +60,7 @@ class Encoder:
         knots, ends = lead.forward(ordered[(spans.T * len(ordered)).astype(int)])
         widths = np.maximum(ends - knots, NARROWEST_BEND)
         other = Scale.identity(ordered) if grows else ranks
-        return cls(points, shares, plain, other, lead, knots, widths, categories).whitened()
+        return cls(points, shares, plain, other, lead, knots, widths, categories)
 
     @property
     def grows(self) -> bool:
@@ -71,17 +71,15 @@ class Encoder:
         """Each once, the leading one first."""
         return [self.lead, *(scale for scale in (self.other, self.plain) if scale is not self.lead)]
 
-    def whitened(self, response: Curve | None = None) -> Encoder:
-        """With this response among its functions, which are made uncorrelated in their order."""
-        encoder = replace(self, response=response)
-        return replace(encoder, whitening=Whitening.of(encoder._functions(self.points), self.shares))
+    @cached_property
+    def _whitening(self) -> Whitening:
+        return Whitening.of(self._functions(self.points), self.shares)
 
     def basis(self, values: Floats) -> Floats:
         """(functions, rows) of zero mean and unit variance, smoothest first. They are zero in missing cells."""
-        assert self.whitening
-        basis = np.empty((len(self.whitening.mixing), len(values)), dtype=np.float32)
+        basis = np.empty((len(self._whitening.mixing), len(values)), dtype=np.float32)
         for start in range(0, len(values), 2**15):  # a piece at a time stays in the processor's cache
-            basis[:, start : start + 2**15] = self.whitening(self._functions(values[start : start + 2**15]))
+            basis[:, start : start + 2**15] = self._whitening(self._functions(values[start : start + 2**15]))
         basis[:, np.isnan(values)] = 0
         return basis
 

@@ -23,9 +23,10 @@ def mark_triples(study: Study, skeleton: Skeleton, textbook: bool = False) -> Sk
     """
     variables, excluded, witnesses = len(study.table.variables), study.knowledge.excluded(), skeleton.witnesses
     marks, tested, sets = {}, [], []
+    lesser = set() if textbook else _lesser_lags(study, skeleton)
     for triple in skeleton.graph.unshielded_triples():
         x, middle, z = triple
-        if x >= variables or middle >= variables:
+        if x >= variables or middle >= variables or (z, middle) in lesser:
             continue
         if (x, z) in excluded or (z >= variables and (x, z) not in witnesses):
             separator = _separator(study, skeleton, (x, z), (x, z) in excluded)
@@ -47,6 +48,15 @@ def mark_triples(study: Study, skeleton: Skeleton, textbook: bool = False) -> Sk
         for triple, outside, inside in zip(tested, p_without, p_with, strict=True):
             marks[triple] = TripleTest("collider" if textbook else _mark(outside, inside, study.alpha), outside, inside)
     return replace(skeleton, triples=marks)
+
+
+def _lesser_lags(study: Study, skeleton: Skeleton) -> set[Pair]:
+    """The lagged edges beside the clearest from the same variable, whose triples would only repeat that one's."""
+    table, witnesses = study.table, skeleton.witnesses
+    lagged = [(lag, v) for lag, v in skeleton.graph.arrows if table.nodes[lag].lag and (v, lag) in witnesses]
+    lagged.sort(key=lambda arrow: (np.nan_to_num(witnesses[arrow[::-1]].effect), -arrow[0]))
+    clearest = {(table.variable_of(lag), v): (lag, v) for lag, v in lagged}
+    return set(lagged).difference(clearest.values())
 
 
 def _mark(p_without: float, p_with: float, alpha: float) -> Mark:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from driftgraph.plugin import NOBODY, padded
 from driftgraph_plugins.algorithms.cdnod.questioner import Questioner
 
 MOST_MEMBERS = 4
-FEW = 3  # neighbours, among whose subsets few separate by chance
+FEW = 5  # neighbours, among whose subsets few separate by chance
 HOPELESS = 4.0  # the z-score past which the test is not asked
 STILL_APART = 2.0  # and that up to which a set with one more member still separates
 MOSTLY_EXPLAINED = 0.6  # of a pair's z-score, if the other parents leave less
@@ -53,8 +53,13 @@ class Separators:
         found += [(edge, own) for edge, own, z in zip(doubted, members, scores, strict=True) if z < HOPELESS]
 
         # The Gram matrix is blind to causes that act jointly, so the test also sees all of a few neighbours at once.
-        found += [(edge, self._either(edge)) for edge in edges if self._both(edge) and len(self._either(edge)) <= FEW]
+        for edge in (edge for edge in edges if self._both(edge) and len(self._either(edge)) <= FEW):
+            found += [(edge, self._both(edge)), (edge, self._either(edge))]
         return [(edge, self._held(edge, own)) for edge, own in found]
+
+    def surroundings(self, edge: Pair) -> Hashable:
+        """All on which the edge's challenges depend."""
+        return edge, self._both(edge), self._either(edge), frozenset(self._parents[edge[1]])
 
     def _both(self, pair: Pair) -> Members:
         return frozenset(self._around[pair[0]] & self._around[pair[1]])

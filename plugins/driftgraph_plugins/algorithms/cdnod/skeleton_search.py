@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import isnan
 
 import numpy as np
@@ -31,6 +31,7 @@ class SkeletonSearch:
         self._shift_test = CircularShiftTest(study) if shift_test else None
         self._shift_p_values: dict[Pair, float] = {}
         self._witnesses: dict[Pair, Witness] = {}
+        self._withstood: set[Hashable] = set()  # the surroundings in which an edge has met its challenges
         self._waiting: set[Pair] = set()  # absent pairs that no set has separated so far
         self._parents: dict[int, set[int]] = {}  # in a causal order
         self._dependent: dict[int, list[int]] = defaultdict(list)  # the earlier variables on which each depends
@@ -142,16 +143,19 @@ class SkeletonSearch:
 
         A weak edge would fall to some set by chance alone, so it takes a larger p-value to overturn it.
         """
-        edges = [edge for edge in standing if edge[0] in self._parents]
+        separators = self._separators()
+        surroundings = {edge: separators.surroundings(edge) for edge in standing if edge[0] in self._parents}
+        edges = [edge for edge, own in surroundings.items() if own not in self._withstood]
         if not edges or not self._tries_separators:
             return {}
-        challenges = self._separators().challenges(edges)
+        challenges = separators.challenges(edges)
         answers = self._questioner.ask([edge for edge, _ in challenges], [members for _, members in challenges])
         separated = {}
         for (edge, _), answer in zip(challenges, answers, strict=True):
             is_weak = standing[edge].p_value > STRONG and not self._study.alpha_is_given
             if answer.p_value > (CLEARLY_APART if is_weak else self._levels.of(edge)):
                 separated[edge] = answer
+        self._withstood.update(surroundings[edge] for edge in edges if edge not in separated)
         return separated
 
     def _separators(self) -> Separators:

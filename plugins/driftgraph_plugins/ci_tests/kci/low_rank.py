@@ -19,7 +19,7 @@ from driftgraph.plugin import Answer, Answers, CITest, Options, Queries, Query
 from driftgraph_plugins.ci_tests.kci.products import Sums, added, leading, norms_and_moments
 from driftgraph_plugins.ci_tests.kci.refits import measured
 
-FIRST_ROWS = 700
+FIRST_ROWS = 600
 GROWTH = 4
 ROWS_PER_MEMBER = 80
 ROWS_FOR_THREADS = 3000
@@ -48,8 +48,8 @@ class KCI(CITest):
         self._most_rows = most = min(self.options.most_rows or table.rows, table.rows)
         self.piece_size = int(np.clip(700_000 // most, 24, 1024))
         self.threads = most >= ROWS_FOR_THREADS
-        sizes = [size for step in range(12) if 2 * (size := FIRST_ROWS * GROWTH**step) <= min(most, 2 * FOLD_ROWS)]
-        self._sizes = sizes
+        sizes = (most // GROWTH**step for step in range(10, 0, -1))
+        self._sizes = [size for size in sizes if FIRST_ROWS <= size <= FOLD_ROWS]  # of the samples that come first
 
     def test(self, query: Query) -> Answer:
         return self._answer([query]).at(0)

@@ -15,6 +15,7 @@ from driftgraph_plugins.ci_tests.kci.products import Sums, row_product_sums
 from driftgraph_plugins.ci_tests.kci.surfaces import surface
 
 REACH = 4.0  # a first look finds at least a quarter of a misfit, whose correlation is the most that it can fake
+BEYOND_CHANCE = 1.6  # times the statistic's mean, below which no dependence needs explaining
 SLIGHT = 0.03  # of the noise's variance: an interaction that a few products fit well enough
 
 
@@ -28,7 +29,8 @@ def measured(regression: Regression, queries: Sequence[Query]) -> list[Measured]
     sides, found = _measure(regression, queries, with_curves=False)
     if len(regression.members) < 2:
         return found
-    if suspects := [k for k, pair in enumerate(sides) if _may_share_a_curve(regression, pair, found[k].sums)]:
+    misfits: dict[int, float] = {}  # by side, since many queries share one
+    if suspects := [k for k, pair in enumerate(sides) if _may_share_a_curve(regression, pair, found[k].sums, misfits)]:
         again = _measure(regression, [queries[k] for k in suspects], with_curves=True)[1]
         for index, own in zip(suspects, again, strict=True):
             found[index] = found[index]._replace(sums=own.sums)
@@ -53,16 +55,18 @@ def _effect(sums: Sums) -> float:
     if len(sums.squares) > 1 or not sums.cross.size:
         return 0.0
     squared_norm, by_chance = float(np.vdot(sums.cross, sums.cross)), float(np.einsum("ijij", sums.squares[0]))
-    return (squared_norm - by_chance) ** 0.5 / sums.rows if squared_norm > 1.3 * by_chance else 0.0
+    return (squared_norm - by_chance) ** 0.5 / sums.rows if squared_norm > BEYOND_CHANCE * by_chance else 0.0
 
 
-def _may_share_a_curve(regression: Regression, sides: tuple[Side, Side], sums: Sums) -> bool:
+def _may_share_a_curve(regression: Regression, sides: tuple[Side, Side], sums: Sums, misfits: dict[int, float]) -> bool:
     """Of a weighted sum of three or more members."""
     if not (any(side.fit for side in sides) and (effect := _effect(sums)) and (curves := regression.index_curves)):
         return False
     reach = REACH
-    for side in sides:
-        reach *= curves.misfit(*side.fit) ** 0.5 if side.fit else 0.5
+    for side in sorted(sides, key=lambda side: id(side) not in misfits):
+        if id(side) not in misfits:
+            misfits[id(side)] = curves.misfit(*side.fit) if side.fit else 0.25
+        reach *= misfits[id(side)] ** 0.5
         if reach < effect:
             return False
     return True
