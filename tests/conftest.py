@@ -1,6 +1,27 @@
+import sys
+from pathlib import Path
+
+import numpy as np
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--shift-seeds", type=int, default=0, help="draw other tables, to show that no test is lucky")
+
+
+def pytest_configure(config):
+    if not (shift := config.getoption("--shift-seeds")):
+        return
+    default_rng = np.random.default_rng
+
+    def shifted(seed=None):
+        caller = Path(sys._getframe(1).f_code.co_filename)
+        draws_a_table = caller.is_relative_to(Path(__file__).parent) or caller.name == "simulation.py"
+        return default_rng([shift, *np.atleast_1d(seed)] if draws_a_table and seed is not None else seed)
+
+    np.random.default_rng = shifted

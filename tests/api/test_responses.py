@@ -57,7 +57,7 @@ def test_two_effects_have_edges_to_their_causes_only(draw):
     for rng in map(np.random.default_rng, range(4)):
         causes, response = draw(rng)
         frame = pd.DataFrame(causes | {effect: response + rng.normal(size=ROWS) for effect in "XY"})
-        result = driftgraph.discover(frame, context="t" if "t" in causes else None, **QUICK)
+        result = driftgraph.discover(frame, context="t" if "t" in causes else None, alpha=1e-3, **QUICK)
         right += pairs(result) == {cause + effect for cause in causes.keys() - {"t"} for effect in "XY"}
     assert right >= 3
 

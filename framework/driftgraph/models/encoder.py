@@ -14,6 +14,7 @@ from driftgraph.numerics.bases import BEND_SPANS, NARROWEST_BEND, Whitening, ben
 from driftgraph.numerics.entropy import entropy_deficit
 
 MOST_POINTS = 1024  # of a column's distinct values, which stand for its distribution
+REDUNDANT = 1e-7  # of a function's variance: a fine bend adds little to the coarse ones
 HEAVY_TAILS = 8.0  # the kurtosis past which a few raw values would steer a regression
 
 
@@ -56,7 +57,7 @@ class Encoder:
         lead: Scale | RankScale = plain
         if kurtosis > HEAVY_TAILS and not grows:
             lead = Scale.unskewing(ordered, float(squares @ scaled) / len(ordered)) or ranks
-        spans = BEND_SPANS[: 2 * max(round(0.7 * np.log(len(values)) - 1.7), 1)]
+        spans = BEND_SPANS[: 2 * max(round(0.8 * np.log(len(values)) - 2.3), 1)]
         knots, ends = lead.forward(ordered[(spans.T * len(ordered)).astype(int)])
         widths = np.maximum(ends - knots, NARROWEST_BEND)
         other = Scale.identity(ordered) if grows else ranks
@@ -73,7 +74,7 @@ class Encoder:
 
     @cached_property
     def _whitening(self) -> Whitening:
-        return Whitening.of(self._functions(self.points), self.shares)
+        return Whitening.of(self._functions(self.points), self.shares, REDUNDANT)
 
     def basis(self, values: Floats) -> Floats:
         """(functions, rows) of zero mean and unit variance, smoothest first. They are zero in missing cells."""

@@ -15,8 +15,8 @@ from driftgraph.numerics.least_squares import cholesky, sequential_effects
 ENVELOPE = 0.236
 # The quantiles between which a curve may bend. Each pair refines those before it.
 BEND_SPANS = np.array([
-    (0.001, 0.5), (0.5, 0.999), (0.25, 0.5), (0.5, 0.75), (0.03, 0.25), (0.75, 0.97),
-    (0.38, 0.5), (0.5, 0.62), (0.001, 0.03), (0.97, 0.999),
+    (0.001, 0.5), (0.5, 0.999), (0.25, 0.5), (0.5, 0.75), (0.08, 0.25), (0.75, 0.92),
+    (0.38, 0.5), (0.5, 0.62), (0.015, 0.08), (0.92, 0.985), (0.16, 0.25), (0.75, 0.84),
 ])  # fmt: skip
 NARROWEST_BEND = 0.05  # in standard deviations
 REDUNDANT = 3e-4  # the share of its variance that a feature must add to those before it
@@ -53,7 +53,7 @@ class Whitening(NamedTuple):
     mixing: Floats  # (those kept, features)
 
     @classmethod
-    def of(cls, features: Floats, shares: Floats | None = None) -> Whitening:
+    def of(cls, features: Floats, shares: Floats | None = None, redundant: float = REDUNDANT) -> Whitening:
         """`shares` are the rows' weights, which sum to one."""
         if shares is None:
             shares = np.full(features.shape[1], 1 / features.shape[1])
@@ -63,8 +63,8 @@ class Whitening(NamedTuple):
         scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-20))
         correlation, kept = covariance / np.outer(scale, scale), np.arange(len(scale))
         while len(kept):
-            factor = cholesky(correlation[np.ix_(kept, kept)], REDUNDANT / 30)
-            adds = factor.diagonal() ** 2 > REDUNDANT
+            factor = cholesky(correlation[np.ix_(kept, kept)], redundant / 100)
+            adds = factor.diagonal() ** 2 > redundant
             if adds.all():
                 return cls(means[:, None], sequential_effects(factor, np.diag(1 / scale)[kept]))
             kept = kept[adds]

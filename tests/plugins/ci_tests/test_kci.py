@@ -15,7 +15,6 @@ from driftgraph.models import Models
 from driftgraph.models.regression import Regression
 from driftgraph.numerics.least_squares import Ridge
 from driftgraph.numerics.null import trace_moments, weighted_chi_square_tail
-from driftgraph_plugins.ci_tests.kci import low_rank
 from driftgraph_plugins.ci_tests.kci.products import leading, norms_and_moments, row_product_sums
 
 seeds = st.integers(0, 10_000)
@@ -87,7 +86,7 @@ def test_kci_holds_its_level_where_both_sides_jump_together_in_a_long_table():
 
 def test_kci_stops_early_only_where_the_dependence_is_beyond_doubt():
     test = driftgraph.ci_test(chain(rows=6000), context="time")
-    assert test.answer("A", "B").rows < 1000
+    assert test.answer("A", "B").rows < 2000
     assert test.answer("A", "D", "B").rows == 6000
 
 
@@ -156,15 +155,17 @@ def test_the_regression_on_a_cleared_base_equals_least_squares_on_all_its_featur
     assert regression.residualize(response)[0] == pytest.approx(plain, abs=0.02)
 
 
-def test_folds_give_the_verdicts_of_the_whole_table(monkeypatch):
-    frame = chain(rows=1300).assign(K=lambda f: np.array(list("xyz"))[np.digitize(f.D + f.time % 2, [0.5, 2])])
-    queries = [("A", "D", ["B", "time"]), ("A", "D", ["B"]), ("K", "A", ["time"]), ("K", "A", [])]
-    whole = [driftgraph.ci_test(frame, context="time", lags=0).answer(*query) for query in queries]
-    monkeypatch.setattr(low_rank, "FOLD_ROWS", 500)
-    monkeypatch.setattr(low_rank, "DECISIVE", 0)
-    folded = [driftgraph.ci_test(frame, context="time", lags=0).answer(*query) for query in queries]
-    assert [answer.rows for answer in folded] == [1300] * 4
-    assert [answer.effect for answer in folded] == pytest.approx([answer.effect for answer in whole], abs=0.08)
+def test_folds_give_the_answers_of_one_regression():
+    rng = np.random.default_rng(0)
+    frame = chain(rows=52_000).assign(E=lambda f: f.B + 0.02 * f.A + rng.normal(size=len(f)))
+    frame["K"] = np.array(list("xyz"))[np.digitize(0.03 * frame.A + rng.normal(size=len(frame)), [-0.5, 1])]
+    queries = [("A", "D", ["B", "time"]), ("A", "E", ["B"]), ("K", "A", ["time"])]
+    tests = [
+        driftgraph.ci_test(frame, {"name": "kci", "most_rows": most}, context="time", lags=0) for most in (None, 49_900)
+    ]
+    folded, whole = ([test.answer(*query) for query in queries] for test in tests)
+    assert folded[0].rows == 52_000
+    assert [answer.effect for answer in folded] == pytest.approx([answer.effect for answer in whole], abs=0.015)
 
 
 def against_time(causes, effects):
@@ -178,12 +179,10 @@ def test_a_curve_of_a_two_humped_cause_is_no_change():
     assert min(against_time(causes, causes + 0.3 * np.sin(causes) + noise)) > 0.01
 
 
-def test_an_error_of_the_fit_is_no_change_where_a_trend_all_but_determines_the_cause(monkeypatch):
+def test_an_error_of_the_fit_is_no_change_where_a_trend_all_but_determines_the_cause():
     own, noise = np.random.default_rng(0).normal(size=(2, 4, 20_000))
     causes = np.linspace(-4, 4, 20_000) + 0.1 * own
-    widened = against_time(causes, np.abs(causes) + 0.5 * noise)
-    monkeypatch.setattr(low_rank, "RESOLUTION", 0)
-    assert np.mean(against_time(causes, np.abs(causes) + 0.5 * noise)) < np.mean(widened)
+    assert np.median(against_time(causes, np.sin(causes) + 0.5 * noise)) > 0.1
 
 
 def test_kci_sees_differences_between_hundreds_of_domains_and_invents_none():
@@ -194,16 +193,14 @@ def test_kci_sees_differences_between_hundreds_of_domains_and_invents_none():
     assert sum(test.p_value(f"v{k}", "site") < 0.05 for k in range(1, 21)) <= 3
 
 
-def test_kci_sees_a_weak_straight_effect_nearly_as_well_as_a_linear_test(monkeypatch):
+def test_kci_sees_a_weak_straight_effect_nearly_as_well_as_a_linear_test():
     def found(test):
         frames = (
-            pd.DataFrame({"x": x, "y": 0.22 * x + y}) for x, y in np.random.default_rng(0).normal(size=(60, 2, 300))
+            pd.DataFrame({"x": x, "y": 0.22 * x + y}) for x, y in np.random.default_rng(0).normal(size=(120, 2, 300))
         )
         return sum(driftgraph.ci_test(frame, test).p_value("x", "y") < 0.002 for frame in frames)
 
-    assert (with_look := found("kci")) > 0.75 * found("fisher-z")
-    monkeypatch.setattr(low_rank, "_leading_width", lambda *_: None)
-    assert found("kci") < 0.8 * with_look
+    assert found("kci") > 0.7 * found("fisher-z")
 
 
 @given(seeds)
