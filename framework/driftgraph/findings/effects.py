@@ -49,3 +49,4 @@ class TotalEffect(Frozen):
     # for the effect to be zero (Cinelli and Hazlett 2020).
     robustness: float | None = None
     bounds: tuple[float, float] | None = None  # with "can't tell": over the readings of the open edges, at 95%
+    question: int | None = None  # its place in the spec's `effects`, where one question may have several rows

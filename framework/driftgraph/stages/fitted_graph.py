@@ -34,7 +34,7 @@ def parents_in(table: Table, pattern: Pattern) -> list[list[int]]:
 class FittedGraph:
     def __init__(self, study: Study, discovery: Discovery) -> None:
         self.table, self.backend, self.knowledge = study.table, study.backend, study.knowledge
-        self.settings = study.settings
+        self.settings, self.further_lags = study.settings, discovery.further_lags
         self.models, self._pattern = study.models, discovery.pattern
         self.graph, self.reasons = discovery.pattern.graph, discovery.pattern.reasons
         self._forces = discovery.findings.get("driving_forces", {})

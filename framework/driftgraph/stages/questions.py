@@ -5,7 +5,8 @@ from __future__ import annotations
 from driftgraph.data import Table
 from driftgraph.plugin import Discovery, Study
 from driftgraph.plugin.contracts.questions import Questions
-from driftgraph.stages.effects.total import question, total_effect
+from driftgraph.stages.effects.question import resolve
+from driftgraph.stages.effects.total import total_effects
 from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.root_causes.rows import split_rows
 from driftgraph.stages.root_causes.stage import outcome_named
@@ -17,10 +18,15 @@ def check_questions(table: Table, asked: Questions) -> None:
         split = split_rows(table, asked.incident)
         if asked.outcome is not None:
             outcome_named(table, asked.outcome, split)
-    for cause, outcome in asked.effects:
-        question(table, cause, outcome)
+    for question in asked.effect_questions:
+        resolve(table, question)
 
 
 def with_total_effects(study: Study, discovery: Discovery) -> Discovery:
     found = FittedGraph(study, discovery)
-    return discovery.with_findings(total_effects=[total_effect(found, *pair) for pair in study.settings.effects])
+    effects = [
+        effect.model_copy(update={"question": place})
+        for place, question in enumerate(study.settings.effect_questions)
+        for effect in total_effects(found, question)
+    ]
+    return discovery.with_findings(total_effects=effects)

@@ -1,98 +1,217 @@
-"""What to hold so that a regression gives a total effect, under every reading of the marks at the cause.
+"""What to hold so that a regression gives a total effect, under each reading of the marks at the cause.
 
-Holding the cause's own causes is enough whatever the rest of the graph is (Maathuis, Kalisch and Bühlmann 2009), so
-only the marks at the cause can change the answer. The outcome's other causes are held as well, for precision.
+One rule serves every kind of graph: hold all that is no possible descendant of the cause or the outcome, but for a
+collider that would open a path. Only the marks at the cause can then change the answer (Maathuis, Kalisch and Bühlmann
+2009). A partial ancestral graph must be amenable too (Perković, Textor, Kalisch and Maathuis 2018).
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain, combinations
 from typing import NamedTuple
 
-from driftgraph.graph import EdgeMarks, Pair
+from driftgraph.models.mechanism.inputs import Term
 from driftgraph.models.mechanism.terms import earlier_terms
+from driftgraph.stages.effects.common import closure
+from driftgraph.stages.effects.links import Link, Links
+from driftgraph.stages.effects.precedence import Precedence
+from driftgraph.stages.effects.question import Question
+from driftgraph.stages.effects.regression import Adjustment
 from driftgraph.stages.fitted_graph import FittedGraph
 
+ENDS = {"-->": "->", "o->": "o>", "<->": ">>", "o-o": "oo", "---": "oo"}  # the marks at the source and at the target
+MOST_COMBINED = 3  # open edges whose every combination is read. Of more: each alone, all, and all but each
 
-class Doubtful(NamedTuple):
-    """A neighbour of the cause that may not be its effect, and what must be held too if it is not."""
 
-    node: int
-    marks: EdgeMarks
-    held: set[int]
+class Reading(NamedTuple):
+    """One way to direct the open edges at the cause."""
+
+    causes: frozenset[int]  # the neighbours that it takes to act on the cause
+    adjustment: Adjustment | None  # None where it puts the outcome first
+    unordered: frozenset[Term] = frozenset()  # those held that an edge which the search missed would make effects
+    may_be_zero: bool = True  # as the outcome may come first
+    confounded: tuple[int, ...] = ()  # the nodes on the way that share a hidden cause with the cause, whatever is held
 
 
 class Unrolled:
     """The graph over time, up to the outcome. Node `variable + count * steps` is the variable so many steps earlier."""
 
-    def __init__(self, found: FittedGraph, cause: int, outcome: int, lag: int) -> None:
-        nodes, self.count, self._backend = found.table.nodes, len(found.table.variables), found.backend
-        self.cause, self.outcome, self._lag = cause + self.count * lag, outcome, lag
-        self._size = self.count * (lag + 1 + max(node.lag for node in nodes))
-        self.edges: dict[Pair, EdgeMarks] = {}
-        for (source, target), marks in found.edges.items():
-            variable, back = found.table.variable_of(source), nodes[source].lag
-            if back and marks != "<->":  # time gives the head, and a variable's memory is its own
-                marks = "-->" if variable == target or marks == "-->" else "o->"
-            for steps in range(lag + 1):
-                self.edges[variable + self.count * (steps + back), target + self.count * steps] = marks
-        self._into: dict[int, dict[int, EdgeMarks]] = defaultdict(dict)  # the edges with a head at each node
-        for (a, b), marks in self.edges.items():
-            if marks[2] == ">":
-                self._into[b][a] = marks
-            if marks[0] == "<" and a // self.count == b // self.count:
-                self._into[a][b] = marks
-        sure = [edge for edge, marks in self.edges.items() if marks == "-->"]
-        self._surely_after = self._backend.reachable(self._size, sure, self.cause)
-        before = self._into[self.cause].keys() - self._surely_after
-        possible = [edge for edge, marks in self.edges.items() if marks != "<->"]
-        possible += [(b, a) for (a, b), marks in self.edges.items() if marks[2] != ">"]
-        self._after = self._backend.reachable(self._size, [e for e in possible if e[1] not in before], self.cause)
-        self.ancestors = self._backend.ancestors(self._size, [e for e in possible if self.cause not in e], [outcome])
+    def __init__(
+        self, found: FittedGraph, links: Links, asked: Question, order: Precedence, lag: int, is_planned: bool
+    ) -> None:
+        """A planned cause is set ahead of time, so the outcome cannot act on it at once."""
+        self._found, self._links, self._asked, self._order = found, links, asked, order
+        self.lag, self._is_planned = lag, is_planned
+        self.count = len(asked.table.variables)
+        self.cause, self.outcome = asked.cause + self.count * lag, asked.outcome
+        is_free = not is_planned and order.allows(asked.outcome, asked.cause)
+        self._may_run_back = not lag and (is_free or asked.outcome in order.earlier)
+        self._ends: dict[int, dict[int, str]] = defaultdict(dict)  # node -> neighbour -> the marks at the two
+        self._at_cause: dict[int, Link] = {}  # by the other end
+        for link in links.all:
+            self._add(link)
+        self._surely_after = closure([self.cause], lambda node: self._joined(node, "->"))
+
+    def _add(self, link: Link) -> None:
+        source, target, back, marks, _ = link
+        ends = ENDS[marks]
+        if back and marks != "<->":  # time gives the head, and a variable's memory is its own
+            ends = "->" if source == target or marks == "-->" else "o>"
+        # What goes with a random cause is its effect. So is what only seems to share a planned one's course.
+        if self._order.is_randomized or (self._is_planned and marks == "<->"):
+            if target == self._asked.cause and not back:
+                source, target = target, source
+            ends = "->" if source == self._asked.cause else ends
+        for steps in range(self.lag + 1):
+            a, b = source + self.count * (steps + back), target + self.count * steps
+            self._ends[a][b], self._ends[b][a] = ends, ends[::-1]
+            if self.cause in (a, b):
+                self._at_cause[a + b - self.cause] = link
+
+    def hidden_chance(self, node: int) -> float | None:
+        """That it shares a hidden cause with the cause, where their edge has odds."""
+        return self._at_cause[node].hidden if node in self._at_cause else None
+
+    def _joined(self, node: int, *ends: str) -> set[int]:
+        """The neighbours with one of these pairs of marks: the first at the node, the second at the neighbour."""
+        return {other for other, marks in self._ends[node].items() if marks in ends}
+
+    def _possible_effects(self, node: int) -> set[int]:
+        return self._joined(node, "->", "o>", "oo")
+
+    def _heads_at(self, node: int) -> set[int]:
+        return self._joined(node, ">-", ">o", ">>")
+
+    def _at_the_cause(self, variables: Iterable[int]) -> set[int]:
+        return {variable + self.count * self.lag for variable in variables}
+
+    def term(self, node: int) -> Term:
+        return node % self.count, node // self.count
+
+    @cached_property
+    def ancestors(self) -> set[int]:
+        """The outcome, and the nodes that may act on it other than through the cause."""
+        return closure([self.outcome], lambda node: self._joined(node, ">-", ">o", "oo") - {self.cause})
+
+    @cached_property
+    def on_paths(self) -> set[int]:
+        """The outcome, and the nodes that may lie on the way to it."""
+        before = self._heads_at(self.cause) - self._surely_after
+        after = closure([self.cause], lambda node: self._possible_effects(node) - before)
+        return (after & self.ancestors) | {self.outcome}
 
     @property
-    def has_path(self) -> bool:
-        return self.outcome in self._after
+    def shares_hidden_cause(self) -> list[int]:
+        """The outcome, or nodes surely on the way to it, that have <-> with the cause."""
+        return sorted(self._joined(self.cause, ">>") & self.on_paths)
 
     @property
-    def confounded(self) -> list[int]:
-        """The outcome, or nodes on the way to it, where they share a hidden cause with the cause."""
-        hidden = {sum(edge) - self.cause for edge, m in self.edges.items() if m == "<->" and self.cause in edge}
-        return sorted(hidden & ((self._surely_after & self.ancestors) | {self.outcome}))
+    def unverified(self) -> list[int]:
+        """In a partial ancestral graph: the first steps towards the outcome whose edge may hide a common cause."""
+        if self._order.is_randomized or not self._links.is_ancestral:
+            return []
+        return sorted(
+            node for node in self._possible_effects(self.cause) & self.ancestors if not self._is_visible(node)
+        )
 
-    def held(self) -> set[int]:
-        on_paths = (self._after & self.ancestors) - {self.cause}
-        # Of the time between cause and outcome, only the outcome's own causes are worth their coefficients.
-        useful = {a for b in on_paths for a in self._into[b] if b == self.outcome or a // self.count >= self._lag}
-        held, count = self._behind(self.cause) | (useful - self._after), self.count
-        memories = {(a - b) // count for b in on_paths for a in self._into[b] if (a - b) % count == 0}
-        own = {node % count for node in on_paths}
-        terms = [
-            (node % count, node // count)
-            for node in {self.cause, *held}
-            if node % count not in own or node == self.cause
+    def _is_visible(self, effect: int) -> bool:
+        """Zhang (2008): something that is not adjacent to the effect has a collider path into the cause."""
+        if self._ends[self.cause][effect] != "->":
+            return False
+        cause, variable, changing = self._asked.cause, effect % self.count, self._found.changing
+        if self._order.requires(cause, variable) or (cause in changing and variable not in changing):
+            return True
+        colliders = closure([self.cause], lambda node: self._joined(node, ">>") & self._joined(effect, ">-"))
+        return any(self._heads_at(node) - self._ends[effect].keys() - {effect} for node in colliders)
+
+    @property
+    def instruments(self) -> list[int]:
+        """Causes of the cause that the user has ruled out as causes of the outcome, and that act on no mediator."""
+        return [
+            node
+            for node in sorted(self._joined(self.cause, ">-", ">o"))
+            if not self._order.allows(node % self.count, self.outcome, lagged=node >= self.count)
+            and self.on_paths.isdisjoint(self._ends[node])
         ]
-        return held | {v + count * lag for v, lag in earlier_terms(terms, memories) if lag > self._lag}
 
-    def doubtful(self) -> list[Doubtful]:
-        apart = [edge for edge in self.edges if self.cause not in edge]
-        linked = next(part for part in self._backend.components(self._size, apart) if self.outcome in part)
-        found = []
-        for edge, marks in self.edges.items():
-            if self.cause not in edge or (other := sum(edge) - self.cause) in self._into[self.cause]:
-                continue
-            can_be_a_cause = marks[2] != ">" and other not in self._surely_after
-            if (can_be_a_cause and other in linked) or (marks[0] in "o<" and other in self.ancestors):
-                found.append(Doubtful(other, marks, {other} | self._behind(other)))
-        return found
+    def readings(self) -> list[Reading]:
+        """The likeliest first."""
+        likeliest = self._at_the_cause(self._found.parents[self._asked.cause] if self._open else ())
+        linked = closure([self.outcome], lambda node: self._ends[node].keys() - {self.cause})
+        doubtful = sorted(self._open & linked)
+        count = len(doubtful)
+        sizes = range(count + 1) if count <= MOST_COMBINED else [0, 1, count - 1, count]
+        subsets = chain.from_iterable(combinations(doubtful, size) for size in sizes)
+        chosen = [likeliest.intersection(doubtful), *(set(subset) for subset in subsets if self._is_possible(subset))]
+        return [self._reading(causes) for causes in dict.fromkeys(map(frozenset, chosen))]
 
-    def _behind(self, node: int) -> set[int]:
-        """All with a head at the node. To hold one that shares a hidden cause with it opens paths, so its own too."""
-        found: set[int] = set()
-        waiting = [node]
-        while waiting:
-            for other, marks in self._into[waiting.pop()].items():
-                if other not in found and other not in self._after:
-                    found.add(other)
-                    waiting += [other] * (marks != "-->")
-        return found
+    @cached_property
+    def _open(self) -> set[int]:
+        settled = self._surely_after | self._at_the_cause(self._order.later)
+        return self._joined(self.cause, "oo") - settled - ({self.outcome} if not self._may_run_back else set())
+
+    def _is_possible(self, causes: Iterable[int]) -> bool:
+        """Lines stand for a class of DAGs, in which they form no collider."""
+        lines = [node for node in causes if self._at_cause[node].marks == "---"]
+        return all(a in self._ends[b] for a, b in combinations(lines, 2))
+
+    def _reading(self, causes: frozenset[int]) -> Reading:
+        settled = self._surely_after | ({self.outcome} if not self._may_run_back else set())
+        known = self._at_the_cause(self._order.earlier)
+        before = closure(
+            (self._heads_at(self.cause) | causes | known) - settled,
+            lambda node: self._joined(node, ">-", ">o") - settled,
+        )
+        if self.outcome in before:
+            return Reading(causes, None)
+
+        def following(node: int) -> set[int]:
+            return self._possible_effects(node) - before
+
+        reached = closure([self.cause], following)
+        after = closure({self.cause, self.outcome} | (self._at_the_cause(self._order.later) - before), following)
+        on_paths = (reached & self.ancestors) | {self.outcome}
+        parents = {node for target in {self.cause, *on_paths} for node in self._heads_at(target)} | causes
+        held = (self._at_the_cause(range(self.count)) | set(filter(self._is_out_of_reach, parents))) - after
+        held -= self._colliders(held, on_paths)
+        confounded = {node for member in self._district(held) for node in self._joined(member, ">>") & on_paths}
+        needed = closure([self.cause, *causes], lambda node: self._heads_at(node) & held)
+        unordered = held.intersection(self._at_the_cause(range(self.count))) - before - needed
+        return Reading(
+            causes,
+            self._with_past(held & parents, held - parents, on_paths),
+            frozenset(map(self.term, unordered)),
+            may_be_zero=self._may_run_back and self.outcome not in reached,
+            confounded=tuple(sorted(confounded)),
+        )
+
+    def _is_out_of_reach(self, node: int) -> bool:
+        """By time, or by the user's word."""
+        return node // self.count > self.lag or node % self.count not in self._order.ever
+
+    def _district(self, held: set[int]) -> set[int]:
+        """The cause, and the held nodes that a chain of hidden causes joins to it."""
+        return closure([self.cause], lambda node: self._joined(node, ">>") & held)
+
+    def _colliders(self, held: set[int], on_paths: set[int]) -> set[int]:
+        """Where that chain goes on to the outcome: the part of it that need not be held, with its descendants."""
+        district = self._district(held)
+        if not any(self._joined(node, ">>") & on_paths for node in district):
+            return set()
+        ancestors = closure([self.cause, self.outcome], lambda node: self._joined(node, ">-", ">o", "oo"))
+        return held - ancestors if district - ancestors else set()
+
+    def _with_past(self, parents: set[int], others: set[int], on_paths: set[int]) -> Adjustment:
+        count, table = self.count, self._asked.table
+        memories = {(a - b) // count for b in on_paths for a in self._heads_at(b) if (a - b) % count == 0}
+        own = {node % count for node in on_paths}
+        terms = [self.term(node) for node in parents if node % count not in own]
+        earlier = {term for term in earlier_terms([self.term(self.cause), *terms], memories) if term[1] > self.lag}
+        causes = {*map(self.term, parents), *earlier}
+        weak = set(map(self.term, others))
+        if table.structure.is_examined and table.context and not table.context.is_short_panel:
+            weak |= {(variable, self.lag + 1) for variable in table.variables}
+        return Adjustment(frozenset(causes), frozenset(weak - causes))

@@ -12,7 +12,7 @@ from driftgraph.findings.shifts import Incident, RootCause
 from driftgraph.models.mechanism.inputs import column_labels
 from driftgraph.models.mechanism.uncertainty import t_quantile
 from driftgraph.plugin import Discovery, Study
-from driftgraph.stages.effects.total import variable_named
+from driftgraph.stages.effects.question import variable_named
 from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.root_causes.explanation import SUSPECT, Explanation
 from driftgraph.stages.root_causes.rows import Split, split_rows

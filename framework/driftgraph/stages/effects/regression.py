@@ -1,0 +1,127 @@
+"""The one regression behind every effect: a mechanism of a target, with some terms held."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.models import Models
+from driftgraph.models.context_design import ContextDesign
+from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism, fit
+from driftgraph.models.mechanism.inputs import Column, Inputs, Term, columns, ordinary_rows
+from driftgraph.models.mechanism.terms import values_of
+from driftgraph.models.mechanism.uncertainty import clusterings
+from driftgraph.numerics.arrays import Bools, Floats, Ints, standardise
+from driftgraph.numerics.least_squares import Ridge
+from driftgraph.stages.effects.common import CannotTellError
+from driftgraph.stages.effects.designs import Design
+from driftgraph.stages.effects.proxies import Proxies, without_proxy_noise
+
+Blocks = dict[Term, Floats]  # (columns, rows) by term
+
+STRAIGHT = -1  # in place of a node, in the terms of columns that enter without curves or products
+MOST_OTHERS = 64  # columns
+ROWS_FOR_ANOTHER = 4
+KEPT_SHARE = 0.8  # of the rows. Sooner than lose more to the gaps of a weak confounder, those take its mean
+CHANCE_PICKS = 3  # how many unrelated terms a selection may be expected to let in
+
+
+class Adjustment(NamedTuple):
+    causes: frozenset[Term]  # the graph's own. They may have curves and products
+    others: frozenset[Term] = frozenset()  # held in case the search missed their edges. They enter straight
+
+    def without(self, terms: Iterable[Term]) -> Adjustment:
+        gone = set(terms)
+        return Adjustment(self.causes - gone, self.others - gone)
+
+
+class Fit(NamedTuple):
+    mechanisms: list[Mechanism]  # one for each column of the target
+    rows: Ints
+    blocks: Blocks
+    held: list[Term]
+
+
+@dataclass(frozen=True)
+class Regression:
+    """What all the fits for one question share."""
+
+    models: Models
+    design: Design
+    usable: Bools  # the rows
+    seasons: tuple[int, ...] = ()  # nodes
+    proxies: Proxies | None = None
+
+    def observe(self, target: int, cause: Blocks, adjustment: Adjustment) -> Fit:
+        """The rows and columns to fit, without mechanisms as yet."""
+        terms = [*sorted(adjustment.causes), *((node, 0) for node in self.seasons)]
+        blocks = cause | {term: values_of(self.models, term) for term in terms}
+        others = {term: values_of(self.models, term) for term in sorted(adjustment.others)}
+        outcome = columns(self.models.table, target)
+        needed = np.concatenate([*blocks.values(), outcome])
+        kept = self.usable & ~np.isnan(needed.sum(axis=0))
+        others = {term: block for term, block in others.items() if np.isnan(block[0, kept]).sum() < kept.sum() / 2}
+        complete = kept & ~np.isnan(sum((block[0] for block in others.values()), np.zeros(len(kept))))
+        rows = np.flatnonzero(complete if complete.sum() >= KEPT_SHARE * kept.sum() else kept)
+        if len(rows) <= SPARE_ROWS:
+            raise CannotTellError("Too few rows have all the values that it takes, outside experiments on the outcome.")
+        others = {term: np.nan_to_num(standardise(block[:, rows])) for term, block in others.items()}
+        ordinary = ordinary_rows(np.concatenate([needed[:, rows], *others.values()]))
+        rows = rows[ordinary]
+        blocks = {term: block[:, rows] for term, block in blocks.items()}
+        others = {term: block[:, ordinary] for term, block in others.items()}
+        others = self._affordable(others, blocks, list(cause), outcome[:, rows], rows)
+        blocks |= {(STRAIGHT, place): block for place, block in enumerate(others.values())}
+        return Fit([], rows, blocks, [*sorted([*adjustment.causes, *others]), *((node, 0) for node in self.seasons)])
+
+    def fit(self, target: int, observed: Fit, one_step: bool = True) -> Fit:
+        """`one_step` says that the target's noise is that of one time, so that the bias of its own past is known."""
+        table, rows, mechanisms = self.models.table, observed.rows, []
+        unnamed = Column("")  # these fits are never read by name
+        for outcome in columns(table, target)[:, rows]:
+            blocks = observed.blocks
+            values = np.concatenate(list(blocks.values()))
+            ways = self.design.ways(rows, values, outcome)
+            first = next(ways)
+            if self.proxies:
+                factors, outcome = without_proxy_noise(self.proxies, rows, values, outcome, first)
+                blocks = with_straight(blocks, factors)
+                values = np.concatenate([values, factors])
+            widths = {term: len(block) for term, block in blocks.items()}
+            inputs = Inputs.of(table, target, unnamed, widths, [unnamed] * len(values), values)
+            inputs = inputs if one_step else replace(inputs, own_lags={})
+            mechanism = fit(inputs, values, outcome, chain([first], ways), clusterings(table.context, rows))
+            if mechanism is None:
+                raise CannotTellError("Too few rows are left once the context and the other causes are held.")
+            mechanisms.append(self.design.widened(mechanism, rows, values, outcome, first))
+        return Fit(mechanisms, rows, blocks, observed.held)
+
+    def _affordable(self, others: Blocks, blocks: Blocks, cause: list[Term], outcome: Floats, rows: Ints) -> Blocks:
+        """All of them or, where they are many, those that go with the cause or the outcome (Belloni et al. 2014)."""
+        room = min(self.design.independent_rows(rows) // ROWS_FOR_ANOTHER, MOST_OTHERS)
+        widths = np.array([len(block) for block in others.values()], dtype=int)
+        if widths.sum() <= room:
+            return others
+        given = [block for term, block in blocks.items() if term not in cause]
+        ends = np.concatenate([*(blocks[term] for term in cause), outcome])
+        held = next(self.design.ways(rows, np.concatenate(list(blocks.values())), outcome[0]))
+        left = standardise(residuals(np.concatenate([ends, *others.values()]), given, held))
+        chi_squares = ((left[: len(ends)] @ left[len(ends) :].T) ** 2).sum(axis=0) / len(rows)
+        best = np.maximum.reduceat(chi_squares, widths.cumsum() - widths)
+        ranked = np.argsort(-best, kind="stable")
+        chosen = ranked[(widths[ranked].cumsum() <= room) & (best[ranked] > 2 * np.log(widths.sum() / CHANCE_PICKS))]
+        return {term: block for place, (term, block) in enumerate(others.items()) if place in chosen}
+
+
+def with_straight(blocks: Mapping[Term, Floats], block: Floats) -> Blocks:
+    return {**blocks, (STRAIGHT, len(blocks) + MOST_OTHERS): block}
+
+
+def residuals(values: Floats, given: list[Floats], held: ContextDesign) -> Floats:
+    """(columns, rows) less their straight regression on the context and on some blocks."""
+    values = held.residualize(values)
+    return Ridge(held.residualize(standardise(np.concatenate(given)))).residuals(values) if given else values
