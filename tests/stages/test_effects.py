@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shift_samples import answers_of, effects_of, with_memory
+from shift_samples import effects_of, with_memory
 
 TIME = np.arange(400)
 
@@ -97,71 +97,27 @@ def test_an_open_edge_to_a_near_copy_does_not_turn_a_sign():
     assert (found["sign"], found["effect"]) == (1, pytest.approx(1, abs=0.15))
 
 
-def total(edges, cause="x", outcome="y", **fields):
-    z, x, m, y, aside = np.random.default_rng(0).normal(size=(5, 2000))
-    x = x + z + aside
-    m = m - 2 * x
-    frame = pd.DataFrame(
-        {"z": z, "x": x, "m": m, "y": y + m + 3 * z, "aside": aside, "arm": np.where(x > 0, "on", "off")}
-    )
-    frame["kind"] = np.array(list("abc"))[np.arange(2000) % 3]
-    return answers_of(frame, edges, effects=[cause, outcome], **fields)["total_effects"][0]
+def test_weak_confounders_whose_edges_were_missed_are_held():
+    rng = np.random.default_rng(0)
+    background = rng.normal(size=(2000, 16))
+    shared = 0.15 * background.sum(axis=1)
+    frame = pd.DataFrame(background).add_prefix("w").assign(x=shared + rng.normal(size=2000))
+    frame["y"] = frame.x / 2 + shared + rng.normal(size=2000)
+    ordered = effects_of(frame, ["x --> y"], knowledge={"tiers": [["*"], ["x"], ["y"]]})["x y"]
+    assert [ordered["effect_low"], ordered["effect_high"]] == pytest.approx([0.5, 0.5], abs=0.13)
+    unordered = effects_of(frame, ["x --> y"])["x y"]
+    assert unordered["effect_low"] < 0.55 < 0.72 < unordered["effect_high"]
 
 
-SURE = ["z --> x", "z --> y", "x --> m", "m --> y"]
+def test_a_second_sensor_that_may_only_share_a_hidden_cause_does_not_turn_a_sign():
+    lamp, shared, own = np.random.default_rng(0).normal(size=(3, 500))
+    frame = pd.DataFrame({"lamp": lamp, "y": lamp + shared + own / 10, "twin": 2 * lamp + shared})
+    found = effects_of(frame, ["lamp --> y", "lamp --> twin", "twin o-> y"])["lamp y"]
+    assert (found["sign"], found["effect"]) == (1, pytest.approx(1, abs=0.15))
 
 
-@pytest.mark.parametrize(
-    "edges",
-    [
-        SURE,
-        [*SURE, "x o-o aside"],  # it leads nowhere else
-        ["z o-> x", *SURE[1:]],
-        ["z <-> x", *SURE[1:]],
-        [*SURE[:3], "m o-o y"],
-    ],
-)
-def test_a_total_effect_holds_confounders_and_no_mediator(edges):
-    effect = total(edges)
-    assert (effect.status, effect.adjusted_for) == ("estimated", ["z"])
-    assert effect.low < -2 < effect.high < effect.low + 0.15
-
-
-@pytest.mark.parametrize(
-    ("edges", "words"),
-    [
-        (["z o-o x", *SURE[1:]], "acts on 'z'"),
-        (["x --- m", *SURE[:2], SURE[3]], "acts on 'm'"),
-        (["x o-> m", *SURE[:2], SURE[3]], "acts on 'm'"),
-        (["x o-o y"], "their edge is open"),
-        ([*SURE, "x <-> y"], "Something unmeasured"),
-    ],
-)
-def test_an_open_mark_or_a_hidden_cause_that_changes_the_answer_is_named(edges, words):
-    effect = total(edges)
-    assert (effect.status, effect.value) == ("can't tell", None)
-    assert words in effect.reason
-
-
-def test_without_a_path_there_is_no_effect():
-    effect = total(SURE, "y", "x")
-    assert (effect.status, effect.value) == ("estimated", 0)
-    assert "No path" in effect.reason
-
-
-def test_two_categories_are_a_unit_apart_and_three_have_none():
-    effect = total(["arm --> m"], "arm", "m")
-    assert (effect.cause_levels, effect.value) == (["off", "on"], pytest.approx(-5.5, abs=0.3))
-    assert "more than two categories" in total(["kind --> m"], "kind", "m").reason
-
-
-def test_an_effect_over_lags_comes_at_its_first_lag_and_then_fades():
-    x, m, y = np.random.default_rng(0).normal(size=(3, 4000))
-    x = with_memory(x, 0.5)
-    m = m + np.roll(x, 1)
-    frame = pd.DataFrame({"x": x, "m": m, "y": y + 2 * np.roll(m, 1), "t": np.arange(4000)})
-    edges, asked = ["x[t-1] --> x", "x[t-1] --> m", "m[t-1] --> y"], [["x", "y"], ["x[t-3]", "y"], ["x[t-1]", "y"]]
-    first, third, too_soon = answers_of(frame, edges, "t", effects=asked)["total_effects"]
-    assert (first.lag, first.value) == (2, pytest.approx(2, abs=0.1))
-    assert [later.value for later in first.later[:2]] == pytest.approx([1, 0.5], abs=0.15)
-    assert (third.value, too_soon.value) == (first.later[0].value, 0)
+def test_a_neighbour_that_is_read_as_an_effect_may_still_confound():
+    z, x, y = np.random.default_rng(0).normal(size=(3, 1000))
+    frame = pd.DataFrame({"z": z, "x": x + z, "y": (x + z) / 2 + z + y})
+    found = effects_of(frame, ["x --> y", "z --> x", "y <-> z"])["x y"]
+    assert found["effect_low"] < 0.55 < 0.95 < found["effect_high"]

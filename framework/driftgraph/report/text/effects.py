@@ -2,30 +2,57 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
 from driftgraph.findings import Edge
 from driftgraph.findings.effects import EffectCurve, TotalEffect
-from driftgraph.report.text.wording import (
-    amount,
-    counted,
-    in_brackets,
-    joined,
-    source_name,
-)
+from driftgraph.report.text.wording import amount, counted, in_brackets, interval, joined, percent, source_name
+
+UNCONFOUNDED = "if nothing unmeasured acts on both"
+
+
+def total_effect_sentences(effects: Iterable[TotalEffect]) -> Iterator[str]:
+    """The rows of one question share their assumption, so only the last of them states it."""
+    for _, group in groupby(effects, lambda effect: (effect.cause, effect.outcome, effect.assumes)):
+        *first, last = group
+        yield from (total_effect_sentence(effect.model_copy(update={"assumes": None})) for effect in first)
+        yield total_effect_sentence(last)
 
 
 def total_effect_sentence(effect: TotalEffect) -> str:
-    if effect.status != "estimated" or effect.value is None:
-        return f"The data can't tell the effect of {effect.cause} on {effect.outcome}. {effect.reason or ''}".strip()
-    cause = f"one unit more of {effect.cause}"
-    if len(effect.cause_levels) == 2:
-        cause = f"moving {effect.cause} from {effect.cause_levels[0]} to {effect.cause_levels[1]}"
+    """The number, and beside it what it rests on."""
     outcome = effect.outcome if effect.category is None else f"the share of {effect.category} in {effect.outcome}"
-    moved = _moves(outcome, effect.value, *((None, None) if effect.low == effect.high else (effect.low, effect.high)))
-    after = f" after {counted(effect.lag, 'time step')}" if effect.lag else ""
-    held = f", adjusted for {joined(effect.adjusted_for, 4)}" if effect.adjusted_for else ""
-    steps = joined(f"{amount(later.value, signed=True)} after {later.lag}" for later in effect.later[:4])
-    further = [f"Later: {steps} steps." if steps else "", effect.reason]
-    return " ".join([f"Over all paths, {cause} {moved}{after}{held}.", *filter(None, further)])
+    if effect.status != "estimated" or effect.value is None:
+        cause = _change(effect) if effect.cause_levels else effect.cause
+        bounds = effect.bounds and f"Either way, it lies from {interval(*effect.bounds)}."
+        parts = [f"The data can't tell the effect of {cause} on {outcome}.", effect.reason, bounds]
+    elif effect.low == effect.high == 0:
+        parts = [f"There is no effect of {effect.cause} on {outcome}.", effect.reason]
+    else:
+        moved = _moves(outcome, effect.value, effect.low, effect.high)
+        after = f" after {counted(effect.lag, 'time step')}" if effect.lag else ""
+        held = f", adjusted for {joined(effect.adjusted_for, 4)}" if effect.adjusted_for else ""
+        lasting = " for good" if effect.sustained else ""
+        parts = [f"Over all paths, {_change(effect)}{lasting} {moved}{after}{held}."]
+    if steps := joined(f"{amount(later.value, signed=True)} after {later.lag}" for later in effect.later[:4]):
+        parts.append(f"Later: {steps} steps.")
+    return " ".join(filter(None, [*parts, effect.assumes, _robustness(effect)]))
+
+
+def _change(effect: TotalEffect) -> str:
+    if len(effect.cause_levels) == 2:
+        return f"moving {effect.cause} from {effect.cause_levels[0]} to {effect.cause_levels[1]}"
+    return f"one unit more of {effect.cause}"
+
+
+def _robustness(effect: TotalEffect) -> str | None:
+    if effect.robustness is None or effect.low is None or effect.high is None:
+        return None
+    if effect.low <= 0 <= effect.high:
+        return "The interval includes zero, so there may be no effect."
+    share = percent(min(max(effect.robustness, 0.01), 0.99))
+    return f"To undo it, a hidden cause would have to explain {share} of what is left of the variance of both."
 
 
 def effect_sentence(edge: Edge) -> str | None:
@@ -35,7 +62,7 @@ def effect_sentence(edge: Edge) -> str | None:
     source, moved = source_name(edge), _moves(edge.target, edge.effect, edge.effect_low, edge.effect_high)
     curved = " That is a mean: the curve rises in places and falls in others." if edge.sign == 0 else ""
     if edge.directed:
-        return f"With the other causes held, one unit more of {source} {moved}.{curved}"
+        return f"With the other causes held, one unit more of {source} {moved}, {UNCONFOUNDED}.{curved}"
     bounds = in_brackets(edge.effect_low, edge.effect_high)
     caveat = f"That is an effect only if {source} is the cause"
     return f"The slope of {edge.target} on {source} is {amount(edge.effect)}{bounds}. {caveat}.{curved}"

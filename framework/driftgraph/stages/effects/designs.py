@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal, Protocol
 
 import numpy as np
@@ -47,12 +48,14 @@ class FreeLevels:
 
     context: Context | None
     breaks: tuple[int, ...] | None  # None where no mechanism changes. A trend too faint to find is held all the same
+    depth: int | None = None  # the only one of the ever finer ways to offer
 
     def ways(self, rows: Ints, values: Floats, outcome: Floats) -> Iterator[ContextDesign]:
         if self.context is None:
             yield ContextDesign.constant(len(rows))
         elif self.breaks is not None or not self.context.has_time:
-            yield from ContextDesign.piecewise(self.context, rows, self.breaks or ())
+            ways = ContextDesign.piecewise(self.context, rows, self.breaks or ())
+            yield from ways if self.depth is None else list(islice(ways, self.depth + 1))[-1:]
         else:
             domain = self.context.domain[rows] * (not self.context.is_short_panel)
             yield ContextDesign([Groups(domain, self.context.position[rows])])
@@ -130,9 +133,12 @@ class Planned:
         sums = groups.sums(held.residualize((outcome - mechanism.predict(values))[None])[0])
         factor = sums @ sums / len(rows) * len(groups) / freedom / mechanism.noise**2
         memory = 1.0 if self.kind == "between" else _memory(sums)
+        # Each slow function that was fitted took up as many groups as the memory spans.
+        slow = len(held.groupings[0]) + len(held.basis) + 1
+        effective = max((freedom - slow * (memory - 1)) / memory, SPARE_GROUPS)
         matrices, quantiles = mechanism.covariances
-        matrices = np.concatenate([matrices, matrices[:1] * factor * memory])
-        quantiles = np.append(quantiles, t_quantile(max(freedom / memory, SPARE_GROUPS)))
+        matrices = np.concatenate([matrices, matrices[:1] * factor * freedom / effective])
+        quantiles = np.append(quantiles, t_quantile(effective))
         return replace(mechanism, covariances=Covariances(matrices, quantiles))
 
 

@@ -18,7 +18,7 @@ from driftgraph.numerics.groups import Groups
 from driftgraph.stages.effects.common import CannotTellError, earlier
 from driftgraph.stages.effects.designs import Planned
 from driftgraph.stages.effects.question import FEW_VALUES, Question
-from driftgraph.stages.effects.regression import STRAIGHT, Adjustment, Blocks, Fit, Regression, with_straight
+from driftgraph.stages.effects.regression import BENDS, PRODUCTS, Adjustment, Blocks, Fit, Regression
 
 MOST_CATEGORIES = 32  # of a cause. With more, those that the question does not name are pooled
 SLOPE_STEP = 0.2  # in standard deviations
@@ -27,7 +27,6 @@ ROWS_FOR_A_MODIFIER = 10  # in each arm
 MOST_MODIFIERS = 16
 ROWS_TO_AVERAGE = 50_000
 INESTIMABLE = 1e6  # times the variance that the effect would have with nothing held
-BENDS, PRODUCTS = STRAIGHT - 1, STRAIGHT - 2  # like it, in place of a node
 
 
 class Estimate(NamedTuple):
@@ -88,13 +87,8 @@ class Estimator:
                 blocks[BENDS, lag] = bends(values, spans[0], widths)
         return blocks
 
-    def fit(
-        self, target: int, lags: Sequence[int], adjustment: Adjustment, controls: Floats | None = None
-    ) -> tuple[Fit, list[list[Contrast]]]:
-        """The target given the cause at these lags, and for each move and column the contrast that makes it at all.
-
-        `controls` are further (columns, rows) to hold.
-        """
+    def fit(self, target: int, lags: Sequence[int], adjustment: Adjustment) -> tuple[Fit, list[list[Contrast]]]:
+        """The target given the cause at these lags, and for each move and column the contrast that makes it at all."""
         causes = np.array([earlier(self.regression.models, self._cause, lag) for lag in lags])
         own = self._blocks(causes, lags)
         observed = self.regression.observe(target, own, adjustment)
@@ -103,10 +97,7 @@ class Estimator:
         modifiers, averaged = self._modifiers(arms, [block for term, block in blocks.items() if term not in own], rows)
         if len(modifiers):
             blocks = blocks | {(PRODUCTS, 0): row_products(arms, modifiers)}
-        if controls is not None:
-            blocks = with_straight(blocks, controls[:, rows])
-        one_step = min(lags) == 0 or (target, 1) in blocks
-        fit = self.regression.fit(target, observed._replace(blocks=blocks), one_step)
+        fit = self.regression.fit(target, observed._replace(blocks=blocks))
 
         averaged = averaged[evenly(len(averaged), ROWS_TO_AVERAGE)]
         sample = {term: block[:, averaged] for term, block in fit.blocks.items()}
@@ -131,9 +122,9 @@ class Estimator:
         what = " and ".join(filter(None, [held, "the context" if self.asked.table.context else ""]))
         return f"No rows show {nodes[self.asked.cause].name!r} vary{f' while holding {what}' if what else ''}."
 
-    def estimate(self, lag: int, adjustment: Adjustment, controls: Floats | None = None) -> Estimate:
+    def estimate(self, lag: int, adjustment: Adjustment) -> Estimate:
         """By local projection (Jordà 2005): the outcome on the cause as it was so many steps earlier."""
-        fit, contrasts = self.fit(self.asked.outcome, [lag], adjustment, controls)
+        fit, contrasts = self.fit(self.asked.outcome, [lag], adjustment)
         answers = []
         for of_move in contrasts:
             for mechanism, contrast in zip(fit.mechanisms, of_move, strict=True):

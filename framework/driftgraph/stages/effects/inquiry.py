@@ -9,23 +9,19 @@ from functools import cached_property
 import numpy as np
 
 from driftgraph.models import Models
-from driftgraph.models.mechanism.inputs import columns
-from driftgraph.models.mechanism.terms import always_held, values_of
-from driftgraph.numerics.arrays import Bools, Floats
+from driftgraph.models.mechanism.terms import always_held
+from driftgraph.numerics.arrays import Bools
 from driftgraph.search import acted_on
 from driftgraph.stages.effects.adjustment import Unrolled
-from driftgraph.stages.effects.common import earlier
 from driftgraph.stages.effects.designs import Design, FreeLevels, Planned, planned
 from driftgraph.stages.effects.estimator import Estimate, Estimator
 from driftgraph.stages.effects.links import Links
 from driftgraph.stages.effects.precedence import Precedence
 from driftgraph.stages.effects.proxies import find_proxies
 from driftgraph.stages.effects.question import LONGEST_LAG, Question
-from driftgraph.stages.effects.regression import Adjustment, Regression, residuals
+from driftgraph.stages.effects.regression import Adjustment, Regression
 from driftgraph.stages.effects.sustained import SteadyState
 from driftgraph.stages.fitted_graph import FittedGraph
-
-MOST_LATER_SHOCKS = 12
 
 
 class Inquiry:
@@ -86,11 +82,28 @@ class Inquiry:
             regression = replace(
                 regression, proxies=find_proxies(self._models, self.links, on_paths, held, sorted({0, lag}))
             )
-        estimator = Estimator(asked, regression)
+        # Over several steps, the noise holds the shocks in between, those of the cause among them.
+        is_projection = (
+            not asked.sustained and lag > 0 and (asked.outcome, 1) not in adjustment.causes | adjustment.others
+        )
+        if is_projection:
+            regression = replace(regression, design=self._one_step_design)
+        has_feedback = is_projection or self.links.feeds_back(on_paths, on_paths | {asked.cause})
+        estimator = Estimator(asked, replace(regression, has_feedback=has_feedback))
         if asked.sustained:
             before = {variable for variable, steps in adjustment.causes | adjustment.others if steps == lag}
             return SteadyState(self.links, estimator).estimate(before)
-        return estimator.estimate(lag, adjustment, self._later_shocks(lag))
+        return estimator.estimate(lag, adjustment)
+
+    @cached_property
+    def _one_step_design(self) -> Design:
+        """As fine as the outcome's own mechanism needs. The overlapping noise of a projection would pass for drift."""
+        design, outcome = self.design, self.asked.outcome
+        if not isinstance(design, FreeLevels) or design.breaks is None:
+            return design
+        regression = Regression(self._models, design, unharmed_rows(self.found, [outcome]))
+        terms = Adjustment(frozenset({(outcome, 1), *self.found.terms(outcome)}))
+        return replace(design, depth=regression.fit(outcome, regression.observe(outcome, {}, terms)).depth)
 
     def _at_one_time(self, adjustment: Adjustment, lag: int) -> Adjustment:
         """A step lasts, so the past of what it acts on is among its effects."""
@@ -101,30 +114,6 @@ class Inquiry:
             frozenset(term for term in adjustment.causes if term[0] in kept),
             frozenset(term for term in adjustment.others if term[0] in kept and term[1] == lag),
         )
-
-    def _later_shocks(self, lag: int) -> Floats | None:
-        """The cause's own noise at the times between it and the outcome.
-
-        A free level is fitted to the rows around, in which the shock has its other effects, and that would bias a
-        projection. To hold these shocks, which are independent of the earlier one, removes it.
-        """
-        context = self.asked.table.context
-        if not lag or context is None or not (context.has_domains or self._involved & self.found.changing):
-            return None
-        steps = range(min(lag, MOST_LATER_SHOCKS))
-        return np.nan_to_num(np.concatenate([earlier(self._models, self._shocks, step) for step in steps]))
-
-    @cached_property
-    def _shocks(self) -> Floats:
-        cause = self.asked.cause
-        values = columns(self.asked.table, cause)
-        given = [values_of(self._models, term) for term in sorted({(cause, 1), *self.found.terms(cause)})]
-        rows = np.flatnonzero(~np.isnan(np.concatenate([values, *given]).sum(axis=0)))
-        shocks = np.zeros_like(values)
-        if len(rows):
-            held = next(self.design.ways(rows, values, values[0]))
-            shocks[:, rows] = residuals(values[:, rows], [block[:, rows] for block in given], held)
-        return shocks
 
 
 def unharmed_rows(found: FittedGraph, variables: Collection[int]) -> Bools:

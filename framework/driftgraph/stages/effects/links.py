@@ -51,6 +51,14 @@ class Links:
         """These variables and those that may act on them, at any lag."""
         return closure(variables, lambda variable: self._parents[variable] - {avoiding})
 
+    def feeds_back(self, variables: Iterable[int], inputs: Iterable[int]) -> bool:
+        """Whether a loop over time, beyond a variable's own memory, may lead from these variables to the inputs."""
+        lagged = [link for link in self.possible if link.lag and link.source != link.target]
+        if not lagged:
+            return False
+        after, before = self.descendants(variables), self.ancestors(inputs)
+        return any(link.source in after and link.source in self.descendants([link.target]) & before for link in lagged)
+
     def near(self, variables: Iterable[int]) -> set[int]:
         """These variables and their neighbours."""
         return {other for variable in variables for other in (variable, *self._neighbours[variable])}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -88,14 +87,18 @@ class Neighbourhoods:
         terms += [
             (source, lag) for lag, source, of, _ in found.further_lags if of == target and (source, lag) not in terms
         ]
-        if not weak and usable.all() and not table.nodes_with("factor"):
+        # In longer series, the bias that feedback leaves in the slope of one step is well within its interval.
+        is_short = table.context is not None and table.context.is_short_panel and target in found.changing
+        has_feedback = is_short and self._links.feeds_back([target], [target])
+        if not (weak or has_feedback or table.nodes_with("factor")) and usable.all():
             return found.models.fit(target, tuple(terms), found.context_held(target))
         seasons = tuple(node for node, _ in terms if table.nodes[node].role == "season")
         causes = frozenset(term for term in terms if term[0] in table.variables)
-        regression = Regression(found.models, FreeLevels(table.context, found.context_held(target)), usable, seasons)
+        proxies = None
         if table.nodes_with("factor"):
             proxies = find_proxies(found.models, self._links, [target], {variable for variable, _ in causes}, [0])
-            regression = replace(regression, proxies=proxies)
+        design = FreeLevels(table.context, found.context_held(target))
+        regression = Regression(found.models, design, usable, seasons, proxies, has_feedback)
         others = frozenset(term_of(table, node) for node in weak) - causes
         return regression.fit(target, regression.observe(target, {}, Adjustment(causes, others))).mechanisms
 

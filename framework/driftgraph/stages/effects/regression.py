@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import tee
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +12,19 @@ import numpy as np
 from driftgraph.models import Models
 from driftgraph.models.context_design import ContextDesign
 from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism, fit
-from driftgraph.models.mechanism.inputs import Column, Inputs, Term, columns, ordinary_rows
+from driftgraph.models.mechanism.inputs import Inputs, Term, columns, ordinary_rows
 from driftgraph.models.mechanism.terms import values_of
 from driftgraph.models.mechanism.uncertainty import clusterings
 from driftgraph.numerics.arrays import Bools, Floats, Ints, standardise
 from driftgraph.numerics.least_squares import Ridge
 from driftgraph.stages.effects.common import CannotTellError
 from driftgraph.stages.effects.designs import Design
+from driftgraph.stages.effects.predetermined import instrumented
 from driftgraph.stages.effects.proxies import Proxies, without_proxy_noise
 
 Blocks = dict[Term, Floats]  # (columns, rows) by term
 
-STRAIGHT = -1  # in place of a node, in the terms of columns that enter without curves or products
+STRAIGHT, FACTORS, BENDS, PRODUCTS = range(-4, 0)  # in place of a node, for columns that enter without curves
 MOST_OTHERS = 64  # columns
 ROWS_FOR_ANOTHER = 4
 KEPT_SHARE = 0.8  # of the rows. Sooner than lose more to the gaps of a weak confounder, those take its mean
@@ -44,6 +45,7 @@ class Fit(NamedTuple):
     rows: Ints
     blocks: Blocks
     held: list[Term]
+    depth: int = 0  # which of the design's ways it took
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Regression:
     usable: Bools  # the rows
     seasons: tuple[int, ...] = ()  # nodes
     proxies: Proxies | None = None
+    has_feedback: bool = False  # whether the noise acts on later inputs, other than the target's own past
 
     def observe(self, target: int, cause: Blocks, adjustment: Adjustment) -> Fit:
         """The rows and columns to fit, without mechanisms as yet."""
@@ -78,27 +81,27 @@ class Regression:
         blocks |= {(STRAIGHT, place): block for place, block in enumerate(others.values())}
         return Fit([], rows, blocks, [*sorted([*adjustment.causes, *others]), *((node, 0) for node in self.seasons)])
 
-    def fit(self, target: int, observed: Fit, one_step: bool = True) -> Fit:
-        """`one_step` says that the target's noise is that of one time, so that the bias of its own past is known."""
+    def fit(self, target: int, observed: Fit) -> Fit:
         table, rows, mechanisms = self.models.table, observed.rows, []
-        unnamed = Column("")  # these fits are never read by name
-        for outcome in columns(table, target)[:, rows]:
-            blocks = observed.blocks
+        clusters = clusterings(table.context, rows)
+        for column in columns(table, target)[:, rows]:
+            blocks, outcome = observed.blocks, column
             values = np.concatenate(list(blocks.values()))
-            ways = self.design.ways(rows, values, outcome)
-            first = next(ways)
+            ways, offered = tee(self.design.ways(rows, values, outcome))
             if self.proxies:
-                factors, outcome = without_proxy_noise(self.proxies, rows, values, outcome, first)
-                blocks = with_straight(blocks, factors)
+                offered, first = tee(offered)
+                factors, outcome = without_proxy_noise(self.proxies, rows, values, outcome, next(first))
+                blocks = blocks | {(FACTORS, 0): factors}
                 values = np.concatenate([values, factors])
-            widths = {term: len(block) for term, block in blocks.items()}
-            inputs = Inputs.of(table, target, unnamed, widths, [unnamed] * len(values), values)
-            inputs = inputs if one_step else replace(inputs, own_lags={})
-            mechanism = fit(inputs, values, outcome, chain([first], ways), clusterings(table.context, rows))
-            if mechanism is None:
+            inputs = Inputs.of(table, target, {term: len(block) for term, block in blocks.items()}, values)
+            if (mechanism := fit(inputs, values, outcome, ways, clusters)) is None:
                 raise CannotTellError("Too few rows are left once the context and the other causes are held.")
-            mechanisms.append(self.design.widened(mechanism, rows, values, outcome, first))
-        return Fit(mechanisms, rows, blocks, observed.held)
+            size = len(rows) - len(mechanism.weights) - mechanism.freedom
+            depth, held = next((depth, way) for depth, way in enumerate(offered) if way.size == size)
+            if self.has_feedback:
+                mechanism = instrumented(mechanism, values, outcome, held, clusters)
+            mechanisms.append(self.design.widened(mechanism, rows, values, outcome, held))
+        return Fit(mechanisms, rows, blocks, observed.held, depth)
 
     def _affordable(self, others: Blocks, blocks: Blocks, cause: list[Term], outcome: Floats, rows: Ints) -> Blocks:
         """All of them or, where they are many, those that go with the cause or the outcome (Belloni et al. 2014)."""
@@ -115,10 +118,6 @@ class Regression:
         ranked = np.argsort(-best, kind="stable")
         chosen = ranked[(widths[ranked].cumsum() <= room) & (best[ranked] > 2 * np.log(widths.sum() / CHANCE_PICKS))]
         return {term: block for place, (term, block) in enumerate(others.items()) if place in chosen}
-
-
-def with_straight(blocks: Mapping[Term, Floats], block: Floats) -> Blocks:
-    return {**blocks, (STRAIGHT, len(blocks) + MOST_OTHERS): block}
 
 
 def residuals(values: Floats, given: list[Floats], held: ContextDesign) -> Floats:
