@@ -12,6 +12,7 @@ from typer.main import get_command
 from driftgraph.cli import app
 from driftgraph.data.reading import ReadOptions
 from driftgraph.plugin import KINDS, registry
+from driftgraph.plugin.contracts.questions import EffectQuestion
 from driftgraph.simulate import Simulation
 from driftgraph.spec import BuiltIn, ForceOptions, KnowledgeSpec, Spec, StabilityOptions
 from driftgraph.spec.comparison import Comparison, Dataset, Variant
@@ -32,6 +33,7 @@ bounds. A spec file may have 4 MiB, 200,000 values and 20 levels of nesting.
 TABLES = {
     "A run": Spec,
     "`knowledge`": KnowledgeSpec,
+    "A table in `effects`": EffectQuestion,
     "`forces`": ForceOptions,
     "`stability`": StabilityOptions,
     "`read`": ReadOptions,

@@ -44,8 +44,33 @@ def test_the_api_the_command_and_a_spec_agree(shop, tmp_path):
     assert effect == live.effect("price", "revenue") == pickle.loads(pickle.dumps(live)).effect("price", "revenue")
     assert effect.low < -2 < effect.high
     assert all(edge.sign for edge in live.findings.edges)
-    with pytest.raises(driftgraph.SpecError, match=r"Run again with `effects = \[\['visits', 'revenue'\]\]`"):
+    with pytest.raises(driftgraph.SpecError, match=r"run again with `effects = \[\['visits', 'revenue'\]\]`"):
         saved.effect("visits", "revenue")
+
+
+def test_further_questions_go_through_every_door_and_print_as_sentences(tmp_path):
+    rng = np.random.default_rng(0)
+    unit, wave = np.divmod(np.arange(240), 4)
+    arm = np.array(["control", "pill", "shot"])[unit % 3]
+    pain = np.array([0, -2, 1])[unit % 3] + rng.normal(size=60)[unit] / 2 + rng.normal(size=240)
+    trial = pd.DataFrame({"patient": [f"p{k}" for k in unit], "wave": wave, "arm": arm, "pain": pain})
+    trial.assign(pulse=rng.normal(size=240)).to_csv(file := tmp_path / "trial.csv", index=False)
+    options = ["--context", "patient", "--context", "wave", "--effect", "arm,pain", "--effect", "arm,pain,shot,pill"]
+    options += ["--set", "knowledge={'randomized': ['arm']}", "--workers", "1", "--out", str(out := tmp_path / "out")]
+    ran = CliRunner().invoke(app, ["discover", str(file), *options], catch_exceptions=False)
+    saved, again = driftgraph.load(out), driftgraph.run(out / "spec.toml", workers=1)
+    assert saved.findings.total_effects == again.findings.total_effects
+    assert saved.total_effects.value.tolist() == pytest.approx([-2, 1, -3], abs=0.8)
+    assert saved.effect("arm", "pain", ["shot", "pill"]).value == saved.total_effects.value[2]
+    first, second = str(saved.effect("arm", "pain")).splitlines()
+    assert "moving arm from control to pill" in first
+    assert "from control to shot" in second
+    for text in (second, ran.output, (out / "report.html").read_text(encoding="utf-8")):
+        assert "was assigned at random" in text
+    fresh = driftgraph.load(out, data=file).effect("arm", "pain", values=("pill", "shot"))
+    assert fresh.value == pytest.approx(-saved.total_effects.value[2])
+    with pytest.raises(driftgraph.DataError, match="not the data of this result"):
+        driftgraph.load(out, data=pd.read_csv(file).assign(arm=arm[::-1]))
 
 
 @pytest.mark.parametrize(
@@ -83,6 +108,9 @@ def test_an_incident_is_read_as_people_write_it(shop, incident, start, rows):
         ({"effects": [["price", "hour"]]}, "is the context"),
         ({"effects": [["price", "price"]]}, "both the cause and the outcome"),
         ({"effects": [["price"]]}, "give pairs"),
+        ({"effects": [{"cause": "price", "outcome": "visits", "values": [1]}]}, "give two values"),
+        ({"effects": {"cause": "price", "outcome": "visits", "values": [0, 99]}}, "never 99"),
+        ({"effects": [{"cause": "price", "outcome": "visits", "sustain": True}]}, "sustain"),
         ({"effects": [["price[t-1]", "visits"]], "context": "site", "ignore": "hour"}, "needs a time"),
     ],
 )

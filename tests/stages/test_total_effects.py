@@ -57,14 +57,14 @@ def test_a_total_effect_holds_confounders_and_no_mediator(frame, edges):
 @pytest.mark.parametrize(
     ("edges", "words", "inside"),
     [
-        (["z o-o x", *SURE[1:]], "comes before 'z'", [-1.95, -1.05]),
+        (["z o-o x", *SURE[1:]], "comes before 'z'", [-1.95, -0.5]),
         (["x --- m", *SURE[:2], *SURE[3:]], "follows 'm'", [-1.95, 0]),
-        (["x o-o y"], "0 if 'y' comes first", [-0.05, 0]),
+        (["x o-o y"], "0 if 'y' comes first", [-0.95, 0]),
         (["z --> x", "z --> y", "y --> m"], "0 if 'y' comes first", [-1.95, 0]),  # no path was found
     ],
 )
 def test_open_edges_that_change_the_answer_give_its_bounds(frame, edges, words, inside):
-    effect = total(frame, edges, odds=0.1)
+    effect = total(frame[sorted({name for edge in edges for name in edge.split()[::2]})], edges, odds=0.1)
     assert (effect.status, effect.value) == ("can't tell", None)
     assert words in effect.reason
     assert -2.3 < effect.bounds[0] <= inside[0] < inside[1] <= effect.bounds[1] < inside[1] + 0.2

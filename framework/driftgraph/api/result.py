@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
@@ -11,21 +11,24 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from driftgraph.api.effects import Effect, answered
 from driftgraph.api.views import Views
 from driftgraph.engine.store.files import refuse_to_overwrite, write_files
 from driftgraph.errors import SpecError
 from driftgraph.numerics.runtime import one_blas_thread
+from driftgraph.plugin.contracts.questions import EffectQuestion
 from driftgraph.report.exports import saved, tables
 from driftgraph.report.text.questions import Question, experiments, questions
 from driftgraph.report.text.summary import summary
+from driftgraph.spec import parse
 from driftgraph.spec.loading import beside, read_document
-from driftgraph.stages.effects.total import total_effect
+from driftgraph.stages.effects.total import total_effects
 
 if TYPE_CHECKING:
     from driftgraph.api.handover import Handover
+    from driftgraph.data import Label
     from driftgraph.engine.pipeline import Run
     from driftgraph.findings import Findings
-    from driftgraph.findings.effects import TotalEffect
     from driftgraph.findings.estimates import Distribution
     from driftgraph.stages.fitted_graph import FittedGraph
 
@@ -94,17 +97,23 @@ class Result(Views):
 
         return result_of(*with_knowledge(self.findings, self._run, self._data_file, knowledge), self._data_file)
 
-    def effect(self, cause: str, outcome: str) -> TotalEffect:
+    def effect(
+        self, cause: str, outcome: str, values: Sequence[Label] | None = None, sustained: bool = False
+    ) -> Effect:
         """The outcome's mean change for one unit of the cause, through every path; or why the data cannot tell.
 
-        For example `result.effect("price", "revenue").value`. The cause may have a lag, as in "price[t-2]".
+        For example `result.effect("price", "revenue").value`. The cause may have a lag, as in "price[t-2]". `values`
+        moves it from one value or category to another, and `sustained` asks what a lasting change builds up to.
         """
-        for known in self.findings.total_effects:
-            if (known.cause, known.outcome) == (str(cause), str(outcome)):
-                return known
-        found = self._rows(f"Run again with `effects = {[[str(cause), str(outcome)]]}`, or `--effect CAUSE OUTCOME`.")
+        fields = {"cause": str(cause), "outcome": str(outcome), "values": values, "sustained": sustained}
+        question = parse(EffectQuestion, fields)
+        if rows := answered(self.findings, question):
+            return Effect.of(rows)
+        is_pair = values is None and not sustained
+        asked = [question.cause, question.outcome] if is_pair else question.model_dump(exclude_defaults=True)
+        found = self._rows(f"Or run again with `effects = {[asked]}`.")
         with one_blas_thread():
-            return total_effect(found, str(cause), str(outcome))
+            return Effect.of(total_effects(found, question))
 
     def to_dowhy(self) -> Handover:
         """A table and the `networkx.DiGraph` that goes with it, with lags and the context as columns.

@@ -148,10 +148,8 @@ def _applied(result: Result, knowledge: Any) -> Result:
 
 
 def _say_effect(result: Result, pair: list[str]) -> None:
-    from driftgraph.report.text.effects import total_effect_sentence
-
     with suppress(SpecError):  # there are no rows
-        _say(total_effect_sentence(result.effect(pair[0], pair[1])))
+        _say(*str(result.effect(pair[0], pair[1])).splitlines())
 
 
 def _loses_findings(before: Result, after: Result) -> bool:

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from driftgraph.cli.options import Cluster, KnowledgeFile, Overwrite, Settings, SpecFile, Workers, listed, pair_of
+from driftgraph.errors import SpecError
 
 commands = typer.Typer()
 
@@ -46,8 +47,10 @@ def discover(
     ] = None,
     outcome: Annotated[str | None, typer.Option(help="The column whose shift to divide among the root causes.")] = None,
     effect: Annotated[
-        list[str] | None, typer.Option(metavar="CAUSE,OUTCOME", help="A total effect to estimate. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="CAUSE,OUTCOME[,FROM,TO]", help="A total effect to estimate. Repeatable."),
     ] = None,
+    sustained: Annotated[bool, typer.Option("--sustained", help="Each --effect is that of a lasting change.")] = False,
     knowledge: KnowledgeFile = None,
     settings: Settings = None,
     out: Out = None,
@@ -61,7 +64,9 @@ def discover(
     named: dict[str, Any] = {"context": context, "test": test, "algorithm": algorithm, "score": score, "alpha": alpha}
     named |= {"ignore": ignore, "knowledge": knowledge, "outcome": outcome, "columns": columns and listed(*columns)}
     named["seasons"] = "auto" if seasons == ["auto"] else seasons and listed(*seasons)
-    named["effects"] = effect and [pair_of(text) for text in effect]
+    if sustained and not effect:
+        raise SpecError("--sustained needs an --effect.")
+    named["effects"] = effect and [_effect(text, sustained) for text in effect]
     named["incident"] = incident and (_typed(incident[0]) if len(incident) == 1 else list(map(_typed, incident)))
     fields = {name: value for name, value in named.items() if value is not None} | fields_from_settings(settings or ())
     fields |= {"overwrite": overwrite, "workers": workers, "cluster": cluster}
@@ -93,6 +98,13 @@ def do(
     result = load(folder)
     values = parent_values(result.estimates.get(variable, {}), settings or [])
     typer.echo(distribution_text(variable, values, result.do(variable, values)))
+
+
+def _effect(text: str, sustained: bool) -> list[str] | dict[str, Any]:
+    if len(parts := listed(text)) == 4:
+        return {"cause": parts[0], "outcome": parts[1], "values": parts[2:], "sustained": sustained}
+    cause, outcome = pair_of(text)
+    return {"cause": cause, "outcome": outcome, "sustained": True} if sustained else [cause, outcome]
 
 
 def _typed(text: str) -> int | str:

@@ -44,6 +44,8 @@ def column_labels(table: Table, node: int) -> Sequence[Label | None]:
 def described(table: Table, term: Term, width: int, logs: bool) -> list[Column]:
     """What each of a term's `columns` is. With `logs`, it is on the plain scale of its encoder."""
     node, lag = term
+    if node < 0:  # columns that the caller made, such as products
+        return [Column("")] * width
     about = table.nodes[node]
     if about.kind == "categorical":
         return [Column(about.name, lag, label) for label in column_labels(table, node)]

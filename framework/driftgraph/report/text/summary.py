@@ -70,7 +70,7 @@ def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     """What was found: first what the user asked, then what changed, then the graph."""
     if findings.root_causes:
         yield from incidents.incident_sentences(findings)
-    yield from map(effects.total_effect_sentence, findings.total_effects)
+    yield from effects.total_effect_sentences(findings.total_effects)
     blamed = {cause.variable for cause in findings.root_causes if cause.changed}  # these have been told of
     for change in shifts.leading_changes(findings, LEADING_CHANGES):
         if change.variable not in blamed:

@@ -23,7 +23,8 @@ from driftgraph.stages.effects.regression import Adjustment
 from driftgraph.stages.fitted_graph import FittedGraph
 
 ENDS = {"-->": "->", "o->": "o>", "<->": ">>", "o-o": "oo", "---": "oo"}  # the marks at the source and at the target
-MOST_COMBINED = 3  # open edges whose every combination is read. Of more: each alone, all, and all but each
+MOST_READINGS = 32  # past which only some are read: each open edge alone, all of them, and all but each
+MOST_LISTED = 10  # open edges, whose combinations are gone through to find the possible ones
 
 
 class Reading(NamedTuple):
@@ -106,7 +107,13 @@ class Unrolled:
     @property
     def shares_hidden_cause(self) -> list[int]:
         """The outcome, or nodes surely on the way to it, that have <-> with the cause."""
-        return sorted(self._joined(self.cause, ">>") & self.on_paths)
+        against_the_flow = self._joined(self.cause, ">o") & self._surely_after
+        return sorted((self._joined(self.cause, ">>") | against_the_flow) & self.on_paths)
+
+    @property
+    def loop(self) -> list[int]:
+        """The effects of the cause that act on it at the same time. Only an outside algorithm draws such a cycle."""
+        return sorted(self._joined(self.cause, ">-") & self._surely_after)
 
     @property
     def unverified(self) -> list[int]:
@@ -139,17 +146,35 @@ class Unrolled:
 
     def readings(self) -> list[Reading]:
         """The likeliest first."""
-        likeliest = self._at_the_cause(self._found.parents[self._asked.cause] if self._open else ())
-        linked = closure([self.outcome], lambda node: self._ends[node].keys() - {self.cause})
-        doubtful = sorted(self._open & linked)
-        count = len(doubtful)
-        sizes = range(count + 1) if count <= MOST_COMBINED else [0, 1, count - 1, count]
-        subsets = chain.from_iterable(combinations(doubtful, size) for size in sizes)
-        chosen = [likeliest.intersection(doubtful), *(set(subset) for subset in subsets if self._is_possible(subset))]
+        likeliest = self._at_the_cause(self._found.parents[self._asked.cause] if self.open else ())
+        count = len(self._doubtful)
+        chosen = [
+            likeliest.intersection(self._doubtful),
+            *(self._every_subset or self._subsets([0, 1, count - 1, count])),
+        ]
         return [self._reading(causes) for causes in dict.fromkeys(map(frozenset, chosen))]
 
+    @property
+    def is_fully_read(self) -> bool:
+        return self._every_subset is not None
+
     @cached_property
-    def _open(self) -> set[int]:
+    def _every_subset(self) -> list[set[int]] | None:
+        subsets = self._subsets(range(len(self._doubtful) + 1)) if len(self._doubtful) <= MOST_LISTED else []
+        return subsets if 0 < len(subsets) <= MOST_READINGS else None
+
+    def _subsets(self, sizes: Iterable[int]) -> list[set[int]]:
+        subsets = chain.from_iterable(combinations(self._doubtful, size) for size in sizes)
+        return [set(subset) for subset in subsets if self._is_possible(subset)]
+
+    @cached_property
+    def _doubtful(self) -> list[int]:
+        """Those of the open neighbours that have another way to the outcome."""
+        return sorted(self.open & closure([self.outcome], lambda node: self._ends[node].keys() - {self.cause}))
+
+    @cached_property
+    def open(self) -> set[int]:
+        """The neighbours of the cause that may be its causes or its effects."""
         settled = self._surely_after | self._at_the_cause(self._order.later)
         return self._joined(self.cause, "oo") - settled - ({self.outcome} if not self._may_run_back else set())
 
@@ -180,6 +205,8 @@ class Unrolled:
         confounded = {node for member in self._district(held) for node in self._joined(member, ">>") & on_paths}
         needed = closure([self.cause, *causes], lambda node: self._heads_at(node) & held)
         unordered = held.intersection(self._at_the_cause(range(self.count))) - before - needed
+        reachable = [node for node in unordered if self._order.allows(self._asked.cause, node % self.count)]
+        unordered = closure(reachable, lambda node: self._possible_effects(node) & unordered)
         return Reading(
             causes,
             self._with_past(held & parents, held - parents, on_paths),

@@ -68,10 +68,6 @@ def total_effects(found: FittedGraph, question: EffectQuestion) -> list[TotalEff
     return effects
 
 
-def total_effect(found: FittedGraph, cause: str, outcome: str) -> TotalEffect:
-    return total_effects(found, EffectQuestion(cause=cause, outcome=outcome))[0]
-
-
 def _later_lags(inquiry: Inquiry) -> list[int]:
     asked, first, links = inquiry.asked, inquiry.first_lag, inquiry.links.all
     if asked.lag is not None or asked.sustained or inquiry.is_planned or not any(link.lag for link in links):
@@ -89,6 +85,9 @@ def _at_lag(inquiry: Inquiry, lag: int, count: int) -> list[Fields]:
     graph = inquiry.graph(lag)
     try:
         _refuse_hidden_causes(inquiry, graph, graph.shares_hidden_cause)
+        if graph.loop:
+            ends = _quoted(inquiry, graph, [graph.cause, *graph.loop])
+            raise CannotTellError(f"The graph has a cycle through {ends}, so no regression gives this effect.")
         # Over time, the outcome of one step is only one more variable at the cause's side.
         read = inquiry.graph(1) if asked.sustained and not lag else graph
         alternatives = _alternatives(inquiry, read, read.readings())
@@ -134,16 +133,21 @@ def _verdict(inquiry: Inquiry, graph: Unrolled, alternatives: list[Alternative],
     high = max(middle + half for middle, half in intervals)
     assumes = assumptions(inquiry.found, inquiry.asked, inquiry.design, inquiry.order.is_randomized)
     apart = [place for place, (other, half) in enumerate(intervals) if abs(other - value) > max(reach, half)]
-    if apart:
+    unverified = [] if inquiry.is_planned else graph.unverified
+    if apart and graph.open.issuperset(unverified):
         place = max(apart, key=lambda place: abs(intervals[place][0] - value))
         other = f"{intervals[place][0]:.3g} if {alternatives[place].condition}"
         first = alternatives[0].condition
         reason = f"It is {value:.3g} if {first}, and {other}." if first else f"It is {other}, and {value:.3g} if not."
-        return {"status": "can't tell", "reason": f"{reason} {SETTLE}", "bounds": (low, high), "assumes": assumes}
-    if not inquiry.is_planned and (unverified := graph.unverified):
+        bounded = {"bounds": (low, high), "assumes": assumes} if graph.is_fully_read else {}
+        return {"status": "can't tell", "reason": f"{reason} {SETTLE}", **bounded}
+    if unverified:
         pair = f"{_quoted(inquiry, graph, [graph.cause])} and {_quoted(inquiry, graph, unverified)}"
-        reason = f"The marks allow that something unmeasured acts on both {pair}. If nothing does, it is {value:.3g}."
-        return {"status": "can't tell", "reason": reason}
+        otherwise = "" if apart else f" If nothing does, it is {value:.3g}."
+        return {
+            "status": "can't tell",
+            "reason": f"The marks allow that something unmeasured acts on both {pair}.{otherwise}",
+        }
     return {
         "status": "estimated",
         "value": value,
