@@ -69,7 +69,7 @@ def test_further_questions_go_through_every_door_and_print_as_sentences(tmp_path
         assert "was assigned at random" in text
     fresh = driftgraph.load(out, data=file).effect("arm", "pain", values=("pill", "shot"))
     assert fresh.value == pytest.approx(-saved.total_effects.value[2])
-    with pytest.raises(driftgraph.DataError, match="not the data of this result"):
+    with pytest.raises(driftgraph.DataError, match="do not match this result"):
         driftgraph.load(out, data=pd.read_csv(file).assign(arm=arm[::-1]))
 
 

@@ -111,11 +111,6 @@ class Unrolled:
         return sorted((self._joined(self.cause, ">>") | against_the_flow) & self.on_paths)
 
     @property
-    def loop(self) -> list[int]:
-        """The effects of the cause that act on it at the same time. Only an outside algorithm draws such a cycle."""
-        return sorted(self._joined(self.cause, ">-") & self._surely_after)
-
-    @property
     def unverified(self) -> list[int]:
         """In a partial ancestral graph: the first steps towards the outcome whose edge may hide a common cause."""
         if self._order.is_randomized or not self._links.is_ancestral:

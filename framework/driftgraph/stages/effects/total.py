@@ -85,9 +85,6 @@ def _at_lag(inquiry: Inquiry, lag: int, count: int) -> list[Fields]:
     graph = inquiry.graph(lag)
     try:
         _refuse_hidden_causes(inquiry, graph, graph.shares_hidden_cause)
-        if graph.loop:
-            ends = _quoted(inquiry, graph, [graph.cause, *graph.loop])
-            raise CannotTellError(f"The graph has a cycle through {ends}, so no regression gives this effect.")
         # Over time, the outcome of one step is only one more variable at the cause's side.
         read = inquiry.graph(1) if asked.sustained and not lag else graph
         alternatives = _alternatives(inquiry, read, read.readings())
@@ -133,6 +130,8 @@ def _verdict(inquiry: Inquiry, graph: Unrolled, alternatives: list[Alternative],
     high = max(middle + half for middle, half in intervals)
     assumes = assumptions(inquiry.found, inquiry.asked, inquiry.design, inquiry.order.is_randomized)
     apart = [place for place, (other, half) in enumerate(intervals) if abs(other - value) > max(reach, half)]
+    if graph.outcome in graph.open and not inquiry.asked.sustained:  # however near zero the slope is
+        apart += [place for place, alternative in enumerate(alternatives) if alternative.estimate is None]
     unverified = [] if inquiry.is_planned else graph.unverified
     if apart and graph.open.issuperset(unverified):
         place = max(apart, key=lambda place: abs(intervals[place][0] - value))
