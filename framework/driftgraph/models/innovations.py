@@ -18,7 +18,8 @@ from driftgraph.models.local_design import LocalDesign
 from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, clipped_and_standardised, normal_scores
 from driftgraph.numerics.bases import kernel_features
 from driftgraph.numerics.false_discoveries import false_discovery_rate
-from driftgraph.numerics.least_squares import Ridge, cholesky, inverse, sequential_effects, solve
+from driftgraph.numerics.least_squares import Ridge, cholesky, inverse, solve
+from driftgraph.numerics.serial_null import best_order
 
 LONGEST_LAG = 60
 LONGEST_OWN_LAG = 24  # in the usual autoregression
@@ -143,7 +144,7 @@ class Innovations:
             # Far lags of a smooth series help only together, so the fit has all of its own up to the best order.
             lags = [len(forced) + k for k, (source, _) in enumerate(names) if source == variable and earned]
             order = [*range(len(forced)), *lags]
-            size = _best_order(gram[np.ix_(order, order)], instruments[order] @ targets[0], targets[0])
+            size = best_order(gram[np.ix_(order, order)], instruments[order] @ targets[0], targets[0])
             always += [k - len(forced) for k in order[len(forced) : None if variable in self._intricate else size]]
             used = [*range(len(forced)), *(len(forced) + k for k in dict.fromkeys(earned + always))]
             regressors, instruments = regressors[used], instruments[used]
@@ -251,13 +252,6 @@ def _series_features(encoded: EncodedTable, variable: int, is_linear: bool) -> F
         features = encoded.basis(variable)[: MOST_CATEGORIES if kind == "categorical" else CHANNELS] + 0 * values
     features = features if len(features) else 0 * values[None]
     return np.hstack([features, np.full((len(features), 1), np.nan)])
-
-
-def _best_order(gram: Floats, cross: Floats, target: Floats) -> int:
-    """How many of these regressors, in their order, the Bayesian information criterion keeps."""
-    effects = sequential_effects(cholesky(gram), cross)
-    left = np.maximum(target @ target - np.append(0, np.cumsum(effects**2)), 1e-12)
-    return int(np.argmin(len(target) * np.log(left) + np.log(len(target)) * np.arange(len(left))))
 
 
 def _chi_squares(target: Floats, design: Floats) -> Floats:
