@@ -7,11 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from driftgraph.models import Models, memoized
+from driftgraph.models.cache import briefly_memoized
 from driftgraph.models.innovations import CHANNELS, FEWEST_ROWS, series_values
-from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.arrays import Floats, Ints, normal_scores, standardise
 from driftgraph.numerics.serial_null import has_alike_neighbours, serial_p_value
 
 MOST_CATEGORIES = 8
+LARGE_GROUPS = 10  # rows, on average
+CLEARLY = 4  # deviations
 
 
 def neighbours_p_value(models: Models, a: int, b: int, given: Sequence[int], is_linear: bool) -> float:
@@ -24,12 +27,39 @@ def neighbours_p_value(models: Models, a: int, b: int, given: Sequence[int], is_
 
     def features(node: int) -> Floats:
         count = MOST_CATEGORIES if table.nodes[node].labels else 1 if is_linear else CHANNELS
-        return models.basis(node)[:count]
+        return _smooth_basis(models, node)[:count]
 
     sets = [features(a), features(b), np.vstack([np.empty((0, table.rows), np.float32), *map(features, members)])]
     if table.complete(gaps).sum() < FEWEST_ROWS + len(sets[2]):
         return 0.0
+    if _are_grouped(table.values[[a, b]][:, _complete_in_order(models, gaps)]):
+        return 0.0
     return serial_p_value(*(_in_order(models, each, gaps).astype(float) for each in sets))
+
+
+@briefly_memoized
+def _smooth_basis(models: Models, variable: int) -> Floats:
+    """Without the sharp responses of `models.basis`, which are fitted as if the rows were independent."""
+    return models.smooth_encoder(variable).basis(models.table.values[variable])[:MOST_CATEGORIES]
+
+
+def _are_grouped(ends: Floats) -> bool:
+    """Whether the file is sorted or grouped by one of (2, rows): where its runs of one value end, the other jumps.
+
+    A series would run on smoothly there.
+    """
+    from scipy.special import chdtr
+
+    changes = ends[:, 1:] != ends[:, :-1]
+    key = int(changes.sum(axis=1).argmin())
+    borders, steps = changes[key], np.diff(normal_scores(ends[1 - key])) ** 2
+    if borders.sum() * LARGE_GROUPS <= len(borders):
+        if chdtr(borders.sum(), steps[borders].sum() / 2) > 0.01:  # as far as between any two rows
+            return True
+    elif np.array_equal(*changes):  # readings that are held, or rows that are repeated
+        return False
+    together = standardise(borders.astype(float)) @ standardise(np.sqrt(steps))
+    return bool(together > CLEARLY * len(steps) ** 0.5)
 
 
 @memoized
@@ -46,15 +76,15 @@ def _resembles_neighbours(models: Models, variable: int) -> bool:
 def _in_order(models: Models, features: Floats, gaps: frozenset[int]) -> Floats:
     """Less the context, on the complete rows: by their place in the context, and then as the user gave them."""
     design = models.context_design(frozenset(models.table.exogenous), gaps, np.float32)
-    return design.residualize(models.on_rows(features, gaps)).take(_order(models, gaps), axis=1)
+    order = _complete_in_order(models, gaps)
+    if gaps:
+        order = (np.cumsum(models.table.complete(gaps)) - 1)[order]
+    return design.residualize(models.on_rows(features, gaps)).take(order, axis=1)
 
 
-def _order(models: Models, gaps: frozenset[int]) -> Ints:
+def _complete_in_order(models: Models, gaps: frozenset[int]) -> Ints:
     order = _whole_order(models)
-    if not gaps:
-        return order
-    is_complete = models.table.complete(gaps)
-    return (np.cumsum(is_complete) - 1)[order[is_complete[order]]]
+    return order[models.table.complete(gaps)[order]] if gaps else order
 
 
 @memoized
