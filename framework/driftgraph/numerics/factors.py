@@ -9,13 +9,15 @@ from driftgraph.numerics.arrays import Floats
 MOST_FACTORS = 3
 PERVASIVE = 0.3  # the loading that most of the variables must reach
 CLEAR_LEAD = 0.2  # nats a row
+OWN_SHARE = 0.12  # of each variable's variance, which the factors must leave
 ITERATIONS = 20
 
 
 def pervasive_count(correlation: Floats, rows: int) -> int:
-    """How many factors most variables follow, where these explain clearly more than a sparse graph of as many numbers.
+    """How many factors most variables follow, where these explain more than a sparse graph of as many numbers.
 
-    Clearly is half of all that the graph leaves or, as where sectors lie under a market, `CLEAR_LEAD`.
+    They must explain most of what the graph leaves. Or, as where sectors lie under a market, they lead by `CLEAR_LEAD`
+    and no variable is nearly one of them: that is how a graph with hubs or long paths looks.
     """
     size = len(correlation)
     if np.abs(correlation).mean() < PERVASIVE**2 + 1 / size:
@@ -23,14 +25,18 @@ def pervasive_count(correlation: Floats, rows: int) -> int:
     edge = (1 + (size / rows) ** 0.5) ** 2  # of Marchenko and Pastur's law: what noise can give
     everything = -np.linalg.slogdet(correlation)[1] / 2 - size**2 / (4 * rows) if rows > 2 * size else np.inf
     best, best_lead = 0, size / rows
+    variances, axes = np.linalg.eigh(correlation)
     for count in range(1, min(MOST_FACTORS, size // 6) + 1):
+        if not _are_pervasive(axes[:, -count:] * np.sqrt(variances[-count:])):  # components overstate loadings
+            continue
         loadings = factor_loadings(correlation, count)
-        if np.sum(loadings[:, -1] ** 2) > edge and np.mean(np.linalg.norm(loadings, axis=1) > PERVASIVE) >= 0.75:
-            graph = _sparse_graph(correlation, count + 1)
-            if (lead := _with_factors(correlation, loadings) - graph) > max(
-                best_lead, min((everything - graph) / 2, CLEAR_LEAD)
-            ):
-                best, best_lead = count, lead
+        if np.sum(loadings[:, -1] ** 2) < edge or not _are_pervasive(loadings):
+            continue
+        explained = _with_factors(correlation, loadings)
+        lead = explained - _sparse_graph(correlation, count + 1)
+        is_clear = lead > CLEAR_LEAD and (np.isinf(everything) or _unique(loadings).min() > OWN_SHARE)
+        if lead > best_lead and (is_clear or lead > 2 * (everything - explained)):
+            best, best_lead = count, lead
     return best
 
 
@@ -42,6 +48,8 @@ def factor_loadings(correlation: Floats, count: int) -> Floats:
         moved = correlation @ basis - unique[:, None] * basis
         energy, turn = np.linalg.eigh(basis.T @ moved)
         loadings = (basis @ turn * np.sqrt(np.maximum(energy, 0)))[:, : -count - 1 : -1]
+        if np.abs(_unique(loadings) - unique).max() < 1e-3:
+            break
         basis, unique = np.linalg.qr(moved)[0], _unique(loadings)
     return loadings * np.where(loadings.sum(axis=0) < 0, -1, 1)
 
@@ -51,6 +59,10 @@ def factor_posterior(loadings: Floats) -> tuple[Floats, Floats]:
     scaled = loadings.T / _unique(loadings)
     covariance = np.linalg.inv(np.eye(loadings.shape[1]) + scaled @ loadings)
     return covariance @ scaled, covariance
+
+
+def _are_pervasive(loadings: Floats) -> bool:
+    return bool(np.mean(np.linalg.norm(loadings, axis=1) > PERVASIVE) >= 0.75)
 
 
 def _unique(loadings: Floats) -> Floats:

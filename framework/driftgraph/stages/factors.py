@@ -8,11 +8,12 @@ import numpy as np
 
 from driftgraph.data import Label, Node, Table
 from driftgraph.findings import HiddenFactor
-from driftgraph.models import Models
+from driftgraph.models.encoder import HEAVY_TAILS
+from driftgraph.models.innovations import series_values
 from driftgraph.models.local_design import LocalDesign
 from driftgraph.numerics.arrays import Floats, standardise
 from driftgraph.numerics.factors import PERVASIVE, factor_loadings, factor_posterior, pervasive_count
-from driftgraph.plugin import Capabilities, Discovery, Study
+from driftgraph.plugin import Capabilities, Discovery, Study, current_progress
 
 FEWEST_VARIABLES = 8
 ROWS_TO_DETECT = 20_000
@@ -23,6 +24,7 @@ def with_hidden_factors(table: Table, test: Capabilities | None = None) -> Table
     numbers = [v for v in table.variables if table.nodes[v].kind != "categorical"]
     if len(numbers) < FEWEST_VARIABLES or (test and (test.oracle or "continuous" not in test.columns)):
         return table
+    current_progress().start("Seeking hidden factors")
     fresh = series = _beyond_baseline(table, numbers)
     if table.context and table.context.has_time and not table.context.has_replicates:
         # Unrelated series that remember go together by chance, and their steps do not.
@@ -70,12 +72,17 @@ def with_factor_findings(study: Study, discovery: Discovery) -> Discovery:
 
 def _beyond_baseline(table: Table, variables: list[int]) -> Floats:
     """What the local trend and the seasons leave of each."""
-    models, design = Models(table), LocalDesign(table, np.arange(table.rows))
-    series = design.behind(np.nan_to_num([models.lead(variable) for variable in variables]))
-    return standardise(series)
+    series = np.array([_without_heavy_tails(table, variable) for variable in variables], dtype=np.float32)
+    return standardise(LocalDesign(table, np.arange(table.rows)).behind(np.nan_to_num(series, copy=False)))
+
+
+def _without_heavy_tails(table: Table, variable: int) -> Floats:
+    values = series_values(table, variable)
+    is_heavy = variable not in table.structure.growing and np.nanmean(np.square(values * values)) > HEAVY_TAILS
+    return table.scores(variable) if is_heavy else values
 
 
 def _correlation(scaled: Floats) -> Floats:
-    correlation = scaled @ scaled.T / scaled.shape[1]
+    correlation = (scaled @ scaled.T).astype(float) / scaled.shape[1]
     np.fill_diagonal(correlation, 1)  # also of a column that its baseline explains
     return correlation
