@@ -170,4 +170,4 @@ def test_a_column_beside_its_own_logarithm_or_power_is_asked_about(noise, rescal
 
 
 def test_two_opposite_signals_among_others_stay_apart(noise):
-    assert "pump_on" in names(built(noise.assign(pump_on=noise.A > 0, pump_off=noise.A <= 0, pump_ok=1)))
+    assert "oil_pump_on" in names(built(noise.assign(oil_pump_on=noise.A > 0, oil_pump_off=noise.A <= 0, oil_ok=1)))

@@ -42,8 +42,9 @@ def with_dummies_joined(
         said = f"Columns {listing(names)} exclude each other, like the levels of one category"
         apart = "To keep them apart, give the type of one in `types`."
         if stem not in declared:
-            # Two opposite signals among a machine's others, such as `pump_on` and `pump_off`, are no category.
-            if any(name in named for name in names) or len(names) == 2 < len(stems[stem]):
+            # Two opposite signals among a machine's others, such as `oil_pump_on` and `oil_pump_off`, are no category.
+            are_signals = len(names) == 2 and any(set(names) < set(group) for group in stems.values())
+            if are_signals or any(name in named for name in names):
                 continue
             if np.nanmin(raised) == 0:
                 if len(names) > 2 and _overlaps_by_chance(flags) > CHANCE_OVERLAPS:
