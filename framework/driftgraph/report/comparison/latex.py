@@ -17,7 +17,6 @@ from driftgraph.report.text.wording import harmless
 Spread = Literal["deviation", "interval"]
 
 PAGE_LINES = 50
-COLUMN_NAME = 9  # characters, after which it wraps
 BEATEN, INVALID = "*", "!"
 ARROWS = {True: r"~$\uparrow$", False: r"~$\downarrow$", None: ""}
 ESCAPES = str.maketrans(
@@ -33,12 +32,13 @@ class Layout(NamedTuple):
     characters: int  # that fit across a page of an article
     beside: bool  # whether a mean's spread stands beside it, or under it
     row_name: int  # characters, after which it wraps
+    column_name: int
 
 
 LAYOUTS = (
-    Layout("footnotesize", 78, True, 28),
-    Layout("footnotesize", 78, False, 18),
-    Layout("scriptsize", 85, False, 18),
+    Layout("footnotesize", 78, True, 28, 16),
+    Layout("footnotesize", 78, False, 18, 9),
+    Layout("scriptsize", 85, False, 18, 9),
 )
 
 
@@ -119,16 +119,18 @@ def _rows(outcome: ComparisonTables, metrics: Sequence[str]) -> Iterator[Row]:
 def _fitted(variants: list[str], rows: list[Row], spread: Spread) -> tuple[Layout, list[list[str]]]:
     """The roomiest layout that holds every column, or else the tightest with the columns in even parts."""
 
-    def width(variant: str, beside: bool) -> int:
+    def width(variant: str, layout: Layout) -> int:
         cells = [row.entries[variant].cell for row in rows if variant in row.entries]
         pairs = [
             (len(c.value) + 1, len(c.interval if spread == "interval" else f"+{c.deviation}")) for c in cells if c.runs
         ]
-        return 1 + max(len("failed"), *map(sum if beside else max, pairs), *map(len, _lines(variant, COLUMN_NAME)))
+        return 1 + max(
+            len("failed"), *map(sum if layout.beside else max, pairs), *map(len, _lines(variant, layout.column_name))
+        )
 
     def fits(shown: list[str], layout: Layout) -> bool:
         names = max((len(line) for row in rows for line in _lines(row.name, layout.row_name)), default=0)
-        return names + sum(width(variant, layout.beside) for variant in shown) <= layout.characters
+        return names + sum(width(variant, layout) for variant in shown) <= layout.characters
 
     for layout in LAYOUTS:
         if fits(variants, layout):
@@ -158,7 +160,7 @@ def _pages(rows: list[Row], layout: Layout) -> Iterator[list[Row]]:
 
 
 def _table(rows: list[Row], variants: list[str], caption: str, label: str, spread: Spread, layout: Layout) -> str:
-    lines = [" & ".join(["", *(_name(_lines(name, COLUMN_NAME), "c", "b") for name in variants)]) + r" \\"]
+    lines = [" & ".join(["", *(_name(_lines(name, layout.column_name), "c", "b") for name in variants)]) + r" \\"]
     for group, own in groupby(rows, key=lambda row: row.group):
         lines += [r"\midrule", rf"\multicolumn{{{len(variants) + 1}}}{{l}}{{{group}}} \\"]
         for row in own:
