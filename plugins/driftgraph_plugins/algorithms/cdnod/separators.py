@@ -37,17 +37,17 @@ class Separators:
     def likeliest(self, pairs: Sequence[Pair]) -> list[Members]:
         return list(map(self._held, pairs, self._forward_selection(pairs, list(map(self._either, pairs)))[0]))
 
-    def challenges(self, edges: Sequence[Pair]) -> list[tuple[Pair, Members]]:
+    def challenges(self, edges: Sequence[Pair], proposed: Mapping[int, Members]) -> list[tuple[Pair, Members]]:
         """The sets that may overturn these edges.
 
         Among many sets, some hide a true edge by chance. So a set of common neighbours counts only if it is stable, and
-        any other only where the target's other parents explain much of the dependence already.
+        any other only where the target's other `proposed` parents explain much of the dependence already.
         """
         members, scores = self._forward_selection(edges, list(map(self._both, edges)))
         found = self._stable([(e, own) for e, own, z in zip(edges, members, scores, strict=True) if z < HOPELESS])
 
         alone = self._dependence(edges, [()] * len(edges))
-        beside_parents = self._dependence(edges, [self._parents[target] for _, target in edges])
+        beside_parents = self._dependence(edges, [proposed[target] | self._parents[target] for _, target in edges])
         doubted = [edges[k] for k in np.flatnonzero(beside_parents < MOSTLY_EXPLAINED * alone).tolist()]
         members, scores = self._forward_selection(doubted, list(map(self._either, doubted)))
         found += [(edge, own) for edge, own, z in zip(doubted, members, scores, strict=True) if z < HOPELESS]

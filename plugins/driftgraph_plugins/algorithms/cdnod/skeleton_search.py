@@ -28,6 +28,7 @@ class SkeletonSearch:
         self._study, self._pool_size, self._tries_separators = study, pool_size, separators
         self._questioner = Questioner(study)
         self._levels = Levels(study, self._questioner.first_p_values)
+        self._proposed = proposed_parents(study, self._questioner.first_p_values, self._levels.usual)
         self._shift_test = CircularShiftTest(study) if shift_test else None
         self._shift_p_values: dict[Pair, float] = {}
         self._witnesses: dict[Pair, Witness] = {}
@@ -49,9 +50,7 @@ class SkeletonSearch:
         """The parents of the order search, and every nominated lag."""
         table, knowledge = self._study.table, self._study.knowledge
         excluded = knowledge.excluded()
-        for variable, parents in proposed_parents(
-            self._study, self._questioner.first_p_values, self._levels.usual
-        ).items():
+        for variable, parents in self._proposed.items():
             causes = {*parents, *table.structure.past.get(variable, ())}.difference(table.exogenous)
             self._parents[variable] = {u for u in causes if knowledge.allows(u, variable)}
         self._parents |= {variable: set(parts) for variable, parts in table.defined.items()}
@@ -148,7 +147,7 @@ class SkeletonSearch:
         edges = [edge for edge, own in surroundings.items() if own not in self._withstood]
         if not edges or not self._tries_separators:
             return {}
-        challenges = separators.challenges(edges)
+        challenges = separators.challenges(edges, self._proposed)
         answers = self._questioner.ask([edge for edge, _ in challenges], [members for _, members in challenges])
         separated = {}
         for (edge, _), answer in zip(challenges, answers, strict=True):
