@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 import threading
@@ -17,7 +18,7 @@ import driftgraph
 from core_samples import chain, world
 from driftgraph.api.result import RESULT_FILES
 from driftgraph.engine.executor import executor
-from driftgraph.plugin import tester
+from driftgraph.plugin.progress import LoggedProgress
 from driftgraph_plugins.ci_tests.fisher_z import FisherZ
 from driftgraph_plugins.ci_tests.kci.low_rank import KCI
 
@@ -157,11 +158,14 @@ def test_spreading_the_tests_over_threads_changes_nothing(monkeypatch):
     assert len(threads) > 1
 
 
-def test_a_long_run_says_so_once(monkeypatch, caplog):
-    monkeypatch.setattr(tester, "perf_counter", itertools.count(step=4.0).__next__)
+def test_a_long_run_logs_its_stage_a_total_and_an_estimate(monkeypatch, caplog):
     monkeypatch.setattr(FisherZ, "piece_size", 2)
-    driftgraph.discover(world(simulate="linear", variables=12).frame, test="fisher-z")
-    assert [record.message.startswith("This will be a long run") for record in caplog.records] == [True]
+    frame = world(simulate="linear", variables=12).frame
+    driftgraph.discover(frame, test="fisher-z", progress=LoggedProgress(itertools.count(step=1e-6).__next__))
+    assert not caplog.records
+    driftgraph.discover(frame, test="fisher-z", progress=LoggedProgress(itertools.count(step=1.0).__next__))
+    assert re.fullmatch(r"Testing all pairs: \d+ of 66 done, about \d+ s left\.", caplog.records[0].message)
+    assert 2 < len(caplog.records) < 12
 
 
 def only_keys_of(old, new):

@@ -16,6 +16,7 @@ from driftgraph.engine.pipeline import answer
 from driftgraph.engine.store.files import check_writable, refuse_to_overwrite
 from driftgraph.errors import SpecError, within_memory
 from driftgraph.plugin import Progress, Settings
+from driftgraph.plugin.progress import LoggedProgress, reporting_to
 from driftgraph.plugin.stopwatch import Stopwatch
 from driftgraph.report.exports.saved import data_file
 from driftgraph.spec import Spec, parse, read_spec
@@ -70,7 +71,7 @@ def discover(
         overwrite: Replace a result that is already in `out`.
         workers: How many local processes a long run may use. Default: one for each core.
         cluster: The address of a Dask scheduler to use instead.
-        progress: Is told of each step.
+        progress: Is told of each step. By default, a run of over ten seconds logs its progress.
     """
     spec, frame = spec_and_frame(data, fields)
     return run_spec(spec, frame, out=out, overwrite=overwrite, workers=workers, cluster=cluster, progress=progress)
@@ -106,8 +107,9 @@ def run_spec(
         check_writable(folder)
         if not overwrite:
             refuse_to_overwrite(folder, RESULT_FILES)
-    stopwatch = Stopwatch()
-    table, spec = load_table(spec, frame, stopwatch)
+    stopwatch, progress = Stopwatch(), progress or LoggedProgress()
+    with reporting_to(progress):
+        table, spec = load_table(spec, frame, stopwatch)
     with Executor(resources.workers, resources.cluster) as executor:
         run = answer(table, spec, progress, executor, folder, stopwatch)
         findings = run.findings

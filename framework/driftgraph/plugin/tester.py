@@ -6,8 +6,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
-from statistics import median
-from time import perf_counter
 
 import numpy as np
 
@@ -19,7 +17,6 @@ from driftgraph.plugin.contracts.ci_test import Answer, Answers, CITest, Queries
 from driftgraph.plugin.progress import Progress
 
 NOBODY = -1  # pads a conditioning set
-LONG_SECONDS = 30
 PIECES_FOR_THREADS = 8
 
 # Answers pieces of a batch, in order. It may do so elsewhere.
@@ -57,7 +54,6 @@ class Tester:
         self.least_p = 1.0  # of all the answers
         self._progress, self._dispatch = progress or Progress(), dispatch
         self._about_sets: dict[Query, Answer] = {}
-        self._said_long = False
         self._keys = _member_keys(len(test.table.nodes))
 
     def resume(self, keys: Ints, answers: Floats, counts: list[int]) -> None:
@@ -108,8 +104,8 @@ class Tester:
 
     def _compute(self, queries: Queries, keys: Ints) -> Floats:
         """Work in pieces, so that progress shows and an interruption loses little."""
-        spans, waits = list(self._spans(queries)), []
-        answers, began, done = np.empty((4, len(queries))), perf_counter(), 0
+        spans, answers, done = list(self._spans(queries)), np.empty((4, len(queries))), 0
+        self._progress.expect(len(queries))
         try:
             with blamed_on(self.test):
                 pieces = self._dispatch(self.test, [queries[span] for span in spans])
@@ -117,9 +113,6 @@ class Tester:
                     answers[:, span] = self._validated(piece, span.stop - span.start, queries.given.shape[1])
                     done = span.stop
                     self._progress.advance(span.stop - span.start)
-                    waits.append(perf_counter() - began)
-                    began += waits[-1]
-                    self._say_if_long(waits, len(spans), len(queries))
         finally:
             self.store.put(keys[:done], answers[:, :done])
         return answers
@@ -133,16 +126,6 @@ class Tester:
             early = bisect_left(ends, start + count // PIECES_FOR_THREADS + 1)
             stop = min(start + size, count, *ends[early : early + 1])
             yield slice(start, start := int(stop))
-
-    def _say_if_long(self, waits: list[float], pieces: int, total: int) -> None:
-        """By the median wait for a piece, since a few wait for workers to start."""
-        if self._said_long or not (len(waits) in (15, 60) or (len(waits) < 15 and sum(waits) > LONG_SECONDS / 2)):
-            return
-        if (left := median(waits) * (pieces - len(waits))) > LONG_SECONDS:
-            self._said_long = True
-            self._progress.say(
-                f"This will be a long run: the current {total:,} tests alone need about {left / 60:.1f} more minutes."
-            )
 
     def _validated(self, answers: Answers, count: int, size: int) -> Floats:
         values = np.array(answers, dtype=float)

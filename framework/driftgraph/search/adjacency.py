@@ -122,7 +122,7 @@ class AdjacencySearch:
 
     def _test_all_pairs(self) -> None:
         """The first round, after which only the edges with something to record are kept."""
-        self.study.progress.start("Testing all pairs", len(self.a))
+        self.study.progress.start("Testing all pairs")
         self._given = self.fixed_sets(self.a, self.b)
         self._answers = np.array(self.study.tester.ask(self.a, self.b, self._given))
         p_values, effects = self._answers[0], self._answers[2]

@@ -141,8 +141,12 @@ class Order:
     def climb(self, visits: list[int], progress: Progress, drift: bool = True) -> None:
         """Move these nodes in turn, until none has a better place."""
         settled, turns = 0, cycle(visits)
+        progress.expect(len(visits))
         while settled < len(visits):
-            settled = 1 if self.move(next(turns), drift) else settled + 1
+            if self.move(next(turns), drift):
+                progress.expect(settled)
+                settled = 0
+            settled += 1
             progress.advance()
 
     def parents(self) -> dict[int, set[int]]:

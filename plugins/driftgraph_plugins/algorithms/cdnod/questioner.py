@@ -49,7 +49,7 @@ class Questioner:
     def _test_all_pairs(self) -> tuple[Floats, Floats]:
         table, count = self._study.table, len(self._study.table.variables)
         a, b = np.triu_indices(count, 1)
-        self._study.progress.start("Testing all pairs", len(a))
+        self._study.progress.start("Testing all pairs")
         given = np.full((len(a), len(table.exogenous)), table.exogenous, dtype=int)
         if self._past:
             lags = padded(self._past.get(variable, ()) for variable in table.variables)

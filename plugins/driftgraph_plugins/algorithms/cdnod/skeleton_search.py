@@ -161,10 +161,10 @@ class SkeletonSearch:
         return Separators(gram_of(self._study), self._questioner, self._parents, self._pool_size)
 
     def _shifted(self, found: dict[Pair, Witness]) -> dict[Pair, Witness]:
-        """Those within a row that still stand, with the p-value of the data's own null where that is the larger."""
+        """Those that still stand, with the p-value of the data's own null where that is the larger."""
         shifted = {}
         for pair, witness in found.items():
-            if self._shift_test and pair[0] in self._parents and self._stands(pair, witness):
+            if self._shift_test and self._stands(pair, witness):
                 if pair not in self._shift_p_values:
                     self._shift_p_values[pair] = self._shift_test.p_value(*unordered(*pair), witness.given)
                 shifted[pair] = witness._replace(p_value=float(np.maximum(witness.p_value, self._shift_p_values[pair])))
