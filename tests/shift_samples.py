@@ -12,6 +12,7 @@ from driftgraph.models import Models
 from driftgraph.models.mechanism.terms import values_of
 from driftgraph.plugin import Discovery
 from driftgraph.stages import with_changes, with_effects
+from driftgraph.stages.changes import with_change_tests
 from driftgraph.stages.questions import with_total_effects
 from driftgraph.stages.root_causes.stage import with_root_causes
 
@@ -32,6 +33,12 @@ def known(frame, edges, context=(), changing=(), jumps=None, **fields):
 
 def changes_of(*args, **fields):
     return with_changes(*known(*args, **fields)).findings
+
+
+def changes_tested(*args, **fields):
+    """As `changes_of`, where the test of change decides what changes."""
+    study, discovery = known(*args, **fields)
+    return {"changes": [], **with_changes(study, with_change_tests(study, discovery)).findings}
 
 
 def effects_of(*args, **fields):

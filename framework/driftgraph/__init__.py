@@ -8,7 +8,8 @@ from driftgraph.errors import DataError, DriftgraphError, OutputError, PluginErr
 if TYPE_CHECKING:
     from driftgraph.api.arrays import p_value
     from driftgraph.api.comparing import load_comparison, run_comparison, study_tests
-    from driftgraph.api.queries import causal_direction, ci_test
+    from driftgraph.api.direction import causal_direction
+    from driftgraph.api.queries import ci_test
     from driftgraph.api.registration import register
     from driftgraph.api.result import Result, load
     from driftgraph.api.running import discover, run
@@ -19,7 +20,8 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "Result": "result", "causal_direction": "queries", "ci_test": "queries", "discover": "running", "load": "result",
+    "Result": "result", "causal_direction": "direction",
+    "ci_test": "queries", "discover": "running", "load": "result",
     "register": "registration", "run": "running", "run_comparison": "comparing", "load_comparison": "comparing",
     "study_tests": "comparing", "p_value": "arrays",
 }  # fmt: skip

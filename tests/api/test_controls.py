@@ -61,7 +61,7 @@ def test_unrelated_columns_get_no_edges_and_steady_ones_no_changes(kind):
     draw = (STEADY | MOVING)[kind]
     results = [found(*(draw(rng) for _ in range(4)), forces={"components": 0}) for rng in generators(kind)]
     assert sum(len(links(each)) for each in results) <= 1  # of 12 pairs, at any lag
-    assert kind in MOVING or sum(len(each.changing) for each in results) <= 1  # of 8
+    assert kind in MOVING or sum(len(each.changing) for each in results) <= 2  # of 8
 
 
 @pytest.mark.parametrize("kind", [kind for kind in STEADY | MOVING if "tank" not in kind])

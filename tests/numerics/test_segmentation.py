@@ -6,6 +6,7 @@ from scipy.signal import lfilter
 
 from driftgraph.numerics.segmentation import _stairs, segment
 from driftgraph.numerics.spectra import spectra
+from driftgraph.numerics.turns import turns
 
 TIME = np.arange(1000)
 NOISE = np.random.default_rng(0).normal(size=(40, 1000))
@@ -38,3 +39,25 @@ def test_a_noisy_stretch_has_no_steps_of_level():
 def test_a_step_in_a_long_series_is_placed_at_its_row():
     series = np.random.default_rng(0).normal(size=(1, 100_000)) + 6 * (np.arange(100_000) >= 61_234)
     assert segment(series)[0].places == [61_234]
+
+
+def test_a_step_is_found_among_spikes():
+    rng = np.random.default_rng(1)
+    spikes = (rng.random(NOISE.shape) < 0.05) * rng.lognormal(3.5, 1, NOISE.shape)
+    assert (
+        sum(each.places == pytest.approx([400], abs=15) for each in segment(NOISE + spikes + 2 * (TIME >= 400))) >= 30
+    )
+
+
+@pytest.mark.parametrize(
+    ("series", "expected"),
+    [
+        (NOISE + np.maximum(TIME - 600, 0) / 20, [600]),
+        ((NOISE + 1 + 1.5 * (TIME >= 500)).cumsum(axis=1), [500]),
+        (NOISE + 20 * (TIME / 1000) ** 2, []),
+        ((NOISE + 2).cumsum(axis=1), []),
+    ],
+)
+def test_a_turn_is_dated_and_a_curve_or_a_running_total_has_neither_turn_nor_jump(series, expected):
+    found = [turns(values, each.places) for values, each in zip(series, segment(series[:12]), strict=False)]
+    assert sum(not jumps and [t.place for t in bends] == pytest.approx(expected, abs=30) for jumps, bends in found) >= 8

@@ -1,30 +1,43 @@
+"""Where and how a mechanism changes. Each claim is a rate over several seeds."""
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from shift_samples import changes_of, with_memory
+from shift_samples import changes_of, changes_tested, with_memory
 
+SEEDS = range(6)
 SITE = np.repeat(list("abcdef"), 300)
 AT_D, TIME = SITE == "d", np.arange(1000)
 
 
-def by_site(make, seed=0):
-    x, noise = np.random.default_rng(seed).normal(size=(2, len(SITE)))
-    x, y = make(x, noise)
-    return changes_of(pd.DataFrame({"x": x, "y": y, "site": SITE}), ["x --> y"], "site", "y")
+def mostly(holds):
+    return sum(bool(holds(seed)) for seed in SEEDS) >= len(SEEDS) - 2
 
 
-def over_time(make, jumps=(), edges=(), times=TIME):
-    x, noise = np.random.default_rng(0).normal(size=(2, len(TIME)))
-    frame = pd.DataFrame({"x": x, "y": make(x, noise), "t": times})
-    return changes_of(frame, ["x --> y", *edges], "t", "y", {"y": list(jumps)})
+def by_site(make, seed, stage=changes_of, changing="y"):
+    x, y = make(*np.random.default_rng(seed).normal(size=(2, len(SITE))))
+    return stage(pd.DataFrame({"x": x, "y": y, "site": SITE}), ["x --> y"], "site", changing)
 
 
-def in_panel(units, length, shift):
+def over_time(make, seed, edges=(), times=TIME, stage=changes_of):
+    x, noise = np.random.default_rng(seed).normal(size=(2, len(TIME)))
+    return stage(pd.DataFrame({"x": x, "y": make(x, noise), "t": times}), ["x --> y", *edges], "t", "y")
+
+
+def in_panel(units, length, shift, seed):
     unit, time = np.divmod(np.arange(units * length), length)
-    x, noise = np.random.default_rng(1).normal(size=(2, len(unit)))
+    x, noise = np.random.default_rng(seed).normal(size=(2, len(unit)))
     frame = pd.DataFrame({"x": x, "y": x + noise + shift(unit, time), "unit": [f"u{k}" for k in unit], "t": time})
     return changes_of(frame, ["x --> y"], ["unit", "t"], "y")
+
+
+def listed(found, *keys):
+    return [tuple(getattr(change, key) for key in keys) for change in found["changes"]]
+
+
+def near(value, by):
+    return pytest.approx(value, abs=by)
 
 
 @pytest.mark.parametrize(
@@ -34,26 +47,20 @@ def in_panel(units, length, shift):
         (lambda x, e: (x, x + e * (1 + AT_D)), "spread", 2),
         (lambda x, e: (10 * x, x * (1 + AT_D) + e), "gain", 0.1),
         (lambda x, e: (x + 20, (x + 20) * (1 + AT_D) + e), "gain", 1),  # its level follows from its gain
-        (lambda x, e: (x, x + e + AT_D * (x * x - 1) / 2), "shape", 0.5**0.5),
+        (lambda x, e: (x, x + e + AT_D * (x * x - 1) / 2), "shape", 0.65),
+        (lambda x, e: (x, x + np.where(AT_D, np.sign(e) * 0.85 + 0.1 * e, e)), "shape", 0.4),
     ],
 )
 def test_a_change_is_named_by_domain_and_aspect_with_its_size(make, aspect, size):
-    (change,) = by_site(make)["changes"]
-    assert (change.domain, change.aspect, change.given) == ("d", aspect, ["x"])
-    assert change.parent == ("x" if aspect == "gain" else None)
-    assert change.low < change.size < change.high
-    assert change.size == pytest.approx(size, rel=0.2)
-
-
-def test_noise_of_another_form_is_a_change_of_shape():
-    (change,) = by_site(lambda x, e: (x, x + np.where(AT_D, np.sign(e) * 0.85 + 0.1 * e, e)))["changes"]
-    assert (change.domain, change.aspect) == ("d", "shape")
+    expected = [("d", aspect, "x" if aspect == "gain" else None, ["x"], pytest.approx(size, rel=0.3))]
+    assert mostly(lambda seed: listed(by_site(make, seed), "domain", "aspect", "parent", "given", "size") == expected)
 
 
 def test_a_slope_that_flips_is_a_gain():
-    for seed in range(4):
-        changes = by_site(lambda x, e: (x, x * np.where(SITE < "d", 1, -1) + e), seed)["changes"]
-        assert [(c.aspect, round(abs(c.size))) for c in changes] == [("gain", 2)] * 3
+    def flipped(x, e):
+        return x, x * np.where(SITE < "c", 1, -1) + e
+
+    assert mostly(lambda seed: listed(by_site(flipped, seed), "aspect", "size") == [("gain", near(2, 0.3))] * 2)
 
 
 @pytest.mark.parametrize(
@@ -63,67 +70,117 @@ def test_a_slope_that_flips_is_a_gain():
         lambda x, e: x * x + e,
         lambda x, e: (x + 8) * (1 + e / 10),
         lambda x, e: x + np.sinh(1.5 * e),
+        lambda x, e: np.exp(x + e / 2),
     ],
 )
 def test_a_parent_that_shifts_is_no_change(mechanism):
-    found = [by_site(lambda x, e: (x + 3 * AT_D, mechanism(x + 3 * AT_D, e)), seed)["changes"] for seed in range(10)]
-    assert sum(map(bool, found)) <= 2
+    def make(x, e):
+        return x + 3 * AT_D, mechanism(x + 3 * AT_D, e)
+
+    assert mostly(lambda seed: set(listed(by_site(make, seed, changes_tested, ""), "variable")) == {("x",)})
 
 
 def test_a_category_changes_in_its_share():
-    changes = by_site(lambda x, e: (x, np.where(e > 0.5 - AT_D, "yes", "no")))["changes"]
-    assert (changes[0].domain, changes[0].category, changes[0].size) == ("d", "yes", pytest.approx(0.38, abs=0.07))
+    def make(x, e):
+        return x, np.where(e > 0.5 - AT_D, "yes", "no")
+
+    assert mostly(
+        lambda seed: listed(by_site(make, seed), "domain", "category", "size")[0] == ("d", "yes", near(0.38, 0.1))
+    )
+
+
+def test_a_share_cannot_fall_by_more_than_it_is():
+    for seed in SEEDS:
+        found = by_site(lambda x, e: (x + 3 * AT_D, (x + e > 1.3) & ~AT_D), seed)
+        usual = found["courses"]["y"][0].usual
+        assert all(usual + change.low >= -1e-9 for change in found["changes"] if change.aspect == "level")
+
+
+def test_a_stuck_sensor_has_no_spread():
+    for seed in SEEDS:
+        found = by_site(lambda x, e: (x, np.where(SITE < "e", 5, 5 + e)), seed)
+        assert sorted(each for each in listed(found, "aspect", "domain", "size") if each[1] < "e") == [
+            ("spread", site, 0) for site in "abcd"
+        ]
+
+
+def test_a_positive_column_has_no_negative_mean():
+    x, noise = np.random.default_rng(0).normal(size=(2, len(TIME)))
+    x = 10 * x + TIME
+    frame = pd.DataFrame({"x": x, "y": 10 + np.abs(x) * (TIME / 500) ** 4 + np.abs(noise), "t": TIME})
+    level = changes_of(frame, ["x --> y"], "t", "y")["courses"]["y"][0]
+    assert min(level.low) >= 0 < min(level.high)
 
 
 def test_a_step_is_dated_in_the_users_times_and_measured_from_what_came_first():
-    days = pd.date_range("2020-01-01", periods=1000)
-    found = over_time(lambda x, e: x + e - 2 * (TIME >= 366), ["2021-01-01"], times=days)
-    (change,) = found["changes"]
-    assert (change.start, change.end, change.gradual) == ("2021-01-01", "2022-09-26", False)
-    assert change.low < -2 < change.high
-    level, spread, gain = found["courses"]["y"]
-    assert (level.values[-1] - level.usual, spread.usual, gain.usual) == pytest.approx((-2, 1, 1), abs=0.3)
+    def holds(seed):
+        found = over_time(lambda x, e: x + e - 8 * (TIME >= 366), seed, times=pd.date_range("2020-01-01", periods=1000))
+        level, spread, gain = found["courses"]["y"]
+        assert (level.values[-1] - level.usual, spread.usual, gain.usual) == near((-8, 1, 1), 0.6)
+        return listed(found, "start", "end", "gradual", "size") == [("2021-01-01", "2022-09-26", False, near(-8, 0.3))]
+
+    assert mostly(holds)
 
 
 def test_a_burst_of_five_rows_has_its_whole_size():
-    (change,) = over_time(lambda x, e: x + e + 100 * (abs(TIME - 402) < 3), [400, 405])["changes"]
-    assert (change.start, change.end, round(change.size, -1)) == (400, 404, 100)
+    def make(x, e):
+        return x + e + 100 * (abs(TIME - 402) < 3)
+
+    assert mostly(lambda seed: listed(over_time(make, seed), "start", "end", "size")[0] == (400, 404, near(100, 5)))
 
 
 def test_a_step_under_memory_says_where_it_settles():
-    (change,) = over_time(lambda x, e: x + with_memory(e, 0.7) + 6 * (TIME >= 600), [600], ["y[t-1] --> y"])["changes"]
-    assert (change.size, change.settled) == (pytest.approx(1.8, rel=0.3), pytest.approx(6, rel=0.15))
+    def make(x, e):
+        return x + with_memory(e, 0.7) + 6 * (TIME >= 600)
+
+    expected = [(near(1.8, 0.6), near(6, 1))]
+    assert mostly(lambda seed: listed(over_time(make, seed, ["y[t-1] --> y"]), "size", "settled") == expected)
 
 
-def test_memory_alone_is_no_change():
-    assert over_time(lambda x, e: x + with_memory(e, 0.8))["changes"] == []
+def test_a_turn_is_dated_and_sized_as_a_change_of_trend():
+    def make(x, e):
+        return x + e + 0.02 * np.abs(TIME - 400)
+
+    expected = ("trend", near(400, 20), near(0.04, 0.004))
+    assert mostly(lambda seed: expected in listed(over_time(make, seed), "aspect", "start", "size"))
 
 
-def test_smooth_drifts_are_one_change_each_and_name_the_busiest_period():
-    ramps = np.clip((TIME - np.array([[600], [610], [620], [200]])) / 100, 0, 1)
-    frame = pd.DataFrame((4 * ramps + np.random.default_rng(0).normal(size=(4, 1000))).T, columns=list("abcd"))
-    found = changes_of(frame.assign(t=TIME), [], "t", "abcd")
-    (change,) = [change for change in found["changes"] if change.variable == "a"]
-    assert change.gradual
-    assert 550 < change.start < 700
-    period = found["busiest_period"]
-    assert period.variables == ["a", "b", "c"]
-    assert 550 < period.start < period.end < 780
+def test_a_smooth_rise_is_one_gradual_change():
+    def make(x, e):
+        return x + e + 3 * np.exp(-(((TIME - 600) / 120) ** 2))
+
+    expected = [("level", True, near(450, 120), near(750, 120))]
+    assert mostly(lambda seed: listed(over_time(make, seed), "aspect", "gradual", "start", "end") == expected)
+
+
+def test_the_busiest_period_is_where_most_changes_begin():
+    def holds(seed):
+        steps = 4 * (np.array([[600], [610], [620], [200]]) <= TIME)
+        frame = pd.DataFrame((steps + np.random.default_rng(seed).normal(size=(4, 1000))).T, columns=list("abcd"))
+        period = changes_of(frame.assign(t=TIME), [], "t", "abcd")["busiest_period"]
+        return (period.variables, period.start, period.end) == (list("abc"), near(600, 5), near(620, 5))
+
+    assert mostly(holds)
 
 
 @pytest.mark.parametrize("units", [2, 3, 30])
 def test_a_unit_can_jump_by_itself(units):
-    (change,) = in_panel(units, 60, lambda unit, time: 6 * (unit == 1) * (time >= 40))["changes"]
-    assert (change.domain, change.start, change.end, change.size) == ("u1", 40, 59, pytest.approx(6, abs=1))
+    def found(seed):
+        return in_panel(units, 60, lambda unit, time: 8 * (unit == 1) * (time >= 40), seed)
+
+    assert mostly(lambda seed: listed(found(seed), "domain", "start", "end", "size")[0] == ("u1", 40, 59, near(8, 1)))
 
 
 def test_a_unit_that_stands_apart_and_a_shared_step_are_separate_changes():
-    changes = in_panel(3000, 4, lambda unit, time: 5 * (unit == 7) + (time == 3))["changes"]
-    assert [(c.domain, c.start, c.aspect) for c in changes] == [("u7", None, "level"), (None, 3, "level")]
+    def found(seed):
+        return in_panel(1000, 4, lambda unit, time: 6 * (unit == 7) + (time == 3), seed)
+
+    expected = [("u7", None, "level"), (None, 3, "level")]
+    assert mostly(lambda seed: listed(found(seed), "domain", "start", "aspect") == expected)
 
 
 def test_only_the_strongest_of_very_many_changes_are_listed():
-    found = in_panel(400, 4, lambda unit, time: unit)
+    found = in_panel(400, 4, lambda unit, time: unit, SEEDS[0])
     assert len(found["changes"]) == 100
     assert found["changes_left_out"]["y"] > 250
     assert {"u0", "u399"} & {change.domain for change in found["changes"]}

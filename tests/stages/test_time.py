@@ -9,10 +9,8 @@ import driftgraph
 from core_samples import graph, lagged, pairs
 from driftgraph.api.queries import study_of
 from driftgraph.data import build_table
-from driftgraph.models import Models
 from driftgraph.models.local_design import LocalDesign
 from driftgraph.simulate import Simulation
-from driftgraph.stages import steadiness
 
 TIME = np.arange(800)
 TWO = np.array([[1.0], [0.8], [0], [0]])
@@ -202,16 +200,3 @@ def test_white_noise_in_a_panel_has_no_memory():
     context = {"unit": np.repeat(list("abc"), 300), "t": np.arange(900) % 300}
     found = results(lambda noise: table(noise, **context), (4, 900), ["unit", "t"])
     assert sum(len(lagged(result)) for result in found) <= 1
-
-
-def test_a_series_with_a_memory_needs_more_evidence_of_change(monkeypatch):
-    def alarms():
-        tables = (study_of(table(remembering(noise[None], 0.9)), {"context": "t"}).table for noise in noises)
-        return sum(
-            steadiness.change_test(Models(own), 0, frozenset(own.structure.past[0])).p_value < 0.02 for own in tables
-        )
-
-    noises = np.random.default_rng(0).normal(size=(150, 800))
-    assert (found := alarms()) <= 3
-    monkeypatch.setattr(steadiness, "WANDERING", 0)
-    assert alarms() > found

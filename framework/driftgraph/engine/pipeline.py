@@ -88,7 +88,8 @@ def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
     assert spec.algorithm
     algorithm, done = create(spec.algorithm), found.findings
     examined = algorithm.reports_changes and study.table.context is not None
-    discovery = replace(found, findings={"changes_examined": examined, **done})
+    deciders = dict.fromkeys(study.table.names(study.table.variables), algorithm.name) if examined else {}
+    discovery = replace(found, findings={"changes_examined": examined, "changes_decided_by": deciders, **done})
     wants_effects = algorithm.wants_effects or bool(spec.effects)
     stages = (
         ("changes", with_change_tests, algorithm.wants_change_test),

@@ -82,6 +82,10 @@ def _load_table(spec: Spec, data: Any, stopwatch: Stopwatch) -> tuple[Table, Spe
             check_capabilities(spec.embedding.plugin, table)
         if takes_series and spec.lags != 0 and table.context and table.context.has_time:
             check_capabilities(spec.lag_screen.plugin, table)
+        if table.context and algorithm.wants_change_test:
+            check_capabilities(spec.change_test.plugin, table)
+        elif not algorithm.wants_change_test and spec.change_test.name not in registry().defaults("change_test"):
+            unused.append("change_test")
     with stopwatch.stage("structure"):
         with blamed_on(algorithm):
             table = algorithm.prepare(table, spec, test)
@@ -121,6 +125,7 @@ def build_study(
         tester=Tester(test, progress, dispatch),
         embedding=embedding,
         backend=create(spec.graph_backend),
+        change_test=create(spec.change_test),
         change_points=create(spec.change_points),
         strategies=tuple(map(create, spec.orientation)),
         knowledge=knowledge_of(spec.knowledge, table),

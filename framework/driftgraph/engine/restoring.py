@@ -49,7 +49,7 @@ def _hash_of_format_2(table: Table) -> str:
 
 def restored(findings: Findings, table: Table, spec: Spec) -> tuple[Study, Discovery]:
     study = build_study(table, spec, Progress())
-    stages = {key: getattr(findings, key) for key in ("changes_examined", "driving_forces")}
+    stages = {key: getattr(findings, key) for key in ("changes_examined", "changes_with", "driving_forces")}
     return study, Discovery(pattern_of(findings, table), findings=stages)
 
 

@@ -72,6 +72,7 @@ class Findings(Shifts):
     changing: list[str]
     changes_examined: bool = True  # if not, an empty `changing` says nothing
     changes_with: dict[str, list[Literal["time", "domain"]]] = {}  # in a panel: over time, between units, or both
+    changes_decided_by: dict[str, str] = {}  # by variable: the change test, the algorithm, or "knowledge"
     change_tests: dict[str, Evidence]  # each variable against the context, changing or not
     driving_forces: dict[str, DrivingForce] = {}
     forces_estimated: bool = False  # if not, a changing variable has none for that reason alone

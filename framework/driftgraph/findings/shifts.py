@@ -8,7 +8,7 @@ from driftgraph.data import Label
 from driftgraph.findings.effects import EffectCurve, TotalEffect
 from driftgraph.frozen import Frozen
 
-Aspect = Literal["level", "spread", "gain", "shape"]
+Aspect = Literal["level", "spread", "gain", "shape", "trend"]
 
 
 class Change(Frozen):

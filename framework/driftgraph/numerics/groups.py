@@ -77,3 +77,12 @@ def within_groups(groupings: Sequence[Groups], values: Floats) -> Floats:
 def within_domains(values: Floats, domain: Ints) -> Floats:
     """(features, rows) less each domain's mean."""
     return within_groups([Groups(domain)], values)
+
+
+def by_stamp(values: Floats, stamp: Ints) -> tuple[Ints, Floats]:
+    """The stamps that occur, and the mean of each of (features, rows) at each."""
+    if np.all(stamp[1:] > stamp[:-1]):
+        return stamp, values
+    counts = np.bincount(stamp)
+    stamps = np.flatnonzero(counts)
+    return stamps, np.array([np.bincount(stamp, row)[stamps] for row in values]) / counts[stamps]

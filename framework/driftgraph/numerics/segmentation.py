@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints, moving_mean, runs
+from driftgraph.numerics.arrays import Floats, Ints, local_level, moving_mean, normal_scores, runs
 from driftgraph.numerics.spectra import log_sum, spectra
 
 SHORTEST_SERIES = 12
@@ -17,6 +17,10 @@ MOST_STEPS = 20
 PATIENCE = 2  # steps that do not pay, after which the search ends
 TO_DATE = 1.5  # the nats by which each step must pay, for its time to be reported
 TAIL = 0.01  # the share of the values that is clipped at each end, so that a few cannot pass for a step
+RECURRING = 4  # far moves, from which they are part of a series' usual life
+FAR = 6  # median moves, which is four standard deviations
+PEAKS = 16
+FLUKE = 0.002  # the chance below which a burst is more than the highest of the usual peaks
 
 
 class Segmentation(NamedTuple):
@@ -29,19 +33,55 @@ def segment(series: Floats) -> list[Segmentation]:
     length = series.shape[1]
     if length < SHORTEST_SERIES:
         return [Segmentation([], -np.inf) for _ in series]
-    ordered, tail = np.sort(series, axis=1), int(TAIL * length)
+    calm, tail = ranked_if_spiky(series), int(TAIL * length)
+    plain = np.sort(series, axis=1)
+    ordered = plain if calm is series else np.sort(calm, axis=1)
     # The bounds go on as the quantiles do, or the clipping itself would put a bend at each end of a trend.
     low, high = 2 * ordered[:, [tail, -1 - tail]].T - ordered[:, [2 * tail, -1 - 2 * tail]].T
-    clipped = np.clip(series, low[:, None], high[:, None])
-    borders = np.linspace(0, length, min(length, MOST_BINS) + 1).astype(int)
-    binned = np.add.reduceat(clipped, borders[:-1], axis=1, dtype=float) / np.diff(borders)
+    clipped = np.clip(calm, low[:, None], high[:, None])
+    borders, means = binned(clipped)
+    # A burst lies twice as far out as all else, which few series need to be searched for.
+    most, middle = max(int(3 * TAIL * length), SHORTEST_SEGMENT), plain[:, [length // 2]]
+    near = np.abs(plain[:, [min(most + 1, length // 2), max(-2 - most, -length // 2)]] - middle).min(axis=1)
+    may_burst = np.count_nonzero(np.abs(series - middle) > 2 * near[:, None], axis=1) >= 3
     found = []
-    for values, own, (bins, evidence) in zip(series, clipped, _steps(binned), strict=True):
+    for values, own, (bins, evidence), searched in zip(series, clipped, _steps(means), may_burst, strict=True):
         places = [_placed(own, int(borders[at]), 3 * length // min(length, MOST_BINS)) for at in sorted(bins)]
-        edges, odds = _bursts(values)
+        edges, odds = _bursts(values, most) if searched else ([], -np.inf)
         places = edges + [p for p in places if all(abs(p - edge) > SHORTEST_SEGMENT for edge in edges)]
         found.append(Segmentation(sorted(set(places)), max(evidence, odds)))
     return found
+
+
+def binned(series: Floats) -> tuple[Ints, Floats]:
+    """The borders of at most `MOST_BINS` bins, and the means of (series, length) in each."""
+    if (length := series.shape[1]) <= MOST_BINS:
+        return np.arange(length + 1), series.astype(float)
+    borders = np.linspace(0, length, MOST_BINS + 1).astype(int)
+    return borders, np.add.reduceat(series, borders[:-1], axis=1, dtype=float) / np.diff(borders)
+
+
+def local_sizes(series: Floats) -> Floats:
+    """How far each value of (series, length) lies from its neighbours, on a log scale with a floor."""
+    sizes = np.abs(series - local_level(series, 10))
+    return np.log(sizes + 0.7 * sizes.mean(axis=1, keepdims=True) + 1e-12)
+
+
+def ranked_if_spiky(series: Floats) -> Floats:
+    """Gaussian memory describes recurring spikes poorly: they would hide a step, and a long one would pass for two."""
+    from scipy.special import ndtr
+
+    length = series.shape[1]
+    moves, half = np.abs(series[:, 1:] - series[:, :-1]), length // 2
+    low, middle = np.sort(moves, axis=1)[:, [half // 2, half]].T
+    is_noisy = low > middle / 4  # between the spikes. Where it is not, they are all that the series has
+    far_moves = np.count_nonzero(moves > FAR * middle[:, None], axis=1)
+    spiky = is_noisy & (far_moves >= max(RECURRING, length // 2000))
+    if not spiky.any():
+        return series
+    calm = series.copy()
+    calm[spiky] = [ndtr(normal_scores(values)) for values in series[spiky]]
+    return calm
 
 
 def merged(found: list[Segmentation], length: int) -> list[int]:
@@ -127,7 +167,7 @@ def _placed(values: Floats, place: int, reach: int) -> int:
     return start + 1 + int(np.argmax(np.where(np.abs(start + before - place) <= reach, gains, -1)))
 
 
-def _bursts(values: Floats) -> tuple[list[int], float]:
+def _bursts(values: Floats, most: int) -> tuple[list[int], float]:
     """The edges of up to three short stretches that lie twice as far out as all else, and the log odds against chance.
 
     Single wild values are no burst, and hide none.
@@ -139,7 +179,6 @@ def _bursts(values: Floats) -> tuple[list[int], float]:
     before, at, after = padded[:-2], values, padded[2:]
     smooth = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))  # the median of three
     sizes = np.abs(smooth - np.partition(smooth, length // 2)[length // 2])
-    most = max(int(3 * TAIL * length), SHORTEST_SEGMENT)
     order = np.argpartition(-sizes, most)[: most + 1]
     order = order[np.argsort(-sizes[order])]
     for count in np.flatnonzero(sizes[order[:-1]] > 2 * sizes[order[1:]])[::-1] + 1:
@@ -149,8 +188,20 @@ def _bursts(values: Floats) -> tuple[list[int], float]:
             len(starts) <= 3
             and lengths.min() >= 3
             and np.count_nonzero(np.abs(values - smooth) > sizes[rows].min()) < 3
+            and _chance_of_peaks(sizes, rows) < FLUKE
         ):
             ways = gammaln(length + 1) - gammaln(count + 1) - gammaln(length - count + 1)
             edges = sorted({*rows[starts].tolist(), *(rows[starts] + lengths).tolist()} - {0, length})
             return edges, float(ways - len(starts) * np.log(length * count))
     return [], -np.inf
+
+
+def _chance_of_peaks(sizes: Floats, rows: Ints) -> float:
+    """That these rows would stand so far above the other peaks, if all had one exponential tail (Rényi's spacings)."""
+    starts, _ = runs(sizes > np.partition(sizes, 4 * len(sizes) // 5)[4 * len(sizes) // 5])
+    others = np.ones(len(starts), dtype=bool)
+    others[starts.searchsorted(rows, side="right") - 1] = False
+    peaks = np.sort(np.maximum.reduceat(sizes, starts)[others])[::-1][:PEAKS]
+    if len(peaks) < 2 or not (excess := float((peaks - peaks[-1]).sum())):
+        return 0.0
+    return float((1 + max(sizes[rows].min() - peaks[0], 0) / excess) ** (1 - len(peaks)))

@@ -54,8 +54,8 @@ class Spectra:
 
         spectra = np.vstack([steady, walks, drifting])
         priors = np.r_[prior, np.full(len(walks), 0.02), np.outer(prior, drift_prior / drift_prior.sum()).ravel()]
-        self._steady_count, self._precisions = len(steady) + len(walks), (1 / spectra).T
-        self._offsets = np.log(priors) - np.log(spectra) @ self._sizes / 2
+        self._steady_count, self._precisions = len(steady) + len(walks), (1 / spectra).T.astype(np.float32, order="C")
+        self._offsets = (np.log(priors) - np.log(spectra) @ self._sizes / 2).astype(np.float32)
 
     def coefficients(self, series: Floats) -> Floats:
         """(series, length) -> (series, waves), without the constant."""
@@ -65,17 +65,20 @@ class Spectra:
 
     def evidence(self, coefficients: Floats) -> Evidence:
         """Each spectrum's overall scale is the one that fits best."""
-        scales = (np.add.reduceat(coefficients**2, self._starts, axis=1) + 1e-12) @ self._precisions / self.waves
-        logs = self._offsets - self.waves / 2 * np.log(scales)
+        powers = np.add.reduceat(coefficients**2, self._starts, axis=1) / self.waves + 1e-14
+        scales = powers.astype(np.float32) @ self._precisions
+        logs = np.log(scales)
+        logs *= -self.waves / 2
+        logs += self._offsets
         best, rows = logs.argmax(axis=1), np.arange(len(logs))
-        spectrum = np.repeat(scales[rows, best, None] / self._precisions.T[best], self._sizes, axis=1)
+        spectrum = np.repeat(scales[rows, best, None].astype(float) / self._precisions.T[best], self._sizes, axis=1)
         return Evidence(log_sum(logs[:, : self._steady_count]), log_sum(logs[:, self._steady_count :]), spectrum)
 
 
 def log_sum(logs: Floats) -> Floats:
     """log(sum(exp(logs))) along the last axis. scipy's takes longer to check its input than this to run."""
     most = logs.max(axis=-1, keepdims=True)
-    return most[..., 0] + np.log(np.exp(np.maximum(logs - most, -50).astype(np.float32)).sum(axis=-1))
+    return most[..., 0].astype(float) + np.log(np.exp(np.maximum(logs - most, -50), dtype=np.float32).sum(axis=-1))
 
 
 @lru_cache(maxsize=16)

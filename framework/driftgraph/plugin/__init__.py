@@ -5,6 +5,7 @@ from driftgraph.plugin.base import BoundPlugin, Capabilities, Kind, Options, Plu
 from driftgraph.plugin.contracts.algorithm import Algorithm
 from driftgraph.plugin.contracts.array_algorithm import ArrayAlgorithm, Rows, WeightOptions
 from driftgraph.plugin.contracts.change_points import ChangePoints
+from driftgraph.plugin.contracts.change_test import ChangeTest, ChangeVerdict
 from driftgraph.plugin.contracts.ci_test import Answer, Answers, CITest, Queries, Query
 from driftgraph.plugin.contracts.discovery import Discovery, Doubt, Pattern, Proposal, Skeleton, TripleTest, Witness
 from driftgraph.plugin.contracts.embedding import Embedding
@@ -25,7 +26,8 @@ from driftgraph.plugin.tester import NOBODY, Tester, padded
 
 __all__ = [
     "KINDS", "NOBODY", "Algorithm", "Answer", "Answers", "ArrayAlgorithm", "BoundPlugin", "CITest", "Capabilities",
-    "ChangePoints", "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "LagScreen", "Metric",
+    "ChangePoints", "ChangeTest", "ChangeVerdict",
+    "Discovery", "Doubt", "Embedding", "Entry", "Frozen", "GraphBackend", "Kind", "LagScreen", "Metric",
     "Nominees", "Options", "Orientation", "Pattern", "Plugin", "Progress", "Proposal", "Queries", "Query", "Registry",
     "Rows", "Score", "Settings", "Simulator", "Skeleton", "Study", "Tester", "TripleTest", "Truth", "WeightOptions",
     "Witness", "World", "blamed_on", "current_progress", "hookimpl", "padded", "reachable_level", "registry",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from driftgraph.plugin.base import Kind, Plugin
 from driftgraph.plugin.contracts.algorithm import Algorithm
 from driftgraph.plugin.contracts.change_points import ChangePoints
+from driftgraph.plugin.contracts.change_test import ChangeTest
 from driftgraph.plugin.contracts.ci_test import CITest
 from driftgraph.plugin.contracts.embedding import Embedding
 from driftgraph.plugin.contracts.graph_backend import GraphBackend
@@ -29,6 +30,7 @@ KINDS: dict[Kind, PluginKind] = {
         PluginKind(Score, "driftgraph_scores"),
         PluginKind(Embedding, "driftgraph_embeddings"),
         PluginKind(Orientation, "driftgraph_orientations"),
+        PluginKind(ChangeTest, "driftgraph_change_tests"),
         PluginKind(ChangePoints, "driftgraph_change_points"),
         PluginKind(LagScreen, "driftgraph_lag_screens"),
         PluginKind(GraphBackend, "driftgraph_graph_backends"),

@@ -62,6 +62,10 @@ class ScoreChoice(Choice):
     kind = "score"
 
 
+class ChangeTestChoice(Choice):
+    kind = "change_test"
+
+
 class ChangePointsChoice(Choice):
     kind = "change_points"
 

@@ -17,6 +17,7 @@ from driftgraph.spec.choice import (
     AlgorithmChoice,
     BackendChoice,
     ChangePointsChoice,
+    ChangeTestChoice,
     Choice,
     CITestChoice,
     EmbeddingChoice,
@@ -74,6 +75,7 @@ class Spec(Settings):
     )
     lag_screen: LagScreenChoice = usual("lag_screen", "What nominates the lags that are tested. `all` nominates each.")
     embedding: EmbeddingChoice = usual("embedding", "How modules are embedded.")
+    change_test: ChangeTestChoice = usual("change_test", "What decides which mechanisms change. `ci-test` lets `test`.")
     change_points: ChangePointsChoice = usual("change_points", "How the jumps of a changing mechanism are dated.")
     graph_backend: BackendChoice = usual("graph_backend", "The graph library.")
     knowledge: KnowledgeSpec = Field(KnowledgeSpec(), description="What is known about the arrows beforehand.")

@@ -5,11 +5,16 @@ from __future__ import annotations
 from functools import cached_property
 
 from driftgraph.data import Table
+from driftgraph.errors import PluginError
 from driftgraph.graph import EdgeMarks, MixedGraph, Pair, nearest_dag, unordered
+from driftgraph.models import Models, memoized
+from driftgraph.models.change import ChangeReport, change_report
+from driftgraph.models.change.comparison import Axis
+from driftgraph.models.change.modules import series_of
 from driftgraph.models.mechanism.fitted import Mechanism
 from driftgraph.models.mechanism.inputs import Term
 from driftgraph.models.mechanism.terms import Observed, module_terms
-from driftgraph.plugin import Discovery, Pattern, Study
+from driftgraph.plugin import ChangePoints, Discovery, Pattern, Study, blamed_on
 
 
 def parents_in(table: Table, pattern: Pattern) -> list[list[int]]:
@@ -38,6 +43,7 @@ class FittedGraph:
         self.models, self._pattern = study.models, discovery.pattern
         self.graph, self.reasons = discovery.pattern.graph, discovery.pattern.reasons
         self._forces = discovery.findings.get("driving_forces", {})
+        self._axes, self._change_points = discovery.findings.get("changes_with", {}), study.change_points
         self._changes_examined = discovery.findings.get("changes_examined", True)
 
     @cached_property
@@ -61,12 +67,26 @@ class FittedGraph:
         variables = set(self.table.variables)
         return variables & self.graph.children[self.table.context_node] if self._changes_examined else variables
 
+    def axes(self, variable: int) -> list[Axis]:
+        """Those along which it changes, where a test has told them apart."""
+        return list(self._axes.get(self.table.nodes[variable].name, ()))
+
+    def report(self, variable: int) -> ChangeReport:
+        """Of a changing variable, with the change points that the result gives it."""
+        context, parents = self.table.context, frozenset(self.parents[variable])
+        assert context
+        report = change_report(self.models, variable, parents)
+        if not context.has_time or self.axes(variable) == ["domain"]:
+            return report.at(())
+        if force := self._forces.get(self.table.nodes[variable].name):
+            return report.at({context.stamp_at(time) for time in force.change_points})
+        if self._change_points.is_the_reports_own:
+            return report
+        return report.at(_dated_by(self.models, self._change_points, variable, parents))
+
     def breaks(self, variable: int) -> list[int]:
-        """The stamps at which its mechanism jumps."""
-        force, context = self._forces.get(self.table.nodes[variable].name), self.table.context
-        if force is None or context is None or not force.change_points:
-            return []
-        return [context.stamp_at(time) for time in force.change_points]
+        """The stamps at which its mechanism jumps, or its trend turns."""
+        return self.report(variable).change_points if self._changes_examined and variable in self.changing else []
 
     def terms(self, variable: int) -> tuple[Term, ...]:
         return tuple(module_terms(self.table, variable, self.parents[variable]))
@@ -80,3 +100,15 @@ class FittedGraph:
 
     def mechanisms(self, variable: int) -> list[Mechanism]:
         return self.models.fit(variable, self.terms(variable), self.context_held(variable))
+
+
+@memoized
+def _dated_by(models: Models, plugin: ChangePoints, variable: int, parents: frozenset[int]) -> set[int]:
+    if (found := series_of(models, variable, parents)) is None:
+        return set()
+    stamps, series = found
+    with blamed_on(plugin):
+        places = sorted(map(int, plugin.find(series)))
+    if places and not 0 < places[0] <= places[-1] < len(stamps):
+        raise PluginError(f"The change points of {plugin.name!r} must lie from 1 to {len(stamps) - 1}.")
+    return set(stamps[places].tolist())

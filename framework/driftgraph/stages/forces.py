@@ -6,14 +6,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from driftgraph.data import Label, Table
-from driftgraph.errors import PluginError
+from driftgraph.data import Table
 from driftgraph.findings import DrivingForce
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.embedded_modules import gram_factor, principal_components
-from driftgraph.plugin import Discovery, Embedding, Study, blamed_on
-from driftgraph.stages.fitted_graph import parents_in
-from driftgraph.stages.score_residuals import over_time, traces
+from driftgraph.plugin import Discovery, Embedding, Study
+from driftgraph.stages.fitted_graph import FittedGraph
 
 EIGENVALUES = 10
 MOST_UNITS = 100
@@ -47,10 +45,10 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
     changing, forces = sorted(graph.children[table.context_node]), {}
     domains = [context.domains[domain] for domain in context.domain[context.points]]
     times = context.times(context.stamp[context.points]) if context.has_time else []
-    parents_of = parents_in(table, discovery.pattern)
+    found = FittedGraph(study, discovery)
     study.progress.start("Estimating driving forces", len(changing))
     for variable in changing:
-        parents = parents_of[variable]
+        parents = found.parents[variable]
         eigenvalues, components = algorithm_2(study.embedding, variable, parents, options.gram)
         forces[table.nodes[variable].name] = DrivingForce(
             parents=table.names(parents),
@@ -59,24 +57,7 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
             components=components[: options.components].round(5).tolist(),
             eigenvalues=eigenvalues[:EIGENVALUES].tolist(),
             explained=(eigenvalues[: options.components] / (eigenvalues.sum() or 1)).tolist(),
-            change_points=_change_points(study, variable, parents),
+            change_points=context.times(np.array(found.breaks(variable), dtype=int)),
         )
         study.progress.advance()
     return discovery.with_findings(driving_forces=forces, forces_estimated=True)
-
-
-def _change_points(study: Study, variable: int, parents: list[int]) -> list[Label]:
-    """A force is smoothed over time, so jumps are sought in the rows themselves."""
-    context = study.table.context
-    if (
-        context is None
-        or not context.has_time
-        or not (found := traces(study.models, variable, frozenset(parents), False))
-    ):
-        return []
-    stamps, series = over_time(found, context.stamp, context.domain)
-    with blamed_on(study.change_points):
-        places = sorted(map(int, study.change_points.find(series)))
-    if places and not 0 < places[0] <= places[-1] < len(stamps):
-        raise PluginError(f"The change points of {study.change_points.name!r} must lie from 1 to {len(stamps) - 1}.")
-    return context.times(stamps[places])

@@ -9,6 +9,7 @@ from driftgraph.data import Table
 from driftgraph.graph import Knowledge
 from driftgraph.models import Models
 from driftgraph.plugin.contracts.change_points import ChangePoints
+from driftgraph.plugin.contracts.change_test import ChangeTest
 from driftgraph.plugin.contracts.embedding import Embedding
 from driftgraph.plugin.contracts.graph_backend import GraphBackend
 from driftgraph.plugin.contracts.score import Score
@@ -30,6 +31,7 @@ class Study:
     tester: Tester  # it refuses every query where the algorithm declares no test
     embedding: Embedding
     backend: GraphBackend
+    change_test: ChangeTest
     change_points: ChangePoints
     strategies: tuple[Orientation, ...]
     knowledge: Knowledge

@@ -61,8 +61,12 @@ def what_changed(change: Change | RootCause) -> str:
     of = name if change.category is None else f"the share of {change.category} in {name}"
     if change.aspect == "level" and size is not None:
         return f"{of if change.category is None else 'T' + of[1:]} is {higher_or_lower(size)}"
+    if change.aspect == "spread" and size == 0:
+        return f"{name} has no noise"
     if change.aspect == "spread" and size is not None:
         return f"{name} varies {amount(size)} times as much"
+    if change.aspect == "trend" and size is not None:
+        return f"The trend of {of}, per time step, turns {amount(abs(size))} {'upward' if size > 0 else 'downward'}"
     if change.aspect == "gain" and parent and size is not None:
         return f"The slope of {of} on {parent} is {higher_or_lower(size)}"
     return (
@@ -132,7 +136,8 @@ def jumps_text(findings: Findings, name: str, most: int) -> str:
     """Empty where there is nothing to add: without time, or where the mechanism's changes have their own dates."""
     force = findings.driving_forces.get(name)
     if force and force.change_points:
-        return f"jumps at {joined(map(time_text, force.change_points), most)}"
+        turns = any(change.variable == name and change.aspect == "trend" for change in findings.changes)
+        return f"{'turns or jumps' if turns else 'jumps'} at {joined(map(time_text, force.change_points), most)}"
     in_time = findings.context and findings.context.kind != "domain" and not findings.changes_with
     return "shows no jump" if force and in_time and not findings.changes else ""
 

@@ -12,10 +12,9 @@ from driftgraph.data.seasons import Seasons
 from driftgraph.errors import SpecError
 from driftgraph.models.innovations import series_values
 from driftgraph.numerics.arrays import clipped_and_standardised, orthonormal, project_out, standardise
-from driftgraph.numerics.groups import within_domains
-from driftgraph.numerics.segmentation import segment
+from driftgraph.numerics.groups import by_stamp, within_domains
+from driftgraph.numerics.segmentation import local_sizes, segment
 from driftgraph.plugin import Capabilities, Settings, current_progress
-from driftgraph.stages.score_residuals import by_stamp, local_sizes
 from driftgraph.stages.time.growth import with_growth
 from driftgraph.stages.time.lags import with_lags
 from driftgraph.stages.time.seasons import find_cycles

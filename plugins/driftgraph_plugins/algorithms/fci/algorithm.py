@@ -25,6 +25,7 @@ class FCI(Algorithm):
     """FCI, which allows for hidden causes. A circle at the end of an edge says that the data leave that end open."""
 
     name = "fci"
+    wants_changes = True
     Options = FCIOptions
     default_orientation = ()
 

@@ -1,0 +1,112 @@
+"""A mechanism's scores, made robust for a test. If its level, spread or gain changes, a trace's mean does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.data import Context
+from driftgraph.models.mechanism.inputs import evenly
+from driftgraph.models.mechanism.scores import Scores
+from driftgraph.numerics.arrays import Floats, Ints, local_level, normal_scores, standardise, tame_range
+from driftgraph.numerics.bases import kernel_features
+from driftgraph.numerics.binning import centred_within, compact
+from driftgraph.numerics.groups import by_stamp, within_domains
+from driftgraph.numerics.least_squares import Ridge
+from driftgraph.numerics.segmentation import ranked_if_spiky
+
+MOST_TRACES = 6  # of categories, and of parents' gains
+SKEWED = 1.5
+ECHOES = (0.5, 0.8, 0.95)  # the shares of a parent's effect that a variable's own memory may carry to the next step
+REGRESSION_ERROR = 0.02  # of the spread of what the parents explain. A smaller shift may be the fit's own
+OFFSET = 0.7  # mean sizes, added to the noise's size so that its logarithm has no long tail
+
+
+class Traces(NamedTuple):
+    values: Floats  # (traces, rows), each of unit variance. The level comes first
+    floor: float  # the shift in a trace's mean that the regression's error can make
+    unit: float | None  # of the level, on the mechanism's scale. None where it is ranked
+
+    def over_time(self, context: Context) -> tuple[Ints, Floats]:
+        """The stamps, and the means at each. Each domain's own mean goes: who is observed when is no change."""
+        values = within_domains(self.values, context.domain) if context.has_domains else self.values
+        return by_stamp(values, context.stamp)
+
+
+def traces_of(columns: Sequence[Scores], context: Context, controls: Floats | None, echoes: bool) -> Traces:
+    """All are regressed on the mechanism's features and the `controls`, so that a shift of the parents moves none."""
+    scores = columns[0]
+    fitted = scores.target - scores.residual
+    is_ranked = bool(scores.places) and _is_skewed(scores)
+    levels = np.array([_tamed(each.residual) for each in columns[:MOST_TRACES]])
+    if is_ranked:
+        levels[0] = normal_scores(scores.target)
+    scales = levels.std(axis=1, keepdims=True) + 1e-300
+    levels = ((levels - levels.mean(axis=1, keepdims=True)) / scales).astype(np.float32)
+    design = _design(scores, normal_scores(fitted) if is_ranked else standardise(fitted), controls, echoes)
+    regression = Ridge(design, 1e-4 * len(fitted))
+    levels = regression.residuals(levels) if len(design) else levels
+    left = float(levels[0].std()) + 1e-6
+    explained = max(1 - left**2, 0) ** 0.5 if is_ranked else float(fitted.std() / scales[0, 0])
+    others = _spread_and_gains(scores, levels[:1], context)
+    others = regression.residuals(others) if len(design) and len(others) else others
+    unit = None if is_ranked else left * float(scales[0, 0])
+    return Traces(standardise(np.vstack([levels, others])), REGRESSION_ERROR * explained / left, unit)
+
+
+def _tamed(values: Floats) -> Floats:
+    return np.clip(values, *tame_range(np.sort(values[evenly(len(values), 2**16)])))
+
+
+def _is_skewed(scores: Scores) -> bool:
+    """Even without its ends: ranks would squeeze a burst, so they serve only where the noise is unlikely to add."""
+    ordered = np.sort(scores.target[evenly(len(scores.target))])
+    inner = standardise(ordered[len(ordered) // 100 : len(ordered) - len(ordered) // 100])
+    return scores.has_spread and abs(float(inner * inner @ inner)) > SKEWED * len(inner)
+
+
+def _design(scores: Scores, fitted: Floats, controls: Floats | None, echoes: bool) -> Floats:
+    parts = [standardise(scores.features.astype(np.float32))]
+    if controls is not None and len(controls):
+        fitted = fitted.astype(np.float32)
+        parts += [controls, fitted[None], kernel_features(fitted, 4 * (len(fitted) > 100))]
+        parts += [standardise(_echoes(fitted))] if echoes else []
+    design = np.concatenate(parts, dtype=np.float32)
+    design -= design.mean(axis=1, keepdims=True)
+    return design
+
+
+def _echoes(fitted: Floats) -> Floats:
+    """A variable with a memory still carries what its parents did before, and so follows their drift more closely."""
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    kernels = np.array(ECHOES, dtype=np.float32)[:, None] ** np.arange(200, dtype=np.float32)
+    size = next_fast_len(len(fitted) + kernels.shape[1], real=True)
+    return irfft(rfft(fitted, size) * rfft(kernels, size), size)[:, : len(fitted)]
+
+
+def _spread_and_gains(scores: Scores, level: Floats, context: Context) -> Floats:
+    """A shift in the level is none in the spread or a gain, so these are taken around the local level."""
+    is_series = context.has_time and not (context.is_short_panel or context.has_replicates)
+    if is_series:
+        noise = within_domains(level, context.domain) if context.has_domains else level
+        noise = noise if len(scores.terms) else ranked_if_spiky(noise)
+        noise = noise - local_level(noise.astype(float), 10)
+    else:
+        group = compact(context.stamp if context.has_time else context.domain)
+        sizes = np.bincount(group)[group]
+        noise = np.where(sizes > 1, centred_within(level, group) * np.sqrt(sizes / np.maximum(sizes - 1, 1)), level)
+    noise = (noise[0] / (np.abs(noise).mean() + 1e-12)).astype(np.float32)
+    found = []
+    if scores.has_spread:
+        size = np.abs(noise) + np.float32(OFFSET)
+        # Under skewed noise the error of a group's mean moves the sizes too. This term adds that to their variance.
+        found.append(np.log(size) - (0 if is_series else np.mean(np.sign(noise) / size)) * noise)
+    bounded = np.tanh(noise / 2) if scores.has_spread else noise  # squashed, a rare flag's would lose its mean of 0
+    terms = list(scores.terms[:MOST_TRACES])
+    if len(terms) > 1:  # all the gains may move together
+        terms.append(scores.slopes @ scores.terms)
+    found += [bounded * np.tanh(standardise(term.astype(np.float32))) for term in terms]
+    return np.array(found, dtype=np.float32).reshape(len(found), len(noise))
