@@ -31,6 +31,7 @@ def discover(
     test: Annotated[str | None, typer.Option(help="The CI test. `driftgraph plugins` lists them.")] = None,
     algorithm: Annotated[str | None, typer.Option(help="The algorithm. `driftgraph plugins` lists them.")] = None,
     score: Annotated[str | None, typer.Option(help="The score, for an algorithm that searches by one.")] = None,
+    change_test: Annotated[str | None, typer.Option(help="What decides which mechanisms change.")] = None,
     alpha: Annotated[float | None, typer.Option(help="The level of each test.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeatable.")] = None,
     columns: Annotated[
@@ -63,6 +64,7 @@ def discover(
 
     named: dict[str, Any] = {"context": context, "test": test, "algorithm": algorithm, "score": score, "alpha": alpha}
     named |= {"ignore": ignore, "knowledge": knowledge, "outcome": outcome, "columns": columns and listed(*columns)}
+    named["change_test"] = change_test
     named["seasons"] = "auto" if seasons == ["auto"] else seasons and listed(*seasons)
     if sustained and not effect:
         raise SpecError("--sustained needs an --effect.")
