@@ -24,7 +24,7 @@ class BoundTest:
 
     def __init__(self, spec: Spec, data: Any) -> None:
         self._spec, self._data = spec, data
-        self._study = build_study(*load_table(spec, data), Progress())
+        self._study = build_study(*load_table(spec, data), Progress(), searches=False)
 
     def answer(self, x: Asked, y: Asked, given: Asked | None = ()) -> Answer:
         """The p-value, statistic, effect size and rows used. X and Y may be lists of columns.
@@ -84,6 +84,6 @@ def ci_test(data: Any, test: str | dict[str, Any] | None = None, **fields: Any) 
     return BoundTest(*spec_and_frame(data, {"test": test, **no_search, **fields}))
 
 
-def study_of(data: Any, fields: dict[str, Any]) -> Study:
+def study_of(data: Any, fields: dict[str, Any], searches: bool = True) -> Study:
     """The table and plugins that a run with these fields would have."""
-    return build_study(*load_table(*spec_and_frame(data, fields)), Progress())
+    return build_study(*load_table(*spec_and_frame(data, fields)), Progress(), searches=searches)

@@ -106,13 +106,14 @@ def build_study(
     progress: Progress,
     dispatch: Dispatch = in_this_thread,
     stopwatch: Stopwatch | None = None,
+    searches: bool = True,
 ) -> Study:
-    """The study of a table and a spec that `load_table` resolved."""
+    """The study of a table and a spec that `load_table` resolved. Only one that `searches` may get a cautious test."""
     assert spec.algorithm and spec.orientation is not None  # noqa: PT018
     algorithm, models = create(spec.algorithm), Models(table)
     test = create(spec.test, table, spec.seed) if spec.test else NoTest(table)
     with blamed_on(test):
-        test = test.cautious() if algorithm.cautious else test
+        test = test.cautious() if searches and algorithm.cautious else test
     score = create(spec.score, table, spec.seed) if spec.score else None
     embedding = create(spec.embedding, table_to_embed(table), spec.seed)
     for plugin in (test, score, embedding):

@@ -80,7 +80,7 @@ def to_causal_learn(test: str | dict[str, Any] | None = None, context: Literal["
             last = {frame.columns[-1]: context} if context else {}
             fields: dict[str, Any] = {"test": test, "lags": 0, "context": [*last], "types": last}
             fields["columns"] = [name for name in frame if name not in last]  # or one-hot columns would be joined
-            self.tester = study_of(frame, fields).tester
+            self.tester = study_of(frame, fields, searches=False).tester
             table = self.tester.test.table
             if len(table.nodes) < data.shape[1]:
                 raise DataError(" ".join(["Every column must be testable (X0 is the first).", *table.warnings]))
