@@ -206,6 +206,19 @@ def price_in_steps_under_drift_and_memory(rng):
     return World(-1, {"x": x, "y": y, "t": time}, ["y[t-1] --> y"], fields)
 
 
+def short_campaigns(rng):
+    time = np.arange(365)
+    x = (time % 70 < 7) * 1
+    fields = {"context": "t", "changing": "xy", "jumps": {"y": (np.flatnonzero(np.diff(x)) + 1).tolist()}}
+    return World(2, {"x": x, "y": 2 * x + time / 100 + rng.normal(size=365), "t": time}, [], fields)
+
+
+def lasting_step_that_builds_up_slowly(rng):
+    x = np.repeat(rng.choice([8.0, 9, 10, 12], 20), 20)
+    y = with_memory((x - 10) / 2 + rng.normal(size=400), 0.8)
+    return World(2.5, {"x": x, "y": y, "t": np.arange(400)}, ["y[t-1] --> y"], {"context": "t"} | SUSTAINED)
+
+
 def flag_on_a_series_that_wanders(rng):
     time = np.arange(300)
     y = 3 * (time >= 200) + with_memory(rng.normal(size=300), 0.85)
@@ -232,5 +245,7 @@ WORLDS = [
     staggered_policy_whose_effect_grows,
     law_for_all_units_at_once,
     price_in_steps_under_drift_and_memory,
+    short_campaigns,
+    lasting_step_that_builds_up_slowly,
     flag_on_a_series_that_wanders,
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from driftgraph.stages.effects.designs import Design, Planned
-from driftgraph.stages.effects.question import Question
+from driftgraph.stages.effects.question import FEW_VALUES, Question
 from driftgraph.stages.fitted_graph import FittedGraph
 
 BY_DESIGN = {
@@ -35,6 +35,8 @@ def _clauses(found: FittedGraph, asked: Question, design: Design, is_randomized:
         yield f"the arrows at {cause} point the right way"
     if asked.sustained and not isinstance(design, Planned):
         yield "the mechanisms keep their slopes under a lasting change"
+    if asked.values and len(asked.distinct) > FEW_VALUES and not asked.table.nodes[asked.cause].labels:
+        yield "the fitted curve also holds for kinds of row that never come near these values"
     if asked.table.incomplete[[asked.cause, asked.outcome]].any():
         yield "the rows with missing cells are like the others"
 

@@ -23,7 +23,8 @@ from driftgraph.numerics.groups import Groups
 from driftgraph.numerics.least_squares import Ridge
 from driftgraph.stages.effects.common import CannotTellError
 
-SHORTEST_STAY = 10  # times. Three in four of a cause's stays at one value last so long, if it moves in steps
+USUAL_STAY = 10  # times. A cause moves in steps if it keeps its value so long on average,
+SHORT_STAY = 3  # and three times in four at least so long. Otherwise it moves in pulses
 WAVES = (0, 2, 4, 8, 16)  # the numbers of cosines to try beside a straight trend
 TIMES_FOR_A_WAVE = 10
 SPARE_GROUPS = 3  # beyond the coefficients, to tell how much groups differ by chance
@@ -126,9 +127,11 @@ class Planned:
             return mechanism
         if freedom < SPARE_GROUPS:
             what = "domains" if self.kind == "between" else "times"
+            is_crossed = len(self.context.columns) > 1 and not self.context.has_time
+            hint = " If a column of the context is a time, give it as numbers or dates." if is_crossed else ""
             raise CannotTellError(
                 f"The cause is set for whole {what}, and {len(groups)} of them are too few to tell its effect from "
-                "their other differences."
+                f"their other differences.{hint}"
             )
         sums = groups.sums(held.residualize((outcome - mechanism.predict(values))[None])[0])
         factor = sums @ sums / len(rows) * len(groups) / freedom / mechanism.noise**2
@@ -166,7 +169,8 @@ def _moves_in_steps(context: Context, values: Floats) -> bool:
         return len(context.stamps) > 2 or len(np.unique(values[present])) < len(movers) or len(movers) == 1
     starts = np.flatnonzero(np.concatenate([[True], moved | ~same_unit, [True]]))
     cells = np.append(context.cell[present], context.cell[-1] + 1)
-    return bool(np.quantile(np.diff(cells[starts]), 0.25) >= SHORTEST_STAY)
+    stays = np.diff(cells[starts])
+    return bool(stays.mean() >= USUAL_STAY and np.quantile(stays, 0.25, method="lower") >= SHORT_STAY)
 
 
 def _shares_times(context: Context) -> bool:

@@ -53,9 +53,11 @@ def _mean_effect(fits: EdgeFits, term: tuple[int, int]) -> tuple[Mechanism, dict
         intervals.append(wider := slope(fits.with_weak_causes))
         if fits.are_earlier and abs(wider[0] - value) > wider[1]:  # they confound it, and cannot be effects
             chosen, (value, reach), intervals = fits.with_weak_causes, wider, [wider]
-    if places := [place for doubt in fits.doubtful for place in _places(chosen, doubt)]:
-        reduced = chosen.without(places)
+    if fits.doubtful:
+        reduced = chosen.without(_places(chosen, fits.doubtful))
         intervals.append(narrower := slope(reduced))
+        if len(fits.doubtful) > 1:
+            intervals += [slope(chosen.without(_places(chosen, [variable]))) for variable in fits.doubtful]
         if narrower[0] * value < 0:  # to hold an effect of the target can even turn a sign
             chosen, value = reduced, narrower[0]
     if fits.with_all_neighbours:
@@ -65,6 +67,6 @@ def _mean_effect(fits: EdgeFits, term: tuple[int, int]) -> tuple[Mechanism, dict
     return chosen, {"effect": value, "effect_low": low, "effect_high": high}
 
 
-def _places(mechanism: Mechanism, variable: int) -> list[int]:
-    spans = [span for (node, _), span in mechanism.inputs.places.items() if node == variable]
+def _places(mechanism: Mechanism, variables: list[int]) -> list[int]:
+    spans = [span for (node, _), span in mechanism.inputs.places.items() if node in variables]
     return [place for span in spans for place in range(span.start, span.stop)]

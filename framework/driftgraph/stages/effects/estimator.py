@@ -99,7 +99,8 @@ class Estimator:
             blocks = blocks | {(PRODUCTS, 0): row_products(arms, modifiers)}
         fit = self.regression.fit(target, observed._replace(blocks=blocks))
 
-        averaged = averaged[evenly(len(averaged), ROWS_TO_AVERAGE)]
+        is_even = not len(modifiers) and all(mechanism.basis.is_linear for mechanism in fit.mechanisms)
+        averaged = averaged[evenly(len(averaged), 1 if is_even else ROWS_TO_AVERAGE)]
         sample = {term: block[:, averaged] for term, block in fit.blocks.items()}
 
         def inputs_at(settings: Floats) -> Floats:
@@ -145,7 +146,7 @@ class Estimator:
             ]
         # From one level to the next where there are few, and never out of the range.
         distinct = self.asked.distinct
-        step = max(SLOPE_STEP * float(causes.std()), float(np.diff(distinct).min()))
+        step = max(SLOPE_STEP * float(np.nanstd(self._cause)), float(np.diff(distinct).min()))
         centred = causes - step / 2 * (len(distinct) > FEW_VALUES)
         start = np.maximum(np.minimum(centred, distinct[-1] - step), distinct[0])
         return [(start, start + step, step)]

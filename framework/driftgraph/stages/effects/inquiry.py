@@ -31,16 +31,17 @@ class Inquiry:
         self._models = found.models if asked.table is found.table else Models(asked.table)
         self._involved = self.links.ancestors([asked.cause, asked.outcome])
         self._after = self.links.descendants([asked.cause])
+        self._on_paths = (self._after & self.links.ancestors([asked.outcome], avoiding=asked.cause)) | {asked.outcome}
 
     @cached_property
     def design(self) -> Design:
-        table, found = self.asked.table, self.found
-        breaks = tuple(
-            sorted({stamp for variable in self._involved & found.changing for stamp in found.breaks(variable)})
-        )
-        return planned(table, self.asked.cause) or FreeLevels(
-            table.context, breaks if self._involved & found.changing else None
-        )
+        asked, found = self.asked, self.found
+        if design := planned(asked.table, asked.cause):
+            return design
+        if not self._involved & found.changing:
+            return FreeLevels(asked.table.context, None)
+        jumping = self.links.ancestors([asked.outcome], avoiding=asked.cause) & found.changing
+        return FreeLevels(asked.table.context, tuple(sorted({at for each in jumping for at in found.breaks(each)})))
 
     @property
     def is_planned(self) -> bool:
@@ -70,30 +71,42 @@ class Inquiry:
     def estimate(self, lag: int, adjustment: Adjustment) -> Estimate:
         """Raises a CannotTellError where the rows do not allow it."""
         asked, table = self.asked, self.asked.table
-        on_paths = (self._after & self.links.ancestors([asked.outcome], asked.cause)) | {asked.outcome}
         seasons = tuple(node for node in always_held(table, self._involved) if table.nodes[node].role == "season")
-        regression = Regression(self._models, self.design, unharmed_rows(self.found, on_paths), seasons)
+        regression = Regression(self._models, self.design, unharmed_rows(self.found, self._on_paths), seasons)
         if self.is_planned:
-            return Estimator(asked, regression).estimate(lag, self._at_one_time(adjustment, lag))
-        if table.nodes_with("factor") and not self.order.is_randomized:
-            own = frozenset(term for term in adjustment.others if term[0] in (asked.cause, asked.outcome))
-            adjustment = adjustment._replace(others=own)  # the others measure the factors
-            held = {asked.cause, *(variable for variable, _ in adjustment.causes)}
-            regression = replace(
-                regression, proxies=find_proxies(self._models, self.links, on_paths, held, sorted({0, lag}))
-            )
-        # Over several steps, the noise holds the shocks in between, those of the cause among them.
-        is_projection = (
-            not asked.sustained and lag > 0 and (asked.outcome, 1) not in adjustment.causes | adjustment.others
-        )
-        if is_projection:
-            regression = replace(regression, design=self._one_step_design)
-        has_feedback = is_projection or self.links.feeds_back(on_paths, on_paths | {asked.cause})
-        estimator = Estimator(asked, replace(regression, has_feedback=has_feedback))
-        if asked.sustained:
+            adjustment = self._at_one_time(adjustment, lag)
+        else:
+            regression, adjustment = self._with_factors(regression, adjustment, lag)
+            regression = self._with_feedback(regression, adjustment, lag)
+        if self.builds_up:
             before = {variable for variable, steps in adjustment.causes | adjustment.others if steps == lag}
-            return SteadyState(self.links, estimator).estimate(before)
-        return estimator.estimate(lag, adjustment)
+            return SteadyState(self.links, Estimator(asked, regression)).estimate(before)
+        return Estimator(asked, regression).estimate(lag, adjustment)
+
+    @cached_property
+    def builds_up(self) -> bool:
+        """Whether the answer is a steady state. A step is a lasting change already, unless memory delays its effect."""
+        if not (self.asked.sustained and isinstance(self.design, Planned)):
+            return self.asked.sustained
+        has_memory = any(link.lag and link.target in self._on_paths for link in self.links.possible)
+        return has_memory and self.design.kind != "between"
+
+    def _with_factors(self, regression: Regression, adjustment: Adjustment, lag: int) -> tuple[Regression, Adjustment]:
+        """The variables that would only be held in case of a missed edge measure the hidden factors instead."""
+        asked = self.asked
+        if not asked.table.nodes_with("factor") or self.order.is_randomized:
+            return regression, adjustment
+        own = frozenset(term for term in adjustment.others if term[0] in (asked.cause, asked.outcome))
+        held = {asked.cause, *(variable for variable, _ in adjustment.causes)}
+        proxies = find_proxies(self._models, self.links, self._on_paths, held, sorted({0, lag}))
+        return replace(regression, proxies=proxies), adjustment._replace(others=own)
+
+    def _with_feedback(self, regression: Regression, adjustment: Adjustment, lag: int) -> Regression:
+        """Over several steps, the noise holds the shocks in between, and those of the cause act on later inputs."""
+        asked = self.asked
+        if lag and not asked.sustained and (asked.outcome, 1) not in adjustment.causes | adjustment.others:
+            return replace(regression, design=self._one_step_design, has_feedback=True)
+        return replace(regression, has_feedback=self.links.feeds_back(self._on_paths, self._on_paths | {asked.cause}))
 
     @cached_property
     def _one_step_design(self) -> Design:

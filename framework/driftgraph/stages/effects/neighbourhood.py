@@ -2,28 +2,18 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
-from driftgraph.models.context_design import ContextDesign
 from driftgraph.models.mechanism.fitted import Mechanism
 from driftgraph.models.mechanism.terms import module_terms, term_of
-from driftgraph.numerics.arrays import Floats, standardise
-from driftgraph.numerics.least_squares import cholesky, inverse, solve
 from driftgraph.stages.effects.common import CannotTellError
 from driftgraph.stages.effects.designs import FreeLevels
 from driftgraph.stages.effects.inquiry import unharmed_rows
 from driftgraph.stages.effects.links import Links
+from driftgraph.stages.effects.nearly_found import Screen
 from driftgraph.stages.effects.proxies import find_proxies
-from driftgraph.stages.effects.regression import MOST_OTHERS, Adjustment, Regression
+from driftgraph.stages.effects.regression import Adjustment, Regression
 from driftgraph.stages.fitted_graph import FittedGraph
-
-NEARLY_FOUND = 1.645  # the t of a partial correlation: p < 0.1
-NOTABLE_SHIFT = 0.5  # standard errors of a slope. A smaller bias costs a 95% interval under 3 points
-ROWS_TO_SCREEN = 20_000
-RIDGE = 1e-9  # only so that columns may repeat each other
 
 
 class EdgeFits(NamedTuple):
@@ -37,6 +27,7 @@ class EdgeFits(NamedTuple):
 class Neighbourhoods:
     def __init__(self, found: FittedGraph) -> None:
         self._found, self._table, self._links = found, found.table, Links(found)
+        self._screen = Screen(found, self._links)
         self._fitted: dict[tuple[int, tuple[int, ...], tuple[int, ...]], Mechanism | None] = {}
         self._weak: dict[int, tuple[tuple[int, ...], bool]] = {}
 
@@ -60,7 +51,7 @@ class Neighbourhoods:
         if source not in parents:
             return EdgeFits(likeliest, doubtful, None, None, False)
         if target not in self._weak:
-            self._weak[target] = self._weak_causes(target, parents)
+            self._weak[target] = self._screen.weak_causes(target, likeliest)
         weak, are_earlier = self._weak[target]
         with_all = self._fit(target, everyone) if rivals else None
         return EdgeFits(likeliest, doubtful, with_all, self._fit(target, parents, weak) if weak else None, are_earlier)
@@ -101,49 +92,3 @@ class Neighbourhoods:
         regression = Regression(found.models, design, usable, seasons, proxies, has_feedback)
         others = frozenset(term_of(table, node) for node in weak) - causes
         return regression.fit(target, regression.observe(target, {}, Adjustment(causes, others))).mechanisms
-
-    def _weak_causes(self, target: int, parents: tuple[int, ...]) -> tuple[tuple[int, ...], bool]:
-        """The nodes to hold as well, if by a straight regression those nearly found would move some parent's slope."""
-        table, knowledge = self._table, self._found.knowledge
-        if table.nodes_with("factor"):  # the other variables measure them
-            return (), False
-        correlation, rows = self._correlation
-        later = self._links.descendants([target]) | self._found.graph.neighbours[target]
-        is_candidate = self._is_number.copy()
-        is_candidate[[node for node in later if node < len(is_candidate)]] = False
-        candidates, held = np.flatnonzero(is_candidate), list(parents)
-        ends, freedom = np.append(candidates, target), rows - len(held) - 2
-        cross = correlation[np.ix_(held, ends.tolist())]
-        slopes = solve(cholesky(correlation[np.ix_(held, held)], RIDGE), cross)
-        left = np.maximum(1 - (slopes * cross).sum(axis=0), RIDGE)
-        partial = (correlation[target, candidates] - cross[:, -1] @ slopes[:, :-1]) / np.sqrt(left[:-1] * left[-1])
-        strongest = np.argsort(-np.abs(partial), kind="stable")[:MOST_OTHERS]
-        nearly = candidates[strongest[np.abs(partial[strongest]) * max(freedom, 0) ** 0.5 > NEARLY_FOUND]].tolist()
-        if not nearly:
-            return (), False
-        precision = inverse(cholesky(correlation[np.ix_(held + nearly, held + nearly)], RIDGE))
-        shifts = (precision @ correlation[held + nearly, target])[: len(held)] - slopes[:, -1]
-        if (shifts**2 * freedom < NOTABLE_SHIFT**2 * left[-1] * precision.diagonal()[: len(held)]).all():
-            return (), False
-        ancestors = self._links.ancestors([target])
-        earlier = {node for node in candidates.tolist() if table.nodes[node].lag or not knowledge.allows(target, node)}
-        known = sorted(node for node in earlier if not table.nodes[node].lag)
-        return tuple(sorted({*nearly, *known})), (earlier | ancestors).issuperset(nearly)
-
-    @cached_property
-    def _is_number(self) -> Floats:
-        """For the variables and their lags, which come first among the nodes."""
-        return np.array(
-            [len(self._table.nodes[node].labels) <= 2 for node in self._table.nodes_with("variable", "lag")]
-        )
-
-    @cached_property
-    def _correlation(self) -> tuple[Floats, int]:
-        """Between those nodes, beyond the context. And the rows that are left free."""
-        table = self._table.thinned(ROWS_TO_SCREEN)
-        scaled = np.nan_to_num(standardise(table.values[: len(self._is_number)]))
-        held = ContextDesign.constant(table.rows)
-        if table.context and self._found.changing:
-            held = next(ContextDesign.piecewise(table.context, np.arange(table.rows)))
-        scaled = standardise(held.residualize(scaled))
-        return scaled @ scaled.T / table.rows, table.rows - held.size

@@ -15,7 +15,7 @@ from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism, fit
 from driftgraph.models.mechanism.inputs import Inputs, Term, columns, ordinary_rows
 from driftgraph.models.mechanism.terms import values_of
 from driftgraph.models.mechanism.uncertainty import clusterings
-from driftgraph.numerics.arrays import Bools, Floats, Ints, standardise
+from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, standardise
 from driftgraph.numerics.least_squares import Ridge
 from driftgraph.stages.effects.common import CannotTellError
 from driftgraph.stages.effects.designs import Design
@@ -72,11 +72,10 @@ class Regression:
         rows = np.flatnonzero(complete if complete.sum() >= KEPT_SHARE * kept.sum() else kept)
         if len(rows) <= SPARE_ROWS:
             raise CannotTellError("Too few rows have all the values that it takes, outside experiments on the outcome.")
-        others = {term: np.nan_to_num(standardise(block[:, rows])) for term, block in others.items()}
-        ordinary = ordinary_rows(np.concatenate([needed[:, rows], *others.values()]))
-        rows = rows[ordinary]
-        blocks = {term: block[:, rows] for term, block in blocks.items()}
-        others = {term: block[:, ordinary] for term, block in others.items()}
+        rows = rows[ordinary_rows(_filled(np.concatenate([needed, *others.values()])[:, as_span(rows)]))]
+        span = as_span(rows)
+        blocks = {term: block[:, span] for term, block in blocks.items()}
+        others = {term: _filled(block[:, span]) for term, block in others.items()}
         others = self._affordable(others, blocks, list(cause), outcome[:, rows], rows)
         blocks |= {(STRAIGHT, place): block for place, block in enumerate(others.values())}
         return Fit([], rows, blocks, [*sorted([*adjustment.causes, *others]), *((node, 0) for node in self.seasons)])
@@ -112,7 +111,7 @@ class Regression:
         given = [block for term, block in blocks.items() if term not in cause]
         ends = np.concatenate([*(blocks[term] for term in cause), outcome])
         held = next(self.design.ways(rows, np.concatenate(list(blocks.values())), outcome[0]))
-        left = standardise(residuals(np.concatenate([ends, *others.values()]), given, held))
+        left = standardise(_residuals(np.concatenate([ends, *others.values()]), given, held))
         chi_squares = ((left[: len(ends)] @ left[len(ends) :].T) ** 2).sum(axis=0) / len(rows)
         best = np.maximum.reduceat(chi_squares, widths.cumsum() - widths)
         ranked = np.argsort(-best, kind="stable")
@@ -120,7 +119,13 @@ class Regression:
         return {term: block for place, (term, block) in enumerate(others.items()) if place in chosen}
 
 
-def residuals(values: Floats, given: list[Floats], held: ContextDesign) -> Floats:
+def _filled(block: Floats) -> Floats:
+    """With each column's mean in its gaps."""
+    gaps = np.isnan(block)
+    return np.where(gaps, np.nanmean(block, axis=1, keepdims=True), block) if gaps.any() else block
+
+
+def _residuals(values: Floats, given: list[Floats], held: ContextDesign) -> Floats:
     """(columns, rows) less their straight regression on the context and on some blocks."""
     values = held.residualize(values)
     return Ridge(held.residualize(standardise(np.concatenate(given)))).residuals(values) if given else values

@@ -44,8 +44,7 @@ def total_effects(found: FittedGraph, question: EffectQuestion) -> list[TotalEff
     """One for each move of the cause, and for each category of an outcome that has more than two."""
     asked = resolve(found.table, question)
     inquiry = Inquiry(found, asked)
-    named: Fields = {"cause": question.cause, "outcome": question.outcome}
-    named["sustained"] = asked.sustained or (inquiry.is_planned and asked.table.context.has_time)  # type: ignore[union-attr]
+    named: Fields = {"cause": question.cause, "outcome": question.outcome, "sustained": asked.sustained}
     if len(asked.moves) >= MOST_CATEGORIES:
         reason = f"{question.cause!r} has over {MOST_CATEGORIES} categories. Name two of them in `values`."
         return [TotalEffect(**named, status="can't tell", reason=reason)]
@@ -86,7 +85,7 @@ def _at_lag(inquiry: Inquiry, lag: int, count: int) -> list[Fields]:
     try:
         _refuse_hidden_causes(inquiry, graph, graph.shares_hidden_cause)
         # Over time, the outcome of one step is only one more variable at the cause's side.
-        read = inquiry.graph(1) if asked.sustained and not lag else graph
+        read = inquiry.graph(1) if inquiry.builds_up and not lag else graph
         alternatives = _alternatives(inquiry, read, read.readings())
         _refuse_failed_instruments(inquiry, graph, alternatives[0].estimate)
     except CannotTellError as error:
