@@ -85,6 +85,10 @@ def test_a_hidden_cause_or_an_arrow_the_other_way_gives_no_number(frame, edges, 
     assert words in effect.reason
 
 
+def test_an_edge_that_may_hide_a_cause_gives_its_odds_beside_the_number(frame):
+    assert "leaves a chance of 0.60" in total(frame[["x", "y"]], ["x o-> y"], odds=0.6).assumes
+
+
 def test_a_collider_between_two_hidden_causes_is_not_held(frame):
     assert "z" not in total(frame, ["aside o-> x", "x <-> z", "z <-> y", "x --> y"]).adjusted_for
 

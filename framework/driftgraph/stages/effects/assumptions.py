@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from driftgraph.stages.effects.designs import Design, Planned
-from driftgraph.stages.effects.question import FEW_VALUES, Question
-from driftgraph.stages.fitted_graph import FittedGraph
+import numpy as np
+
+from driftgraph.stages.effects.designs import Planned
+from driftgraph.stages.effects.inquiry import Inquiry
+from driftgraph.stages.effects.question import FEW_VALUES
 
 BY_DESIGN = {
     "between": "the units with different {cause} would otherwise have had the same {outcome}",
@@ -15,43 +17,49 @@ BY_DESIGN = {
 }
 
 
-def assumptions(found: FittedGraph, asked: Question, design: Design, is_randomized: bool) -> str:
+def assumptions(inquiry: Inquiry) -> str:
     """One sentence."""
-    return f"It assumes that {'; that '.join(_clauses(found, asked, design, is_randomized))}."
+    return f"It assumes that {'; that '.join(_clauses(inquiry))}."
 
 
-def _clauses(found: FittedGraph, asked: Question, design: Design, is_randomized: bool) -> Iterator[str]:
-    cause, outcome = map(repr, asked.table.names([asked.cause, asked.outcome]))
-    if is_randomized:
+def _clauses(inquiry: Inquiry) -> Iterator[str]:
+    asked, design, table = inquiry.asked, inquiry.design, inquiry.asked.table
+    cause, outcome = map(repr, table.names([asked.cause, asked.outcome]))
+    if inquiry.order.is_randomized:
         yield f"{cause} was assigned at random, as the knowledge says"
     elif isinstance(design, Planned):
         yield BY_DESIGN[design.kind].format(cause=cause, outcome=outcome)
-    elif found.table.nodes_with("factor"):
-        yield f"nothing unmeasured acts on both {cause} and {outcome}, but for the hidden factors that were found"
+    elif table.nodes_with("factor"):
+        yield f"nothing unmeasured but the hidden factors acts on both {cause} and {outcome}{_doubt(inquiry)}"
         yield "the variables that measure these have no part in the effect"
     else:
-        yield f"nothing unmeasured acts on both {cause} and {outcome}"
-    if not is_randomized and _has_inferred_arrow(found, asked.cause):
+        yield f"nothing unmeasured acts on both {cause} and {outcome}{_doubt(inquiry)}"
+    if not inquiry.order.is_randomized and _has_inferred_arrow(inquiry):
         yield f"the arrows at {cause} point the right way"
-    if asked.sustained and not isinstance(design, Planned):
+    if inquiry.builds_up:
         yield "the mechanisms keep their slopes under a lasting change"
-    if asked.values and len(asked.distinct) > FEW_VALUES and not asked.table.nodes[asked.cause].labels:
+    if asked.values and len(asked.distinct) > FEW_VALUES and not table.nodes[asked.cause].labels:
         yield "the fitted curve also holds for kinds of row that never come near these values"
-    if asked.table.incomplete[[asked.cause, asked.outcome]].any():
+    if table.incomplete[[asked.cause, asked.outcome]].any():
         yield "the rows with missing cells are like the others"
 
 
-def _has_inferred_arrow(found: FittedGraph, cause: int) -> bool:
+def _doubt(inquiry: Inquiry) -> str:
+    """The odds against the assumption, where they kept the pair's own edge from being an arrow."""
+    pair = inquiry.asked.cause, inquiry.asked.outcome
+    chances = [link.hidden for link in inquiry.links.all if link[:2] == pair and link.marks == "o->" and link.hidden]
+    return (
+        f", though their edge leaves a chance of {max(chances):.2f} that neither acts on the other" if chances else ""
+    )
+
+
+def _has_inferred_arrow(inquiry: Inquiry) -> bool:
     return any(
-        cause in edge
-        and max(edge) in found.table.variables
-        and marks[2] == ">"
-        and not found.knowledge.gives(*edge, marks)
-        for edge, marks in found.edges.items()
+        inquiry.asked.cause in (source, target) and not lag and marks[2] == ">" and inquiry.order.allows(target, source)
+        for source, target, lag, marks, _ in inquiry.links.all
     )
 
 
 def robustness_value(t_value: float, freedom: int) -> float:
     """Cinelli and Hazlett (2020), in a form that keeps its digits where t is large."""
-    f = abs(t_value) / freedom**0.5
-    return float(2 * f / (f + (f * f + 4) ** 0.5)) if f < 1e100 else 1.0
+    return float(2 / (1 + np.hypot(1, 2 * freedom**0.5 / t_value))) if t_value else 0.0

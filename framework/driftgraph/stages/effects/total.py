@@ -127,7 +127,7 @@ def _verdict(inquiry: Inquiry, graph: Unrolled, alternatives: list[Alternative],
     assert main
     low = min(middle - half for middle, half in intervals)
     high = max(middle + half for middle, half in intervals)
-    assumes = assumptions(inquiry.found, inquiry.asked, inquiry.design, inquiry.order.is_randomized)
+    assumes = assumptions(inquiry)
     apart = [place for place, (other, half) in enumerate(intervals) if abs(other - value) > max(reach, half)]
     if graph.outcome in graph.open and not inquiry.asked.sustained:  # however near zero the slope is
         apart += [place for place, alternative in enumerate(alternatives) if alternative.estimate is None]
