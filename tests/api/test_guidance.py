@@ -107,6 +107,24 @@ def test_further_knowledge_gives_the_arrows_of_a_new_run_and_repeats_no_test(alg
     assert first.to_dict() == before
 
 
+def test_an_effect_asks_about_a_variable_without_an_edge_if_its_place_matters():
+    doubt = {"cause": "x", "outcome": "y", "status": "can't tell", "reason": "It is 2 if 'x' also acts on 'z'."}
+    edges = [samples.edge(cause, "y") for cause in "wxz"]
+    assert samples.result("wxyz", edges, total_effects=[doubt]).questions(("x", "y")).neighbours.tolist() == [["z"]]
+    told = doubt | {"status": "estimated", "value": 2.0}
+    assert samples.result("wxyz", edges, total_effects=[told]).questions(("x", "y")).empty
+
+
+def test_a_lag_that_an_algorithm_chose_itself_is_restored(tmp_path):
+    frame = table()[["a", "x"]].assign(t=range(1500))
+    driftgraph.discover(frame, context="t", lags=0, out=tmp_path, **QUICK)
+    document = json.loads((tmp_path / "result.json").read_text())
+    (tmp_path / "result.json").write_text(json.dumps(document | {"edges": [samples.edge("a", "x", lag=9)]}))
+    assert marks(driftgraph.load(tmp_path, data=frame).with_knowledge({"exogenous": ["a"]})) == [
+        ("a", "x", 9, "-->", False)
+    ]
+
+
 def test_an_answer_settles_an_effect_and_is_not_asked_again(found):
     assert found.questions().variable[0] == "hub"
     assert found.effect("hub", "a").status == "can't tell"

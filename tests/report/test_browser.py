@@ -19,7 +19,7 @@ CLIPPED = """[...document.querySelectorAll("article :is(td, th, svg, pre)")].fil
     .filter((part) => part.getBoundingClientRect().right > document.documentElement.clientWidth + 1).length"""
 
 
-# For what a stock Firefox cannot be driven to do, and for what is only text, the same in any browser.
+# For what a stock Firefox cannot be driven to do, and for what does not depend on the browser.
 chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
@@ -61,6 +61,7 @@ def test_selecting_shows_the_evidence(opened):
     assert page.locator(".far, .selected").count() == 0
 
 
+@chromium_only
 def test_the_table_sorts_numbers_as_numbers_with_blanks_last(opened):
     page = opened(samples.weather())
     header = page.locator("#edge-table th")
@@ -77,6 +78,7 @@ def test_the_table_sorts_numbers_as_numbers_with_blanks_last(opened):
     assert page.locator("#evidence h3").inner_text() == "wind → rain"
 
 
+@chromium_only
 def test_hostile_names_stay_text(opened):
     page = opened(samples.hostile())
     assert page.locator("script").count() == 2
@@ -277,7 +279,8 @@ def test_a_search_shows_the_neighbours_and_leads_on_to_a_dated_force(opened):
         assert inside(box, screen)
     page.locator("#search").fill("v30")
     page.keyboard.press("Enter")
-    page.locator('g[data-key="31"]').click()
+    box = page.locator('g[data-key="31"]').bounding_box()  # a neighbour, whose row the search has hidden
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.get_by_text("See how its mechanism changes").click()
     force = page.get_by_role("img", name="The driving force of v31")
     assert inside(force.bounding_box(), screen)
@@ -329,7 +332,7 @@ def comparison():
 
 
 def test_on_a_phone_a_comparison_keeps_its_headers_in_view(opened, comparison):
-    page = opened(comparison, viewport={"width": 390, "height": 300})
+    page = opened(comparison, viewport={"width": 390, "height": 240})
     box = page.locator(".wide").first
     box.evaluate("(box) => box.scrollTo(9999, 9999)")
     assert box.evaluate("(box) => box.scrollLeft > 0 && box.scrollTop > 0")

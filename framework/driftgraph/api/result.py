@@ -18,7 +18,7 @@ from driftgraph.errors import SpecError
 from driftgraph.numerics.runtime import one_blas_thread
 from driftgraph.plugin.contracts.questions import EffectQuestion
 from driftgraph.report.exports import saved, tables
-from driftgraph.report.text.questions import Question, experiments, questions
+from driftgraph.report.text.questions import Question, experiments, named_pair, questions, questions_on_effect
 from driftgraph.report.text.summary import summary
 from driftgraph.spec import parse
 from driftgraph.spec.loading import beside, read_document
@@ -82,7 +82,12 @@ class Result(Views):
 
         With `effect=(cause, outcome)`, only what that effect needs. Give the answers to `with_knowledge`.
         """
-        return pd.DataFrame(questions(self.findings, effect), columns=list(Question._fields))
+        if effect is None:
+            return pd.DataFrame(questions(self.findings), columns=list(Question._fields))
+        pair, answer = named_pair(self.findings, effect), None
+        with suppress(SpecError):  # there are no rows, and the graph must do
+            answer = self.effect(*effect)
+        return pd.DataFrame(questions_on_effect(self.findings, *pair, answer), columns=list(Question._fields))
 
     def experiments(self) -> pd.DataFrame:
         """The variables that an experiment could act on, most helpful first, with the open edges it could inform."""

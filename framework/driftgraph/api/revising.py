@@ -12,7 +12,6 @@ from driftgraph.engine.revising import combined, revised, revised_without_rows
 from driftgraph.errors import DataError, DriftgraphError
 from driftgraph.findings import Findings
 from driftgraph.report.exports.saved import data_file, with_data_file
-from driftgraph.report.text.wording import source_name
 from driftgraph.spec import Spec, parse
 from driftgraph.stages.fitted_graph import FittedGraph
 
@@ -35,7 +34,7 @@ def with_knowledge(findings: Findings, run: Run | None, file: Path | None, furth
     except DriftgraphError as error:
         why = str(error).replace(str(file), file.name) if file else str(error)  # a result names no folder
         return revised_without_rows(findings, known, why), None
-    if not {source_name(edge) for edge in findings.edges} <= set(map(str, run.study.table.nodes)):
+    if run.discovery.further_lags:
         return revised_without_rows(findings, known, "The algorithm chose lags of its own."), None
     run = revised(run, known)
     return run.findings, run

@@ -58,11 +58,9 @@ def ask(
 
 
 def _interview(result: Result, effect: list[str] | None) -> Result:
-    from driftgraph.report.text.questions import questions
-
     asked: set[frozenset[str]] = set()
     for number in count(1):
-        if not (left := questions(result.findings, effect, skipped=asked)):
+        if not (left := _unasked(result, effect, asked)):
             _say(f"\nNo {'further ' * (number > 1)}question would settle {'that effect' if effect else 'an edge'}.")
             break
         variable, neighbours = left[0]
@@ -84,6 +82,16 @@ def _interview(result: Result, effect: list[str] | None) -> Result:
         if stopped:
             break
     return result
+
+
+def _unasked(result: Result, effect: list[str] | None, asked: set[frozenset[str]]) -> list[tuple[str, list[str]]]:
+    from driftgraph.report.text.questions import questions
+
+    if not effect:
+        return list(questions(result.findings, asked))
+    rows = result.questions((effect[0], effect[1])).itertuples(index=False)
+    fresh = [(cause, [name for name in names if frozenset((cause, name)) not in asked]) for cause, names in rows]
+    return [(cause, names) for cause, names in fresh if names]
 
 
 def _answers(variable: str, neighbours: list[str]) -> Iterator[tuple[str, str]]:

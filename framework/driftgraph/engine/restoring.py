@@ -13,9 +13,10 @@ from driftgraph.data import Table
 from driftgraph.data.names import lagged_name
 from driftgraph.engine.prepare import build_study, load_table
 from driftgraph.errors import DataError
-from driftgraph.findings import Evidence, Findings, Separation
+from driftgraph.findings import Edge, Evidence, Findings, Separation
 from driftgraph.graph import EdgeMarks, MixedGraph, Pair, unordered
 from driftgraph.plugin import Discovery, Doubt, Pattern, Progress, Proposal, Skeleton, Study, Witness
+from driftgraph.plugin.contracts.discovery import LaggedEdge
 from driftgraph.search.orient import exogenous_arrow
 from driftgraph.spec import Spec
 
@@ -50,7 +51,16 @@ def _hash_of_format_2(table: Table) -> str:
 def restored(findings: Findings, table: Table, spec: Spec) -> tuple[Study, Discovery]:
     study = build_study(table, spec, Progress())
     stages = {key: getattr(findings, key) for key in ("changes_examined", "changes_with", "driving_forces")}
-    return study, Discovery(pattern_of(findings, table), findings=stages)
+    _, further = _by_whether_a_node(findings, table)
+    lags = tuple(LaggedEdge(e.lag, table.index(e.source), table.index(e.target), e.marks) for e in further)
+    return study, Discovery(pattern_of(findings, table), findings=stages, further_lags=lags)
+
+
+def _by_whether_a_node(findings: Findings, table: Table) -> tuple[list[Edge], list[Edge]]:
+    """The edges whose source is a node of the table, and those from lags that an algorithm chose itself."""
+    nodes = set(map(str, table.nodes))
+    inside = [edge for edge in findings.edges if lagged_name(edge.source, edge.lag) in nodes]
+    return inside, [edge for edge in findings.edges if lagged_name(edge.source, edge.lag) not in nodes]
 
 
 def pattern_of(findings: Findings, table: Table) -> Pattern:
@@ -58,7 +68,7 @@ def pattern_of(findings: Findings, table: Table) -> Pattern:
     marks: dict[Pair, EdgeMarks] = {}
     reasons, doubts, witnesses = {}, {}, {}
     conflicts = {frozenset(conflict.nodes) for conflict in findings.conflicts}
-    for edge in findings.edges:
+    for edge in _by_whether_a_node(findings, table)[0]:
         ends = table.index(lagged_name(edge.source, edge.lag)), table.index(edge.target)
         marks[ends] = edge.marks
         witnesses[unordered(*ends)] = _witness(table, edge)

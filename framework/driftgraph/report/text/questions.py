@@ -10,6 +10,7 @@ from typing import NamedTuple
 from driftgraph.data.names import column_and_lag
 from driftgraph.errors import SpecError
 from driftgraph.findings import Edge, Findings
+from driftgraph.findings.effects import TotalEffect
 from driftgraph.findings.knowledge import NamedKnowledge
 from driftgraph.report.text.wording import variable_named
 
@@ -30,16 +31,26 @@ def open_edges(findings: Findings) -> list[Edge]:
     return [edge for edge in findings.edges if not (edge.lag or edge.directed or knowledge.orders(edge))]
 
 
-def questions(
-    findings: Findings, effect: Iterable[object] | None = None, skipped: Container[frozenset[str]] = ()
-) -> list[Question]:
+def questions(findings: Findings, skipped: Container[frozenset[str]] = ()) -> list[Question]:
     """Each open edge is in one question, and the question that settles most is first."""
     edges = [edge for edge in open_edges(findings) if frozenset((edge.source, edge.target)) not in skipped]
-    if effect is None:
-        return list(_covering(edges, [variable.name for variable in findings.variables]))
-    cause, outcome = _named_pair(findings, effect)
-    linked = _linked_to(findings, outcome, without=cause)
-    return list(_covering([edge for edge in edges if {edge.source, edge.target} & linked], [cause]))
+    return list(_covering(edges, [variable.name for variable in findings.variables]))
+
+
+def questions_on_effect(findings: Findings, cause: str, outcome: str, answer: TotalEffect | None) -> list[Question]:
+    """The cause's open edges that bear on the outcome, and the variables without an edge that its `answer` doubts."""
+    linked, knowledge = _linked_to(findings, outcome, without=cause), NamedKnowledge(findings)
+    edges = [edge for edge in open_edges(findings) if {edge.source, edge.target} & linked]
+    names = [name for question in _covering(edges, [cause]) for name in question.neighbours]
+    joined = {
+        end for e in findings.edges if not e.lag and cause in (e.source, e.target) for end in (e.source, e.target)
+    }
+    doubt = (answer.reason or "") if answer and answer.status != "estimated" else ""
+    for name in (variable.name for variable in findings.variables):
+        is_doubted = repr(name) in doubt and name not in {cause, *joined}
+        if is_doubted and knowledge.allows(name, cause) and knowledge.allows(cause, name):
+            names.append(name)
+    return [Question(cause, names)] if names else []
 
 
 def experiments(findings: Findings) -> list[Question]:
@@ -83,7 +94,7 @@ def _covering(edges: list[Edge], variables: list[str]) -> Iterator[Question]:
             del left[other][name]
 
 
-def _named_pair(findings: Findings, effect: Iterable[object]) -> tuple[str, str]:
+def named_pair(findings: Findings, effect: Iterable[object]) -> tuple[str, str]:
     names = [] if isinstance(effect, str) else [str(name) for name in effect]
     if len(names) != 2:
         raise SpecError(f"effect: name a cause and an outcome, as in ('price', 'revenue'), not {effect!r}.")
