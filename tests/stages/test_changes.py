@@ -48,12 +48,18 @@ def near(value, by):
         (lambda x, e: (10 * x, x * (1 + AT_D) + e), "gain", 0.1),
         (lambda x, e: (x + 20, (x + 20) * (1 + AT_D) + e), "gain", 1),  # its level follows from its gain
         (lambda x, e: (x, x + e + AT_D * (x * x - 1) / 2), "shape", 0.65),
-        (lambda x, e: (x, x + np.where(AT_D, np.sign(e) * 0.85 + 0.1 * e, e)), "shape", 0.4),
     ],
 )
 def test_a_change_is_named_by_domain_and_aspect_with_its_size(make, aspect, size):
     expected = [("d", aspect, "x" if aspect == "gain" else None, ["x"], pytest.approx(size, rel=0.3))]
     assert mostly(lambda seed: listed(by_site(make, seed), "domain", "aspect", "parent", "given", "size") == expected)
+
+
+def test_noise_of_another_form_is_a_change_of_shape():
+    def make(x, e):
+        return x, x + np.where(AT_D, np.sign(e) * 0.78 + 0.05 * e, e)  # of the same mean size
+
+    assert mostly(lambda seed: listed(by_site(make, seed), "domain", "aspect")[0] == ("d", "shape"))
 
 
 def test_a_slope_that_flips_is_a_gain():

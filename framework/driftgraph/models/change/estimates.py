@@ -39,7 +39,9 @@ class GroupFits:
         self._spare = np.maximum(groups.sizes - 1 - (groups.trend is not None) * (groups.sizes > 3) - told.sum(0), 0)
         squares = groups.sums(self._noise**2)
         self._floor = STILL**2 * float(residual @ residual) / len(residual) + 1e-300
-        self.is_still = squares <= self._floor * groups.sizes
+        # A constant may leave a residual, where the mechanism of the other rows is curved.
+        moves = groups.sums((scores.target - groups.each_row(groups.means(scores.target))) ** 2)
+        self.is_still = np.minimum(squares, moves) <= self._floor * groups.sizes
         common = max(_middle_variance(squares, self._spare), self._floor)
         prior = _prior_rows(squares, self._spare)
         self.deviation = common**0.5
