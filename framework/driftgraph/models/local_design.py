@@ -6,9 +6,9 @@ import numpy as np
 
 from driftgraph.data import Table
 from driftgraph.models.context_design import ContextDesign
-from driftgraph.numerics.arrays import Floats, Ints, sums_before
+from driftgraph.numerics.arrays import Floats, Ints, as_span, sums_before
 from driftgraph.numerics.bases import drift_size
-from driftgraph.numerics.groups import Groups
+from driftgraph.numerics.groups import Groups, within_groups
 
 
 class LocalDesign(ContextDesign):
@@ -29,8 +29,15 @@ class LocalDesign(ContextDesign):
         self._blocks = Groups(block, context.clock[context.stamp[rows]] if context and is_sloped else None)
         self.block_count = len(self._blocks)
         has_seasons = seasons is not None and len(rows) > 3 * len(seasons)
-        features = seasons[:, rows].astype(float) if seasons is not None and has_seasons else None
+        features = seasons[:, as_span(rows)] if seasons is not None and has_seasons else None
         super().__init__([Groups(period) if self.is_short else self._blocks], features)
+
+    def residualize(self, values: Floats) -> Floats:
+        """A steep trend needs double precision. The many waves of a season do not, and cost half without it."""
+        left = within_groups(self.groupings, values)
+        if values.size and len(self.basis):
+            left -= (left.astype(np.float32) @ self.basis.T) @ self.basis
+        return left
 
     def ahead(self, features: Floats) -> Floats:
         """Less the baseline. In a short panel, that of a row is its unit's mean from there on (Arellano and Bover)."""
