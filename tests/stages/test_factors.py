@@ -6,6 +6,7 @@ import driftgraph
 from core_samples import world
 from driftgraph.data import build_table
 from driftgraph.stages import with_hidden_factors
+from series_samples import generators, prepared
 
 
 def market(seed, rows, columns, factors=1):
@@ -36,3 +37,33 @@ def test_a_measured_cause_or_a_dense_graph_is_no_hidden_factor():
     frame, hidden = market(0, 600, 12)
     frames = [frame.assign(load=hidden), *(world(s, simulate="linear", variables=12, degree=5).frame for s in range(8))]
     assert not any(with_hidden_factors(build_table(own)).nodes_with("factor") for own in frames)
+
+
+def graph_with_hubs(rng):
+    """Each variable has two parents, which are likelier those with many children. Its scale grows along the paths."""
+    values, degrees = rng.normal(size=(15, 500)), np.ones(15)
+    for child in range(2, 15):
+        parents = rng.choice(child, 2, replace=False, p=degrees[:child] / degrees[:child].sum())
+        values[child] += (rng.uniform(0.5, 2, 2) * rng.choice([-1, 1], 2)) @ values[parents]
+        degrees[parents] += 2
+    return pd.DataFrame(values.T).add_prefix("v")
+
+
+def test_hubs_are_no_hidden_factors():
+    tables = (with_hidden_factors(build_table(graph_with_hubs(rng))) for rng in generators(20))
+    assert sum(bool(table.nodes_with("factor")) for table in tables) <= 2
+
+
+def test_each_safeguard_of_preparation_has_a_switch():
+    frame = market(0, 400, 10)[0].assign(t=range(400))
+    frame["price"] = np.exp(0.01 * frame.t + 0.02 * frame.pop("s0").cumsum())
+    frame["s1"] += 20 * (frame.t > 250)
+
+    def found(**switches):
+        table = prepared(frame, algorithm={"name": "cdnod", **switches})
+        structure = table.structure
+        parts = {"growth": structure.growing, "breaks": structure.breaks, "hidden_factors": table.nodes_with("factor")}
+        return {name for name, part in parts.items() if part}
+
+    assert (everything := found()) == {"growth", "breaks", "hidden_factors"}
+    assert all(name not in found(**{name: False}) for name in everything)

@@ -40,6 +40,7 @@ def discover(
     seasons: Annotated[
         list[str] | None, typer.Option(metavar="PERIOD,...", help="The cycles, in time steps, as in 7,365.25.")
     ] = None,
+    lag_screen: Annotated[str | None, typer.Option(help="What nominates the lags to test. `all` is each.")] = None,
     incident: Annotated[
         list[str] | None,
         typer.Option(
@@ -64,7 +65,7 @@ def discover(
 
     named: dict[str, Any] = {"context": context, "test": test, "algorithm": algorithm, "score": score, "alpha": alpha}
     named |= {"ignore": ignore, "knowledge": knowledge, "outcome": outcome, "columns": columns and listed(*columns)}
-    named["change_test"] = change_test
+    named |= {"change_test": change_test, "lag_screen": lag_screen}
     named["seasons"] = "auto" if seasons == ["auto"] else seasons and listed(*seasons)
     if sustained and not effect:
         raise SpecError("--sustained needs an --effect.")

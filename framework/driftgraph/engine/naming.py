@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from driftgraph.data import Table
 from driftgraph.findings import Separation
 from driftgraph.graph import unordered
 from driftgraph.plugin import Discovery, Pattern, Study, Witness
@@ -57,6 +58,7 @@ def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
         "changing": [] if context is None else table.names(sorted(graph.neighbours[context])),
         "change_tests": {names[v]: evidence(witness) for (v, other), witness in witnesses.items() if other == context},
         "seasons": table.structure.cycles,
+        "lag_screen": _lag_screening(table),
         "separating_sets": [
             Separation((names[a], names[b]), tuple(map(name_of, given)), _number(p_value), _number(effect), rows)
             for (a, b), (given, p_value, effect, rows) in witnesses.items()
@@ -64,6 +66,16 @@ def by_name(study: Study, discovery: Discovery) -> dict[str, Any]:
         ],
         "first_tests": {"given": table.names(pattern.skeleton.base), "p_values": _first_p_values(pattern)},
     }
+
+
+def _lag_screening(table: Table) -> dict[str, Any] | None:
+    if not (screening := table.structure.screening):
+        return None
+    nominated = {
+        table.nodes[variable].name: sorted((table.nodes[node].name, table.nodes[node].lag) for node in nodes)
+        for variable, nodes in table.structure.past.items()
+    }
+    return {"name": screening.screen, "longest": screening.longest, "nominated": nominated}
 
 
 def _number(value: float | None) -> float | None:

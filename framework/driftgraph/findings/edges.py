@@ -68,3 +68,11 @@ class Conflict(Frozen):
 class MarkedTriple(Frozen):
     nodes: tuple[str, str, str]
     mark: Mark
+
+
+class LagScreening(Frozen):
+    """Which lags the test was asked about. No other lag was tested."""
+
+    name: str  # of the screen that nominated them
+    longest: int  # the furthest lag that it considered
+    nominated: dict[str, list[tuple[str, int]]]  # for an effect, each (cause, lag), with those that knowledge requires

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from driftgraph.data import ColumnKind, ContextKind
-from driftgraph.findings.edges import Conflict, Edge, Evidence, FirstTests, MarkedTriple, Separation
+from driftgraph.findings.edges import Conflict, Edge, Evidence, FirstTests, LagScreening, MarkedTriple, Separation
 from driftgraph.findings.forces import DrivingForce, HiddenFactor
 from driftgraph.findings.migration import migrated
 from driftgraph.findings.shifts import Shifts
@@ -78,6 +78,7 @@ class Findings(Shifts):
     forces_estimated: bool = False  # if not, a changing variable has none for that reason alone
     hidden_factors: list[HiddenFactor] = []
     seasons: dict[str, list[float]]  # the periods of each variable's cycles, in time steps
+    lag_screen: LagScreening | None = None  # None where no lags were sought
     triples: list[MarkedTriple] = []
     markov_confirmed: bool | None = None
     markov_check: dict[str, Any] = {}

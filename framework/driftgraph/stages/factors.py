@@ -24,7 +24,6 @@ def with_hidden_factors(table: Table, test: Capabilities | None = None) -> Table
     numbers = [v for v in table.variables if table.nodes[v].kind != "categorical"]
     if len(numbers) < FEWEST_VARIABLES or (test and (test.oracle or "continuous" not in test.columns)):
         return table
-    current_progress().start("Seeking hidden factors")
     fresh = series = _beyond_baseline(table, numbers)
     if table.context and table.context.has_time and not table.context.has_replicates:
         # Unrelated series that remember go together by chance, and their steps do not.
@@ -72,7 +71,11 @@ def with_factor_findings(study: Study, discovery: Discovery) -> Discovery:
 
 def _beyond_baseline(table: Table, variables: list[int]) -> Floats:
     """What the local trend and the seasons leave of each."""
-    series = np.array([_without_heavy_tails(table, variable) for variable in variables], dtype=np.float32)
+    series, progress = np.empty((len(variables), table.rows), dtype=np.float32), current_progress()
+    progress.start("Seeking hidden factors", len(variables))
+    for place, variable in enumerate(variables):
+        series[place] = _without_heavy_tails(table, variable)
+        progress.advance()
     return standardise(LocalDesign(table, np.arange(table.rows)).behind(np.nan_to_num(series, copy=False)))
 
 

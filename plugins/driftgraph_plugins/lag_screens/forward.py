@@ -15,7 +15,7 @@ from driftgraph.plugin import current_progress
 MOST_CAUSES = 6  # of other variables, or far lags of its own
 TRIED = 3  # sources for each variable in a round, and lags of a source's own memory
 NEAR = 4  # times its level, within which a lag is worth the shifts
-SUPPORT = 0.05  # the level at which instruments must bear out a lag of one step
+SUPPORT = 0.1  # the level at which instruments must bear out a lag of one step
 CELLS_AT_ONCE = 2**24
 
 

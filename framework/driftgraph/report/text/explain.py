@@ -16,6 +16,7 @@ from driftgraph.report.charts.estimates import describe_estimate
 from driftgraph.report.exports.tables import edge_rows
 from driftgraph.report.text import advice, effects, incidents, shifts
 from driftgraph.report.text.directions import how_sure, neighbourhood, why_marked
+from driftgraph.report.text.lags import untested_lags
 from driftgraph.report.text.summary import not_examined
 from driftgraph.report.text.wording import (
     ASCII,
@@ -93,12 +94,16 @@ class Explainer:
             when = " at the same time" if edges else ""
             recorded = next((item for item in separations if {*item.nodes} == {a, b}), None)
             sections.append(Section(f"No edge between {a} and {b}{when}", list(self._absence(a, b, recorded))))
+        elif not edges:
+            sections.append(Section(f"No edge from the past of {a} to itself", ["No such lag was found."]))
         if lagged := [item for item in separations if {*item.nodes} != {a, b}]:
             sentences = [f"{item.nodes[1]} and {item.nodes[0]}: {_test(item)}." for item in lagged]
             sections.append(Section("Lags that were tried and ruled out", sentences))
+        if untested := untested_lags(self.findings, a, b):
+            sections.append(Section("Lags that were never tested", untested))
         if asked := [effect for effect in self.findings.total_effects if {effect.cause, effect.outcome} == {a, b}]:
             sections.append(Section("Total effect", list(map(effects.total_effect_sentence, asked))))
-        return sections or [Section(f"No edge from the past of {a} to itself", ["No such lag was found."])]
+        return sections
 
     def variable(self, name: str) -> list[Section]:
         findings, edges = self.findings, self.edges_at[name]
