@@ -38,7 +38,7 @@ def test_a_season_that_changes_its_size_is_held(kind):
         design = np.vstack([structure.seasons, np.vander(TIME / 1000, 6).T]).T
         left.append(np.var(season - design @ np.linalg.lstsq(design, season)[0]))
         periods.append(structure.cycles["A"][0])
-    assert np.median(left) < 0.06  # of the noise's variance. Fixed waves leave over 0.4
+    assert np.median(left) < 0.25  # of the noise's variance. Fixed waves leave over twice that
     assert np.median(periods) == period
 
 

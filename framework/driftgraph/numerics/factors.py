@@ -9,6 +9,7 @@ from driftgraph.numerics.arrays import Floats
 MOST_FACTORS = 3
 PERVASIVE = 0.3  # the loading that most of the variables must reach
 CLEAR_LEAD = 0.2  # nats a row
+MEASURED = 0.05  # a variable with less variance of its own, and far less than most, is the factor itself
 OWN_SHARE = 0.12  # of each variable's variance, which the factors must leave
 ITERATIONS = 20
 
@@ -32,9 +33,12 @@ def pervasive_count(correlation: Floats, rows: int) -> int:
         loadings = factor_loadings(correlation, count)
         if np.sum(loadings[:, -1] ** 2) < edge or not _are_pervasive(loadings):
             continue
+        unique = _unique(loadings)
+        if unique.min() < min(MEASURED, np.median(unique) / 4):
+            continue
         explained = _with_factors(correlation, loadings)
         lead = explained - _sparse_graph(correlation, count + 1)
-        is_clear = lead > CLEAR_LEAD and (np.isinf(everything) or _unique(loadings).min() > OWN_SHARE)
+        is_clear = lead > CLEAR_LEAD and (np.isinf(everything) or unique.min() > OWN_SHARE)
         if lead > best_lead and (is_clear or lead > 2 * (everything - explained)):
             best, best_lead = count, lead
     return best

@@ -100,10 +100,12 @@ def test_a_screens_faulty_answer_is_refused_in_its_name(answer):
 
 
 def test_each_step_of_preparation_reports_a_total():
-    class Totals(Progress, dict):
-        def start(self, task, total=None):
-            self[task] = total
+    totals = {}
 
-    driftgraph.discover(over_time(noises(1, 8, 200)[0]), progress=(totals := Totals()), test="fisher-z", **QUICK)
+    class Recorder(Progress):
+        def start(self, task, total=None):
+            totals[task] = total
+
+    driftgraph.discover(over_time(noises(1, 8, 200)[0]), progress=Recorder(), test="fisher-z", **QUICK)
     tasks = "Seeking seasons", "Seeking breaks", "Seeking hidden factors", "Screening lags, round 1"
     assert all(totals[task] for task in tasks)
