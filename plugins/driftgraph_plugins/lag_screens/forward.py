@@ -15,7 +15,7 @@ from driftgraph.plugin import current_progress
 MOST_CAUSES = 6  # of other variables, or far lags of its own
 TRIED = 3  # sources for each variable in a round, and lags of a source's own memory
 NEAR = 4  # times its level, within which a lag is worth the shifts
-SUPPORT = 0.1  # the level at which instruments must bear out a lag of one step
+SUPPORT = 0.2  # for a lag of one step. Chance reaches it in the right direction about once in twenty times
 CELLS_AT_ONCE = 2**24
 
 
@@ -68,7 +68,7 @@ class ForwardSelection:
                 continue
             found.append((source, lag))
             # Where only the source's change acts, its level explains little without the lags before it.
-            if self._adds(self._refit(variable), self._earlier(source, lag), level):
+            if self._stands_out(self._series(self._refit(variable), self._earlier(source, lag)), level):
                 before = [lag + own for each, own in self.regressors[source] if each == source][:TRIED]
                 found += [(source, k) for k in before if k <= innovations.longest and (source, k) not in found]
                 self._refit(variable)
@@ -93,33 +93,36 @@ class ForwardSelection:
         return bounded(channels)
 
     def _passes(self, variable: int, source: int, lag: int, level: float) -> bool:
-        """Instruments are weak. So with them, a lag needs only some support if it is clear without them."""
+        """Instruments are weak. So a lag that is clear without them needs only their support, in the same direction."""
         innovations, found = self.innovations, self.found[variable]
+        unbiased = self._series(innovations.of(variable, found), self._earlier(source, lag))
         if self._biased is None:
-            return self._adds(innovations.of(variable, found), self._earlier(source, lag), level)
-        if not self._adds(innovations.of(variable, found), self._earlier(source, lag), max(level, SUPPORT / lag)):
-            return False
+            return self._stands_out(unbiased, level)
         fit = self._biased.of(variable, found)
+        if not fit.rows.any():
+            return False
         values = np.nan_to_num(innovations.plain(source)[: innovations.channels, innovations.earlier(lag)])
         values[:, fit.rows] = innovations.baseline(fit.rows).ahead(values[:, fit.rows])
-        return self._adds(fit, values, level)
+        biased = self._series(fit, values)
+        agree = np.prod([target[0] @ added[0] for target, added in (unbiased, biased)]) > 0
+        needed = max(level, SUPPORT / lag) if agree else level
+        return self._stands_out(unbiased, needed) and self._stands_out(biased, level)
 
     def _earlier(self, source: int, lag: int) -> Floats:
         """(channels, rows)."""
         return self.sources[source].take(self.innovations.line - lag, axis=1)
 
-    def _adds(self, fit: Innovation, features: Floats, level: float) -> bool:
-        """Whether what (features, rows) add to the regressors so far stands out among their shifts."""
-        if not fit.rows.any():
-            return False
-        innovations, kept = self.innovations, as_span(np.flatnonzero(fit.rows))
-        added = np.zeros(features.shape)
-        added[:, kept] = features[:, kept]
+    def _series(self, fit: Innovation, features: Floats) -> tuple[Floats, Floats]:
+        """On the line: what the regressors so far leave of the target, and what (features, rows) add to them."""
+        added = features.astype(float) * fit.rows
         if len(fit.regressors):
+            kept = as_span(np.flatnonzero(fit.rows))
             slopes = solve(cholesky(fit.instruments @ fit.instruments.T), fit.regressors @ added[:, kept].T)
             added[:, kept] -= slopes.T @ fit.instruments
-        target = innovations.on_line(bounded(fit.features[:1]))
-        return shift_p_value(target, innovations.on_line(added), 2 * innovations.longest, level) < level
+        return self.innovations.on_line(bounded(fit.features[:1])), self.innovations.on_line(added)
+
+    def _stands_out(self, series: tuple[Floats, Floats], level: float) -> bool:
+        return shift_p_value(*series, 2 * self.innovations.longest, level) < level
 
 
 def bounded(features: Floats) -> Floats:
