@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import driftgraph
 from driftgraph.engine import load_table
 from driftgraph.engine.pipeline import answer
 from driftgraph.plugin.contracts.questions import EffectQuestion
@@ -60,3 +61,14 @@ def test_some_reading_gives_the_true_effect_and_often_all_do(algorithm, hidden, 
                 assert right.any(), (arrows.tolist(), cause, outcome, slopes)
                 told += right.all() and abs(effects[cause, outcome]) > 1e-8
     assert told >= fewest_told
+
+
+def test_a_path_that_cancels_given_a_collider_is_proved_by_a_separating_set():
+    """In x <-> w <-> y, x and y are exactly uncorrelated given w, so the search drops their edge."""
+    noise = np.random.default_rng(0).normal(size=(2000, 6))
+    z, one, other, x, w, y = np.linalg.qr(noise - noise.mean(axis=0))[0].T
+    x = x + z + one
+    frame = pd.DataFrame({"z": z, "x": x, "w": one + other + w / 2, "y": 8 / 23 * x + 2 * other + y})
+    result = driftgraph.discover(frame, algorithm="fci", test="fisher-z", workers=1)
+    assert not any({edge.source, edge.target} == {"x", "y"} for edge in result.findings.edges)
+    assert result.effect("x", "y").value == pytest.approx(8 / 23, abs=0.05)

@@ -109,6 +109,13 @@ def test_weak_confounders_whose_edges_were_missed_are_held():
     assert unordered["effect_low"] < 0.55 < 0.72 < unordered["effect_high"]
 
 
+def test_a_change_that_was_missed_does_not_bias_a_slope():
+    drift = 2 * np.sin(np.arange(2000) / 200)
+    x, y = drift + np.random.default_rng(0).normal(size=(2, 2000))
+    frame = pd.DataFrame({"x": x, "y": y - 0.7 * x, "t": np.arange(2000)})
+    assert effects_of(frame, ["x --> y"], "t", changing="x")["x y"]["effect"] == pytest.approx(-0.7, abs=0.1)
+
+
 def test_a_second_sensor_that_may_only_share_a_hidden_cause_does_not_turn_a_sign():
     lamp, shared, own = np.random.default_rng(0).normal(size=(3, 500))
     frame = pd.DataFrame({"lamp": lamp, "y": lamp + shared + own / 10, "twin": 2 * lamp + shared})

@@ -88,6 +88,11 @@ class FittedGraph:
         """The stamps at which its mechanism jumps, or its trend turns."""
         return self.report(variable).change_points if self._changes_examined and variable in self.changing else []
 
+    def separating_set(self, a: int, b: int) -> tuple[int, ...]:
+        """Of two nodes without an edge. It is empty where their first test found them independent."""
+        witness = self._pattern.skeleton.witnesses.get(unordered(a, b))
+        return witness.given if witness else ()
+
     def terms(self, variable: int) -> tuple[Term, ...]:
         return tuple(module_terms(self.table, variable, self.parents[variable]))
 

@@ -14,7 +14,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from driftgraph.models.mechanism.inputs import Term
-from driftgraph.models.mechanism.terms import earlier_terms
+from driftgraph.models.mechanism.terms import earlier_terms, term_of
 from driftgraph.stages.effects.common import closure
 from driftgraph.stages.effects.links import Link, Links
 from driftgraph.stages.effects.precedence import Precedence
@@ -141,6 +141,8 @@ class Unrolled:
 
     def readings(self) -> list[Reading]:
         """The likeliest first."""
+        if certified := self._certified():
+            return [Reading(frozenset(), Adjustment(certified), may_be_zero=False)]
         likeliest = self._at_the_cause(self._found.parents[self._asked.cause] if self.open else ())
         count = len(self._doubtful)
         chosen = [
@@ -148,6 +150,24 @@ class Unrolled:
             *(self._every_subset or self._subsets([0, 1, count - 1, count])),
         ]
         return [self._reading(causes) for causes in dict.fromkeys(map(frozenset, chosen))]
+
+    def _certified(self) -> frozenset[Term]:
+        """What to hold where a search that allows for hidden causes lost every path, yet its own tests prove one.
+
+        If it takes the cause to separate the outcome from something with a head at the cause, then the cause acts on
+        the outcome, and the rest of that set is a valid adjustment (Entner, Hoyer and Spirtes 2013).
+        """
+        after = closure([self.cause], self._possible_effects)
+        if self.lag or not self._links.is_ancestral or self.outcome in after | self._ends[self.cause].keys():
+            return frozenset()
+        table = self._found.table
+        for witness in sorted(
+            self._heads_at(self.cause).intersection(table.variables) - self._ends[self.outcome].keys()
+        ):
+            given = set(self._found.separating_set(witness, self.outcome)).difference(table.exogenous)
+            if given & after.intersection(table.variables) == {self.cause}:
+                return frozenset(term_of(table, node) for node in (given - {self.cause}) | {witness})
+        return frozenset()
 
     @property
     def is_fully_read(self) -> bool:

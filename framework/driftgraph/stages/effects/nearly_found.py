@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,13 @@ ROWS_TO_SCREEN = 20_000
 RIDGE = 1e-9  # only so that columns may repeat each other
 
 
+class WeakCauses(NamedTuple):
+    """What to hold beside a variable's parents and the context."""
+
+    nodes: tuple[int, ...]
+    are_earlier: bool  # whether those nearly found surely come before it
+
+
 class Screen:
     """Straight regressions of each mechanism's residual, from one matrix of correlations."""
 
@@ -30,25 +38,23 @@ class Screen:
         self._is_number = np.array([len(table.nodes[node].labels) <= 2 for node in self._nodes])
         self._rows = evenly(table.rows, ROWS_TO_SCREEN)
 
-    def weak_causes(self, target: int, mechanism: Mechanism) -> tuple[tuple[int, ...], bool]:
-        """The nodes to hold as well, if any, and whether those nearly found surely come before the target."""
+    def weak_causes(self, target: int, mechanism: Mechanism) -> WeakCauses | None:
+        """None where neither the context nor the edges that were nearly found would move the slope of any parent."""
         found, table = self._found, self._found.table
         is_candidate = self._is_number.copy()
         ruled_out = self._links.descendants([target]) | found.graph.neighbours[target]
         is_candidate[[node for node in ruled_out if node < len(is_candidate)]] = False
-        if table.nodes_with("factor") or not is_candidate.any():  # the other variables measure the factors
-            return (), False
         candidates = np.flatnonzero(is_candidate).tolist()
-        if not (
-            nearly := self._nearly_found(self._with_residual(target, mechanism), found.parents[target], candidates)
-        ):
-            return (), False
+        if table.nodes_with("factor"):  # the other variables measure them
+            return None
+        nearly = self._nearly_found(self._with_residual(target, mechanism), found.parents[target], candidates)
+        if nearly is None:
+            return None
         known = {node for node in candidates if node in table.variables and not found.knowledge.allows(target, node)}
         earlier = known | self._links.ancestors([target]) | set(table.nodes_with("lag"))
-        return tuple(sorted({*nearly, *known})), earlier.issuperset(nearly)
+        return WeakCauses(tuple(sorted({*nearly, *known})), earlier.issuperset(nearly))
 
-    def _nearly_found(self, with_residual: Floats, parents: list[int], candidates: list[int]) -> list[int]:
-        """None of them, unless to hold them would move the slope of some parent."""
+    def _nearly_found(self, with_residual: Floats, parents: list[int], candidates: list[int]) -> list[int] | None:
         correlation, freedom = self._correlation, max(len(self._rows) - self._context.size - len(parents) - 1, 0)
         cross = correlation[np.ix_(parents, candidates)]
         slopes = solve(cholesky(correlation[np.ix_(parents, parents)], RIDGE), cross)
@@ -56,12 +62,10 @@ class Screen:
         t_values = np.abs(with_residual[candidates] - with_residual[parents] @ slopes) * np.sqrt(freedom / left)
         strongest = np.argsort(-t_values, kind="stable")[:MOST_OTHERS]
         nearly = [candidates[place] for place in strongest if t_values[place] > NEARLY_FOUND]
-        if not nearly:
-            return []
         both = parents + nearly
         precision = inverse(cholesky(correlation[np.ix_(both, both)], RIDGE))
         shifts = (precision @ with_residual[both]) * np.sqrt(freedom / precision.diagonal())
-        return nearly if np.abs(shifts[: len(parents)]).max() > NOTABLE_SHIFT else []
+        return nearly if np.abs(shifts[: len(parents)]).max() > NOTABLE_SHIFT else None
 
     def _with_residual(self, target: int, mechanism: Mechanism) -> Floats:
         """Each node's correlation with what the mechanism leaves."""

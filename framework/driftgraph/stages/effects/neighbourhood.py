@@ -10,7 +10,7 @@ from driftgraph.stages.effects.common import CannotTellError
 from driftgraph.stages.effects.designs import FreeLevels
 from driftgraph.stages.effects.inquiry import unharmed_rows
 from driftgraph.stages.effects.links import Links
-from driftgraph.stages.effects.nearly_found import Screen
+from driftgraph.stages.effects.nearly_found import Screen, WeakCauses
 from driftgraph.stages.effects.proxies import find_proxies
 from driftgraph.stages.effects.regression import Adjustment, Regression
 from driftgraph.stages.fitted_graph import FittedGraph
@@ -20,7 +20,7 @@ class EdgeFits(NamedTuple):
     likeliest: Mechanism
     doubtful: list[int]  # the other variables in it that may be effects, of the target or of the source alone
     with_all_neighbours: Mechanism | None  # also those that may be causes, though the likeliest reading says not
-    with_weak_causes: Mechanism | None  # also the variables whose edge was nearly found
+    with_weak_causes: Mechanism | None  # also the context, and the variables whose edge was nearly found
     are_earlier: bool  # whether all of the latter surely come before the target
 
 
@@ -28,8 +28,8 @@ class Neighbourhoods:
     def __init__(self, found: FittedGraph) -> None:
         self._found, self._table, self._links = found, found.table, Links(found)
         self._screen = Screen(found, self._links)
-        self._fitted: dict[tuple[int, tuple[int, ...], tuple[int, ...]], Mechanism | None] = {}
-        self._weak: dict[int, tuple[tuple[int, ...], bool]] = {}
+        self._fitted: dict[tuple[int, tuple[int, ...], WeakCauses | None], Mechanism | None] = {}
+        self._weak: dict[int, WeakCauses | None] = {}
 
     def fits(self, source: int, target: int) -> EdgeFits | None:
         """None where too few rows show the source vary, once the rest is held."""
@@ -52,9 +52,10 @@ class Neighbourhoods:
             return EdgeFits(likeliest, doubtful, None, None, False)
         if target not in self._weak:
             self._weak[target] = self._screen.weak_causes(target, likeliest)
-        weak, are_earlier = self._weak[target]
         with_all = self._fit(target, everyone) if rivals else None
-        return EdgeFits(likeliest, doubtful, with_all, self._fit(target, parents, weak) if weak else None, are_earlier)
+        if (weak := self._weak[target]) is None:
+            return EdgeFits(likeliest, doubtful, with_all, None, False)
+        return EdgeFits(likeliest, doubtful, with_all, self._fit(target, parents, weak), weak.are_earlier)
 
     def _may_be_an_effect(self, node: int, source: int, target: int) -> bool:
         """Of the target, or of the source and something hidden, which makes it a collider."""
@@ -63,7 +64,7 @@ class Neighbourhoods:
             return True
         return graph.mark_at(node, target) != "-" and node in self._links.descendants([self._table.variable_of(source)])
 
-    def _fit(self, target: int, parents: tuple[int, ...], weak: tuple[int, ...] = ()) -> Mechanism | None:
+    def _fit(self, target: int, parents: tuple[int, ...], weak: WeakCauses | None = None) -> Mechanism | None:
         if (key := (target, parents, weak)) not in self._fitted:
             try:
                 mechanisms = self._mechanisms(*key)
@@ -72,7 +73,7 @@ class Neighbourhoods:
             self._fitted[key] = mechanisms[0] if mechanisms else None
         return self._fitted[key]
 
-    def _mechanisms(self, target: int, parents: tuple[int, ...], weak: tuple[int, ...]) -> list[Mechanism]:
+    def _mechanisms(self, target: int, parents: tuple[int, ...], weak: WeakCauses | None) -> list[Mechanism]:
         found, table = self._found, self._table
         terms, usable = module_terms(table, target, parents), unharmed_rows(found, [target])
         terms += [
@@ -88,7 +89,9 @@ class Neighbourhoods:
         proxies = None
         if table.nodes_with("factor"):
             proxies = find_proxies(found.models, self._links, [target], {variable for variable, _ in causes}, [0])
-        design = FreeLevels(table.context, found.context_held(target))
+        # A change that the search missed is a weak cause too.
+        is_held = found.changing and (weak or proxies)
+        design = FreeLevels(table.context, tuple(found.breaks(target)) if is_held else found.context_held(target))
         regression = Regression(found.models, design, usable, seasons, proxies, has_feedback)
-        others = frozenset(term_of(table, node) for node in weak) - causes
+        others = frozenset(term_of(table, node) for node in (weak.nodes if weak else ())) - causes
         return regression.fit(target, regression.observe(target, {}, Adjustment(causes, others))).mechanisms
