@@ -112,7 +112,8 @@ class Result(Views):
         """
         fields = {"cause": str(cause), "outcome": str(outcome), "values": values, "sustained": sustained}
         question = parse(EffectQuestion, fields)
-        if rows := answered(self.findings, question):
+        rows = answered(self.findings, question)
+        if rows and (rows[0].question is not None or self._discovered is None):  # older formats took no edge for zero
             return Effect.of(rows)
         is_pair = values is None and not sustained
         asked = [question.cause, question.outcome] if is_pair else question.model_dump(exclude_defaults=True)

@@ -48,5 +48,5 @@ class TotalEffect(Frozen):
     # The share of the remaining variance of both the cause and the outcome that a hidden cause would have to explain
     # for the effect to be zero (Cinelli and Hazlett 2020).
     robustness: float | None = None
-    bounds: tuple[float, float] | None = None  # with "can't tell": over the readings of the open edges, at 95%
+    bounds: list[float] | None = None  # with "can't tell": the lowest and highest over the open edges' readings, at 95%
     question: int | None = None  # its place in the spec's `effects`, where one question may have several rows

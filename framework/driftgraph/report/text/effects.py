@@ -24,8 +24,10 @@ def total_effect_sentence(effect: TotalEffect) -> str:
     """The number, and beside it what it rests on."""
     outcome = effect.outcome if effect.category is None else f"the share of {effect.category} in {effect.outcome}"
     if effect.status != "estimated" or effect.value is None:
-        cause = _change(effect) if effect.cause_levels else effect.cause
-        bounds = effect.bounds and f"Either way, it lies from {interval(*effect.bounds)}."
+        cause = _change(effect) if effect.cause_levels or effect.sustained else effect.cause
+        bounds = (
+            f"Either way, it lies from {interval(min(effect.bounds), max(effect.bounds))}." if effect.bounds else None
+        )
         parts = [f"The data can't tell the effect of {cause} on {outcome}.", effect.reason, bounds]
     elif effect.low == effect.high == 0:
         parts = [f"There is no effect of {effect.cause} on {outcome}.", effect.reason]
@@ -33,17 +35,19 @@ def total_effect_sentence(effect: TotalEffect) -> str:
         moved = _moves(outcome, effect.value, effect.low, effect.high)
         after = f" after {counted(effect.lag, 'time step')}" if effect.lag else ""
         held = f", adjusted for {joined(effect.adjusted_for, 4)}" if effect.adjusted_for else ""
-        lasting = " for good" if effect.sustained else ""
-        parts = [f"Over all paths, {_change(effect)}{lasting} {moved}{after}{held}."]
+        parts = [f"Over all paths, {_change(effect)} {moved}{after}{held}."]
     if steps := joined(f"{amount(later.value, signed=True)} after {later.lag}" for later in effect.later[:4]):
         parts.append(f"Later: {steps} steps.")
     return " ".join(filter(None, [*parts, effect.assumes, _robustness(effect)]))
 
 
 def _change(effect: TotalEffect) -> str:
-    if len(effect.cause_levels) == 2:
-        return f"moving {effect.cause} from {effect.cause_levels[0]} to {effect.cause_levels[1]}"
-    return f"one unit more of {effect.cause}"
+    if len(effect.cause_levels) != 2:
+        return (
+            f"a lasting rise of {effect.cause} by one unit" if effect.sustained else f"one unit more of {effect.cause}"
+        )
+    move = f"{effect.cause} from {effect.cause_levels[0]} to {effect.cause_levels[1]}"
+    return f"a lasting move of {move}" if effect.sustained else f"moving {move}"
 
 
 def _robustness(effect: TotalEffect) -> str | None:

@@ -11,9 +11,10 @@ import numpy as np
 
 from driftgraph.models import Models
 from driftgraph.models.context_design import ContextDesign
+from driftgraph.models.mechanism.basis import Basis
 from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism, fit
-from driftgraph.models.mechanism.inputs import Inputs, Term, columns, ordinary_rows
-from driftgraph.models.mechanism.terms import values_of
+from driftgraph.models.mechanism.inputs import Inputs, Term, columns, evenly, ordinary_rows
+from driftgraph.models.mechanism.terms import ROWS_FOR_A_BASIS, values_of
 from driftgraph.models.mechanism.uncertainty import clusterings
 from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, standardise
 from driftgraph.numerics.least_squares import Ridge
@@ -93,7 +94,9 @@ class Regression:
                 blocks = blocks | {(FACTORS, 0): factors}
                 values = np.concatenate([values, factors])
             inputs = Inputs.of(table, target, {term: len(block) for term, block in blocks.items()}, values)
-            if (mechanism := fit(inputs, values, outcome, ways, clusters)) is None:
+            if (
+                mechanism := fit(inputs, values, outcome, ways, clusters, self._basis(inputs, rows, values, outcome))
+            ) is None:
                 raise CannotTellError("Too few rows are left once the context and the other causes are held.")
             size = len(rows) - len(mechanism.weights) - mechanism.freedom
             depth, held = next((depth, way) for depth, way in enumerate(offered) if way.size == size)
@@ -101,6 +104,15 @@ class Regression:
                 mechanism = instrumented(mechanism, values, outcome, held, clusters)
             mechanisms.append(self.design.widened(mechanism, rows, values, outcome, held))
         return Fit(mechanisms, rows, blocks, observed.held, depth)
+
+    def _basis(self, inputs: Inputs, rows: Ints, values: Floats, outcome: Floats) -> Basis | None:
+        """Of a long table, some rows choose the curves. Otherwise the fit itself does."""
+        if len(rows) <= 2 * ROWS_FOR_A_BASIS:
+            return None
+        some = evenly(len(rows), ROWS_FOR_A_BASIS)
+        ways = self.design.ways(rows[some], values[:, some], outcome[some])
+        trial = fit(inputs, values[:, some], outcome[some], ways, [])
+        return trial.basis if trial else None
 
     def _affordable(self, others: Blocks, blocks: Blocks, cause: list[Term], outcome: Floats, rows: Ints) -> Blocks:
         """All of them or, where they are many, those that go with the cause or the outcome (Belloni et al. 2014)."""

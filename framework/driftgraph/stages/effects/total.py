@@ -137,7 +137,7 @@ def _verdict(inquiry: Inquiry, graph: Unrolled, alternatives: list[Alternative],
         other = f"{intervals[place][0]:.3g} if {alternatives[place].condition}"
         first = alternatives[0].condition
         reason = f"It is {value:.3g} if {first}, and {other}." if first else f"It is {other}, and {value:.3g} if not."
-        bounded = {"bounds": (low, high), "assumes": assumes} if graph.is_fully_read else {}
+        bounded = {"bounds": [low, high], "assumes": assumes} if graph.is_fully_read else {}
         return {"status": "can't tell", "reason": f"{reason} {SETTLE}", **bounded}
     if unverified:
         pair = f"{_quoted(inquiry, graph, [graph.cause])} and {_quoted(inquiry, graph, unverified)}"
