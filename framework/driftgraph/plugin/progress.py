@@ -1,10 +1,13 @@
 """How long work reports on itself."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from time import perf_counter
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 QUIET_SECONDS = 10
 
@@ -20,6 +23,13 @@ class Progress:
 
     def advance(self, steps: int = 1) -> None:
         """Some steps of the current task are done."""
+
+    def over(self, task: str, items: Collection[Item]) -> Iterator[Item]:
+        """The items, as the steps of a new task."""
+        self.start(task, len(items))
+        for item in items:
+            yield item
+            self.advance()
 
     def say(self, message: str) -> None:
         """Something that the user should hear before the run ends."""

@@ -16,12 +16,8 @@ class Orientation(Plugin, ABC):
 
     kind = "orientation"
     repeats: ClassVar[bool] = False  # ask again until it has nothing to add
-    calibrated: ClassVar[bool] = False  # it gives probabilities: see `Proposal`. A search asks it once, at the end
+    calibrated: ClassVar[bool] = False  # it gives probabilities: see `Proposal`
 
     @abstractmethod
     def propose(self, study: Study, pattern: Pattern) -> Iterable[Proposal | Doubt]:
         """Arrows for some of `pattern.graph.lines`, each with a confidence in [0, 1]. To abstain, say nothing."""
-
-    def sketch(self, study: Study, pattern: Pattern) -> Iterable[Proposal | Doubt]:
-        """The likely arrows, for a search that is still under way. A calibrated strategy may be quicker here."""
-        return self.propose(study, pattern)

@@ -30,9 +30,9 @@ def with_change_tests(study: Study, discovery: Discovery) -> Discovery:
     table, pattern, context = study.table, discovery.pattern, study.table.context_node
     if context is None or table.context is None or study.tester.test.capabilities.oracle:
         return discovery
-    study.progress.start("Testing each mechanism for change")
     likeliest = dict(enumerate(map(frozenset, parents_in(table, pattern))))
-    level = change_level(study, [verdict_of(study, *module) for module in likeliest.items()])
+    modules = study.progress.over("Testing each mechanism for change", likeliest.items())
+    level = change_level(study, [verdict_of(study, *module) for module in modules])
     given = likeliest | _excused(study, pattern.graph, likeliest, level)
     verdicts = {variable: verdict_of(study, variable, parents) for variable, parents in given.items()}
     found = {variable for variable, verdict in verdicts.items() if verdict.p_value <= level}

@@ -37,7 +37,7 @@ def with_changes(study: Study, discovery: Discovery) -> Discovery:
     if context is None or not found.changing:
         return discovery
     changes, left_out, courses, moves = [], {}, {}, []
-    for variable in sorted(found.changing):
+    for variable in study.progress.over("Describing the changes", sorted(found.changing)):
         name, parents = table.nodes[variable].name, found.parents[variable]
         rows, scores = module_scores(study.models, variable, parents, found.context_held(variable))
         own = context if len(rows) == table.rows else context.take(rows)
