@@ -22,7 +22,7 @@ from driftgraph.report.text.questions import Question, experiments, named_pair, 
 from driftgraph.report.text.summary import summary
 from driftgraph.spec import parse
 from driftgraph.spec.loading import beside, read_document
-from driftgraph.stages.effects.total import total_effects
+from driftgraph.stages.target.effects import later_effects
 
 if TYPE_CHECKING:
     from driftgraph.api.handover import Handover
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from driftgraph.stages.fitted_graph import FittedGraph
 
 RESULT_FILES = ("edges.csv", "report.html", "spec.toml", "result.json")  # the last marks the folder as whole
+DRIVERS_FILE = "drivers.csv"  # beside them, with a target
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,7 +120,7 @@ class Result(Views):
         asked = [question.cause, question.outcome] if is_pair else question.model_dump(exclude_defaults=True)
         found = self._rows(f"Or run again with `effects = {[asked]}`.")
         with one_blas_thread():
-            return Effect.of(total_effects(found, question))
+            return Effect.of(later_effects(found, question))
 
     def to_dowhy(self) -> Handover:
         """A table and the `networkx.DiGraph` that goes with it, with lags and the context as columns.
@@ -128,7 +129,8 @@ class Result(Views):
         """
         from driftgraph.api.handover import handover
 
-        return handover(self._rows("Call this on what `discover` or `run` returns."), self.to_dag())
+        searched = Views(self.findings.widened().model_copy(update={"target": None}))  # with what must be adjusted for
+        return handover(self._rows("Call this on what `discover` or `run` returns."), searched.to_dag())
 
     def _rows(self, advice: str) -> FittedGraph:
         if self._discovered is None:
@@ -158,7 +160,10 @@ class Result(Views):
         if self._data_file:
             rerun = saved.with_data_file(findings, saved.way_to(self._data_file, folder))
         texts = (tables.edges_csv(findings), report_html(findings), saved.spec_toml(rerun), saved.result_json(findings))
-        write_files(folder, dict(zip(RESULT_FILES, texts, strict=True)), overwrite)
+        files = dict(zip(RESULT_FILES, texts, strict=True))
+        if findings.target or (overwrite and (folder / DRIVERS_FILE).exists()):  # an earlier run's must not stay
+            files = {DRIVERS_FILE: self.export("drivers"), **files}
+        write_files(folder, files, overwrite)
 
     def __repr__(self) -> str:
         return summary(self.findings)

@@ -22,12 +22,14 @@ def run_of(findings: Findings, data: Any = None) -> Run:
     if data is not None:
         spec, frame = spec_and_frame(data, findings.spec)
         findings = findings.model_copy(update={"spec": findings.spec | {"data": spec.to_dict()["data"]}})
-    study, discovery = restored(findings, table_of(findings, spec, frame), spec)
+    searched = findings.widened()
+    study, discovery = restored(searched, table_of(searched, spec, frame), spec)
     return Run(findings, FittedGraph(study, discovery), study, discovery)
 
 
 def with_knowledge(findings: Findings, run: Run | None, file: Path | None, further: Any) -> tuple[Findings, Run | None]:
     """There is no run where the rows are not to be had."""
+    findings = findings.widened()
     known = combined(findings, further)
     try:
         run = run._replace(findings=findings) if run else _run_from_source(findings, file)

@@ -15,6 +15,7 @@ from driftgraph.engine.store.files import refuse_to_overwrite, write_files
 from driftgraph.errors import SpecError, import_extra, listing
 from driftgraph.findings.effects import TotalEffect
 from driftgraph.findings.shifts import RootCause
+from driftgraph.findings.target import Driver, HeldOut
 from driftgraph.report.exports import tables
 from driftgraph.report.text.wording import source_name, variable_named
 
@@ -30,6 +31,16 @@ class Views:
     """The part of `Result` that draws and exports. What is slow to import loads on first use."""
 
     findings: Findings
+
+    @property
+    def drivers(self) -> pd.DataFrame:
+        """With `target`: its neighbours, strongest first, each with its role, its effect and whether it is stable."""
+        return tables.record_frame(self.findings.drivers, Driver)
+
+    @property
+    def held_out(self) -> pd.DataFrame:
+        """With `target`: the error in each held-out domain or period, from the stable set, all neighbours and none."""
+        return tables.record_frame(self.findings.target.held_out if self.findings.target else [], HeldOut)
 
     @property
     def changes(self) -> pd.DataFrame:
@@ -156,7 +167,7 @@ class Views:
         return [folder / name for name in files]
 
     def export(self, format: str, undirected: Undirected | None = None, context: bool | None = None) -> str:
-        """The text of a file: edges, changes, root-causes, effects, forces or adjacency (CSV), graphml, dot or dagitty.
+        """The text of a table, such as edges, changes, drivers or effects (CSV), or of a graph: graphml, dot, dagitty.
 
         `undirected` says what becomes of an edge that is no arrow: "mark" keeps one edge, with its marks; "both" gives
         each arrow that it may be; "drop" none; and "dag" a guess. Left unset it marks, with a warning where the format

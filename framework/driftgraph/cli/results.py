@@ -52,8 +52,8 @@ def export(
     format: Annotated[
         str,
         typer.Option(
-            help="edges, changes, root-causes, effects, forces, adjacency, pcalg or pcalg-pag (all CSV), graphml, dot, "
-            "dagitty or tetrad; latex for a comparison or a study."
+            help="edges, changes, drivers, held-out, root-causes, effects, forces, adjacency, pcalg or pcalg-pag (all "
+            "CSV), graphml, dot, dagitty or tetrad; latex for a comparison or a study."
         ),
     ],
     undirected: Annotated[

@@ -28,6 +28,7 @@ def demo(out: Out = None, overwrite: Overwrite = False) -> None:
 def discover(
     file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet or xlsx file.")],
     context: Annotated[list[str] | None, typer.Option(help="The time or domain column. Repeat it for a panel.")] = None,
+    target: Annotated[str | None, typer.Option(help="Search around this column only, and report its drivers.")] = None,
     test: Annotated[str | None, typer.Option(help="The CI test. `driftgraph plugins` lists them.")] = None,
     algorithm: Annotated[str | None, typer.Option(help="The algorithm. `driftgraph plugins` lists them.")] = None,
     score: Annotated[str | None, typer.Option(help="The score, for an algorithm that searches by one.")] = None,
@@ -65,7 +66,7 @@ def discover(
 
     named: dict[str, Any] = {"context": context, "test": test, "algorithm": algorithm, "score": score, "alpha": alpha}
     named |= {"ignore": ignore, "knowledge": knowledge, "outcome": outcome, "columns": columns and listed(*columns)}
-    named |= {"change_test": change_test, "lag_screen": lag_screen}
+    named |= {"change_test": change_test, "lag_screen": lag_screen, "target": target}
     named["seasons"] = "auto" if seasons == ["auto"] else seasons and listed(*seasons)
     if sustained and not effect:
         raise SpecError("--sustained needs an --effect.")

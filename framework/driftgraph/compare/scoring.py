@@ -28,7 +28,7 @@ COSTS = {
 }
 WHOLE_RUN = COSTS[SECONDS]._replace(definition="Wall time from the table in memory to the findings, on one thread.")
 # The stages that only add to a finished graph. Few algorithms have them, so by default they are not compared.
-AFTER_THE_GRAPH = ("forces", "changes", "effects", "root causes")
+AFTER_THE_GRAPH = ("forces", "changes", "effects", "drivers", "root causes")
 OTHER_COLUMNS = ("dataset", "variant", "seed", "status", "message", *COSTS)
 BOUNDS = {"share": (0, 1), "event": (0, 1), "amount": (0, inf), "cost": (0, inf), "number": (-inf, inf)}
 NOT_KEPT: dict[str, Any] = {"courses": {}, "effect_curves": []}  # these grow with the rows

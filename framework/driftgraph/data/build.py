@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,11 +33,13 @@ def build_table(
     required: Collection[tuple[str, str]] = (),
     independent: bool = False,
     uses_lags: bool = True,
+    narrow: Callable[[Table], Table] | None = None,
 ) -> Table:
     """Type and check the columns of a frame from `read_frame`, and put its rows in canonical order.
 
     The user speaks of the `named` columns, so they stay as they are. `required` arrows (cause, effect) may say which
     column of an exact identity the others define. `independent` is the user's word that the rows are.
+    `narrow` cuts a wide table down before the checks that compare each column with the others.
     """
     declared, warnings = types or {}, []
     given = np.arange(len(frame))
@@ -56,7 +58,6 @@ def build_table(
     nodes, values = typed_columns(frame, sorted(set(frame.columns.tolist()) - set(context)), declared, warnings)
     refuse_missing_codes(nodes, values, declared)
     nodes, values = with_dummies_joined(nodes, values, stems, declared, named, warnings)
-    refuse_rescaled_copies(nodes, values, named)
     order = _canonical_order(values, placing)
     values, placing = values.take(order, axis=1), placing and placing.take(order)
     if placing and placing.has_time and uses_lags and not independent:
@@ -67,12 +68,18 @@ def build_table(
         nodes, values = _without(nodes, values, fixed)
     if not nodes:
         raise DataError(" ".join(["No column is left to search.", *warnings[:5]]))
-    warnings += identical_columns(nodes, values)
     if placing:
         nodes, values = [*nodes, Node(" / ".join(context), "context")], np.vstack([values, placing.cell])
     given_order = None if independent else given[order]
     table = Table(tuple(nodes), values, placing, warnings=tuple(warnings), given_order=given_order)
     table = replace(table, fixed=tuple(fixed.values()))
+    return _with_relations_checked(narrow(table) if narrow else table, named, required)
+
+
+def _with_relations_checked(table: Table, named: Collection[str], required: Collection[tuple[str, str]]) -> Table:
+    nodes, values = table.nodes[: len(table.variables)], table.values[: len(table.variables)]
+    refuse_rescaled_copies(nodes, values, named)
+    table = replace(table, warnings=(*table.warnings, *identical_columns(nodes, values)))
     if required:
         table = replace(table, defined=definitions(table, required))
     refuse_exact_relations(table)

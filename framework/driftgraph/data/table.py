@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from driftgraph.data.context import Context, Label
+from driftgraph.data.focus import Focus
 from driftgraph.data.names import lagged_name
 from driftgraph.data.structure import Structure
 from driftgraph.errors import SpecError, suggestion
@@ -76,6 +77,7 @@ class Table:
     given_order: Ints | None = None  # each row's place in the user's table; None if they declared the rows independent
     defined: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> those of which it is a formula
     fixed: tuple[FixedColumn, ...] = ()
+    focus: Focus | None = None  # with a target
 
     def __post_init__(self) -> None:
         read_only(self.values, self.given_order)
@@ -227,6 +229,11 @@ class Table:
             structure=self.structure.on_rows(span),
             given_order=None if self.given_order is None else self.given_order[span],
         )
+
+    def of_variables(self, variables: Iterable[int]) -> Table:
+        """These variables alone, with the context. It comes before preparation, which refers to nodes by number."""
+        kept = [*sorted(variables), *self.nodes_with("context")]
+        return replace(self, nodes=tuple(self.nodes[node] for node in kept), values=self.values[kept])
 
     def with_structure(self, **found: Any) -> Table:
         return replace(self, structure=replace(self.structure, **found))

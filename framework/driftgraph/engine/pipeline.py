@@ -18,6 +18,7 @@ from driftgraph.data import Table
 from driftgraph.engine.denials import unaided_by_search, with_denials
 from driftgraph.engine.executor import Executor
 from driftgraph.engine.naming import by_name
+from driftgraph.engine.narrowing import narrowed
 from driftgraph.engine.prepare import build_study, create, load_table
 from driftgraph.engine.store.checkpoint import keeping_tests
 from driftgraph.engine.store.provenance import plugins_of
@@ -35,6 +36,7 @@ from driftgraph.stages.changes import with_change_tests
 from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.questions import check_questions, with_total_effects
 from driftgraph.stages.root_causes.stage import with_root_causes
+from driftgraph.stages.target.stage import with_target
 
 
 class Run(NamedTuple):
@@ -80,7 +82,7 @@ def answer(
             refuse_undeclared_floor(study.tester, discovery.pattern.skeleton.alpha or study.alpha)
             unaided = unaided_by_search(study, discovery.pattern)
             run = conclude(study, discovery, spec)
-    return run._replace(findings=with_denials(run.findings, unaided))
+    return run._replace(findings=narrowed(with_denials(run.findings, unaided)))
 
 
 def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
@@ -90,7 +92,7 @@ def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
     examined = algorithm.reports_changes and study.table.context is not None
     deciders = dict.fromkeys(study.table.names(study.table.variables), algorithm.name) if examined else {}
     discovery = replace(found, findings={"changes_examined": examined, "changes_decided_by": deciders, **done})
-    wants_effects = algorithm.wants_effects or bool(spec.effects)
+    wants_effects = algorithm.wants_effects or bool(spec.effects) or spec.target is not None
     stages = (
         ("changes", with_change_tests, algorithm.wants_change_test),
         ("forces", with_forces, algorithm.wants_forces and "driving_forces" not in done),
@@ -98,6 +100,7 @@ def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
         ("effects", with_effects, wants_effects and "effect_curves" not in done),
         ("effects", with_total_effects, bool(spec.effects)),
         ("root causes", with_root_causes, spec.incident is not None),
+        ("drivers", with_target, study.table.focus is not None),
     )
     for name, stage, is_due in stages:
         if is_due:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import weakref
 from dataclasses import replace
+from functools import partial
 from math import nan
 from typing import Any
 
 from driftgraph.data import Table, build_table
+from driftgraph.data.focus import Focus
+from driftgraph.engine.focusing import focused, refuse_too_many_pairs
 from driftgraph.engine.knowledge import check_knowledge_names, knowledge_of, with_required_lags
 from driftgraph.engine.sources import load_frame
 from driftgraph.errors import DataError, PluginError, SpecError, listing
@@ -48,29 +51,38 @@ class NoTest(CITest):
 
 
 @one_blas_thread()
-def load_table(spec: Spec, data: Any = None, stopwatch: Stopwatch | None = None) -> tuple[Table, Spec]:
-    """The typed table as the algorithm prepares it, and the spec with its plugins filled in."""
+def load_table(
+    spec: Spec, data: Any = None, stopwatch: Stopwatch | None = None, focus: Focus | None = None
+) -> tuple[Table, Spec]:
+    """The typed table as the algorithm prepares it, and the spec with its plugins filled in.
+
+    The `focus` of an earlier run says which columns to keep around the target.
+    """
     stopwatch = stopwatch or Stopwatch()
     with stopwatch.stage("load"):
-        return _load_table(spec, data, stopwatch)
+        return _load_table(spec, data, stopwatch, focus)
 
 
-def _load_table(spec: Spec, data: Any, stopwatch: Stopwatch) -> tuple[Table, Spec]:
+def _load_table(spec: Spec, data: Any, stopwatch: Stopwatch, focus: Focus | None) -> tuple[Table, Spec]:
     frame, spec = load_frame(spec, data)
+    refuse_too_many_pairs(spec, frame.shape[1])
     check_knowledge_names(spec.knowledge, [*frame.columns.tolist(), *spec.ignore])
     spec, unused = _resolved(spec)
     assert spec.algorithm
     algorithm: Algorithm = create(spec.algorithm)
     test = spec.test.plugin.capabilities if spec.test else Capabilities()
     takes_series = algorithm.uses_lags or type(algorithm).prepare is not Algorithm.prepare
+    uses_lags = takes_series and "time" in test.contexts
+    around_target = partial(focused, spec=spec, test=test, uses_lags=uses_lags, known=focus)
     table = build_table(
         frame,
         spec.context,
         spec.types,
-        named={*spec.knowledge.names, *spec.columns},
+        named={*spec.knowledge.names, *spec.columns, *([] if spec.target is None else [spec.target])},
         required=spec.knowledge.required,
         independent=spec.lags == 0 or test.oracle,
-        uses_lags=takes_series and "time" in test.contexts,
+        uses_lags=uses_lags,
+        narrow=None if spec.target is None else stopwatch.stage("screen")(around_target),
     )
     acted_on(table, spec)  # a misspelt intervention is refused before any search
     with blamed_on(algorithm):
@@ -120,6 +132,8 @@ def build_study(
         if plugin and plugin.table is table:
             plugin.models = models
     alpha = spec.alpha or algorithm.default_alpha(table) if spec.test else nan
+    if table.focus and table.focus.level and spec.alpha is None:
+        alpha = min(alpha, table.focus.level)
     study = Study(
         table=table,
         models=models,

@@ -15,7 +15,7 @@ from driftgraph.plugin import GraphBackend, registry
 from driftgraph.search import meek_arrows
 
 # The keys of a result that hold whichever way its arrows point. Those without a default are of this kind too.
-FROM_THE_SEARCH = ("changes_examined", "changes_decided_by", "changes_with", "hidden_factors", "triples")
+FROM_THE_SEARCH = ("changes_examined", "changes_decided_by", "changes_with", "hidden_factors", "triples", "target")
 OF_EACH_VARIABLE = ("driving_forces", "courses", "changes_left_out")
 SLOPE = dict.fromkeys(("sign", "effect", "effect_low", "effect_high"))
 CYCLE = "as an arrow it would close a cycle with those that were supplied"

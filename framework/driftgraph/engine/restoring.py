@@ -23,7 +23,7 @@ from driftgraph.spec import Spec
 
 def table_of(findings: Findings, spec: Spec, data: Any = None) -> Table:
     """The table that this result came from. Any other is refused."""
-    table, _ = load_table(spec, data)
+    table, _ = load_table(spec, data, focus=findings.target)
     if findings.data_hash == table.data_hash or findings.data_hash == _hash_of_format_2(table):
         return table
     differing = {variable.name for variable in findings.variables}.symmetric_difference(table.names(table.variables))

@@ -6,8 +6,10 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
+from driftgraph.data.names import column_and_lag
 from driftgraph.engine.denials import unaided_on_record, with_denials
 from driftgraph.engine.knowledge import check_knowledge_names, check_required, knowledge_of, with_required_lags
+from driftgraph.engine.narrowing import narrowed
 from driftgraph.engine.pipeline import Run, conclude
 from driftgraph.engine.prepare import create
 from driftgraph.engine.remarking import FROM_THE_SEARCH, remarked, without_stale
@@ -41,10 +43,18 @@ def combined(findings: Findings, further: Any) -> KnowledgeSpec:
     variables = [variable.name for variable in findings.variables]
     context = findings.context.columns if findings.context else []
     set_aside = {name for name in added.names if any(repr(name) in warning for warning in findings.warnings)}
-    check_knowledge_names(added, [*variables, *context, *findings.spec.get("ignore", ()), *earlier.names, *set_aside])
+    left_out = findings.target.left_out if findings.target else []
+    check_knowledge_names(
+        added, [*variables, *left_out, *context, *findings.spec.get("ignore", ()), *earlier.names, *set_aside]
+    )
     known = _parsed(earlier.joined(added, variables))
     knowledge = NamedKnowledge(findings, dict(known))
     for cause, effect in added.required:
+        if unsearched := {column_and_lag(cause, left_out)[0], effect}.intersection(left_out):
+            raise SpecError(
+                f"knowledge.required: the screen left {listing(sorted(unsearched))} out. Put this arrow in the spec, "
+                "and run it again."
+            )
         if effect not in variables or (cause not in knowledge.nodes and cause not in context):
             raise SpecError(f"knowledge.required: {cause!r} -> {effect!r} is no arrow between variables of the result.")
     check_required(knowledge.numbered, list(knowledge.nodes))
@@ -97,7 +107,7 @@ def revised_without_rows(before: Findings, known: KnowledgeSpec, why: str) -> Fi
 
 def _compared(before: Findings, after: Findings, known: KnowledgeSpec, notes: list[str]) -> Findings:
     after = after.model_copy(update={"warnings": [*after.warnings, *notes]})
-    return with_denials(after, unaided_on_record(before, known.required))
+    return narrowed(with_denials(after, unaided_on_record(before, known.required)))
 
 
 def _with_knowledge(run: Run, spec: Spec) -> tuple[Study, Pattern]:

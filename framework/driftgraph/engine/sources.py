@@ -54,7 +54,7 @@ def _only(spec: Spec) -> tuple[str, ...]:
         return ()
     if both := sorted(set(spec.columns) & set(spec.ignore)):
         raise SpecError(f"columns: {listing(both)} is also under `ignore`.")
-    only = (*spec.columns, *spec.context)
+    only = (*spec.columns, *spec.context, *([] if spec.target is None else [spec.target]))
     for field, names in (("types", spec.types), ("knowledge", spec.knowledge.names.difference(spec.ignore))):
         if left_out := sorted(set(names) - {*only, *(column_and_lag(name, ())[0] for name in only)}):
             raise SpecError(f"{field}: {listing(left_out)} is not among `columns`. Add it there, or remove it here.")

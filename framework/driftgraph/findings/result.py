@@ -11,6 +11,7 @@ from driftgraph.findings.edges import Conflict, Edge, Evidence, FirstTests, LagS
 from driftgraph.findings.forces import DrivingForce, HiddenFactor
 from driftgraph.findings.migration import migrated
 from driftgraph.findings.shifts import Shifts
+from driftgraph.findings.target import Driver, TargetSummary
 from driftgraph.frozen import Frozen
 
 
@@ -60,6 +61,19 @@ class Stability(Frozen):
     bands: dict[str, Band]
 
 
+class Surroundings(Frozen):
+    """With a target: these keys for all the columns that were kept. Away from the target they are no findings."""
+
+    variables: list[Variable]
+    edges: list[Edge]
+    conflicts: list[Conflict]
+    changing: list[str]
+    change_tests: dict[str, Evidence]
+    triples: list[MarkedTriple]
+    separating_sets: list[Separation]
+    first_tests: FirstTests
+
+
 class Findings(Shifts):
     format_version: Literal[3] = 3
     variables: list[Variable]
@@ -84,6 +98,9 @@ class Findings(Shifts):
     markov_check: dict[str, Any] = {}
     estimates: dict[str, dict[str, Any]] = {}
     stability: Stability | None = None
+    target: TargetSummary | None = None
+    drivers: list[Driver] = []  # strongest first
+    surroundings: Surroundings | None = None
     warnings: list[str]
     separating_sets: list[Separation]
     first_tests: FirstTests
@@ -93,6 +110,12 @@ class Findings(Shifts):
     data_hash: str
     versions: dict[str, str]
     timings: dict[str, float]  # seconds
+
+    def widened(self) -> Findings:
+        """As the search left them, with a target's surroundings back in place."""
+        if self.surroundings is None:
+            return self
+        return self.model_copy(update={**dict(self.surroundings), "surroundings": None, "drivers": []})
 
     @model_validator(mode="before")
     @classmethod

@@ -60,6 +60,7 @@ class Spec(Settings):
 
     data: Source | None = Field(None, description="A file, relative to the spec; a built-in data set; or a simulation.")
     context: Names = Field((), description="The columns that say when or in which domain a row was recorded.")
+    target: Name | None = Field(None, description="Search around this column only, and report its drivers.")
     columns: Names = Field((), description="The only columns to search, beside the context. Default: all.")
     ignore: Names = Field((), description="Columns to leave out.")
     types: dict[Name, DeclaredKind] = Field({}, description="Column types, to overrule what is inferred.")

@@ -207,7 +207,7 @@ def test_polars_needs_no_pyarrow():
         (pd.DataFrame({"a": []}), "no rows"),
         ({"a": [1], "b": [1, 2]}, "one length"),
         (np.zeros(3), "shape"),
-        (np.zeros((1, 5001)), "5,001 columns"),
+        (np.zeros((1, 10_001)), "10,001 columns"),
         (np.broadcast_to(0.0, (10_000_001, 2)), "rows"),
         (3, "Give a path"),
     ],

@@ -2,7 +2,7 @@
 
 from driftgraph.errors import DataError
 
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 10_000
 MAX_ROWS = 10_000_000
 MAX_CELLS = 200_000_000
 MAX_FILE_BYTES = 4 * 2**30  # on disk, and again once unpacked

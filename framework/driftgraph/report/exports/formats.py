@@ -11,6 +11,7 @@ from driftgraph.errors import DataError, SpecError, listing, suggestion
 from driftgraph.findings import Findings
 from driftgraph.findings.effects import TotalEffect
 from driftgraph.findings.shifts import Change, RootCause
+from driftgraph.findings.target import Driver, HeldOut
 from driftgraph.report.exports.network import Network, Undirected, adjacency, distinct, network
 from driftgraph.report.exports.tables import edges_csv, forces_csv, records_csv, spreadsheet_csv
 from driftgraph.report.text.wording import harmless
@@ -37,6 +38,8 @@ def export(findings: Findings, format: str, undirected: Undirected | None = None
         "forces": lambda: forces_csv(findings),
         "changes": lambda: records_csv(findings.changes, Change),
         "root-causes": lambda: records_csv(findings.root_causes, RootCause),
+        "drivers": lambda: records_csv(findings.drivers, Driver),
+        "held-out": lambda: records_csv(findings.target.held_out if findings.target else [], HeldOut),
         "effects": lambda: records_csv(findings.total_effects, TotalEffect),
     }
     writers: dict[str, Callable[[Network], str]] = {

@@ -42,6 +42,11 @@ def network(findings: Findings, undirected: Undirected | None, context: bool) ->
         raise SpecError(
             f"undirected: {undirected!r} is not a choice. {suggestion(str(undirected), get_args(Undirected))}"
         )
+    if findings.target:
+        _warn(
+            f"This graph has only the edges of {findings.target.variable!r}. Those between the other variables are "
+            "missing, so do not read an adjustment set from it."
+        )
     nodes, edges = _with_context(findings)
     confounders = set(range(len(nodes) - bool(findings.context), len(nodes)))
     lines = [edge for edge in edges if not edge[2]["directed"]]

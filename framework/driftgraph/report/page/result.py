@@ -28,6 +28,7 @@ from driftgraph.report.page.incidents import incident_values
 from driftgraph.report.page.knowledge import knowledge_values
 from driftgraph.report.page.rendering import render
 from driftgraph.report.page.sparklines import timeline
+from driftgraph.report.page.target import target_values
 from driftgraph.report.text import shifts
 from driftgraph.report.text.advice import next_step
 from driftgraph.report.text.explain import Explainer
@@ -99,6 +100,7 @@ def _full_report(findings: Findings) -> str:
         **_estimates(findings, svg),
         **effect_values(findings, svg),
         **incident_values(findings),
+        **target_values(findings),
         **knowledge_values(findings),
         busiest_period=shifts.busiest_period(findings),
         your_key=_key(*graph.supplied_entry()),

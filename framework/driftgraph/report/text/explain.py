@@ -14,7 +14,7 @@ from driftgraph.findings.separations import first_test
 from driftgraph.findings.shifts import Change
 from driftgraph.report.charts.estimates import describe_estimate
 from driftgraph.report.exports.tables import edge_rows
-from driftgraph.report.text import advice, effects, incidents, shifts
+from driftgraph.report.text import advice, effects, incidents, shifts, target
 from driftgraph.report.text.directions import how_sure, neighbourhood, why_marked
 from driftgraph.report.text.lags import untested_lags
 from driftgraph.report.text.summary import not_examined
@@ -53,6 +53,8 @@ def explain(findings: Findings, a: object, b: object = None) -> Explanation:
     """Either name may be a context column, to ask whether the other's mechanism changes."""
     explainer, contexts = Explainer(findings), findings.context.columns if findings.context else []
     asked = [str(name) for name in (a, b) if name is not None]
+    if unlisted := [name for name in asked if name in target.unlisted(findings)]:
+        return _as_text(_unlisted(findings, unlisted[0], asked))
     names = [variable_named(findings, name) for name in asked if name not in contexts]
     if not names:
         raise SpecError(f"{asked[0]!r} is the context. Name a variable too, to see whether its mechanism changes.")
@@ -60,6 +62,21 @@ def explain(findings: Findings, a: object, b: object = None) -> Explanation:
         sections = [explainer.change(names[0])]
     else:
         sections = explainer.pair(*names) if len(names) == 2 else explainer.variable(*names)
+    return _as_text(sections)
+
+
+def _unlisted(findings: Findings, name: str, asked: list[str]) -> list[Section]:
+    """Of a column that has no edge with the target, nothing else is known."""
+    assert findings.target
+    centre = findings.target.variable
+    if not {name, centre}.issuperset(asked):
+        return [Section(*target.not_examined(centre, joined(asked)))]
+    if name in findings.target.left_out:
+        return [Section(f"No edge between {name} and {centre}", target.left_out_sentences(findings.target, name))]
+    return Explainer(findings.widened()).pair(name, centre)
+
+
+def _as_text(sections: list[Section]) -> Explanation:
     blocks = [[section.heading, *(f"  {sentence}" for sentence in section.sentences)] for section in sections]
     return Explanation("\n\n".join("\n".join(map(harmless, block)) for block in blocks))
 
@@ -87,6 +104,8 @@ class Explainer:
 
     def pair(self, a: str, b: str) -> list[Section]:
         """Each edge between the two, and why there is none where there is none."""
+        if (focus := self.findings.target) and focus.variable not in (a, b):
+            return [Section(*target.not_examined(focus.variable, f"{a} and {b}"))]
         edges = [edge for edge in self.edges_at[a] if {edge.source, edge.target} == {a, b}]
         sections = [Section(edge_name(edge, self.signs), list(self._edge(edge))) for edge in edges]
         separations = self.separations[frozenset((a, b))]
@@ -112,7 +131,10 @@ class Explainer:
             f"A {variable.kind} variable"
             + (f", with {counted(variable.missing, 'missing cell')}." if variable.missing else ".")
         ]
-        about += list(neighbourhood(name, edges, self.signs)) or ["It has no edge."]
+        if findings.target and name != findings.target.variable:
+            about += [*neighbourhood(name, edges, self.signs), target.only_the_target(findings.target.variable)]
+        else:
+            about += list(neighbourhood(name, edges, self.signs)) or ["It has no edge."]
         if periods := findings.seasons.get(name):
             about.append(f"It repeats {shifts.seasons_text(findings, periods)}.")
         for index, factor in enumerate(findings.hidden_factors):
@@ -129,6 +151,8 @@ class Explainer:
     def change(self, name: str) -> Section:
         findings, own = self.findings, self.changes[name]
         test, changes = findings.change_tests.get(name), name in findings.changing
+        if findings.target and name != findings.target.variable:
+            return Section(*target.not_examined(findings.target.variable, f"the mechanism of {name}"))
         if not (changes or findings.changes_examined):
             return Section(f"Whether the mechanism of {name} changes is not known", [not_examined(findings)])
         sentences = [shifts.change_sentence(findings, change, in_full=True) for change in own[:MOST_CHANGES]]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from driftgraph.findings import Edge, Findings
 from driftgraph.report.exports.tables import edge_rows
-from driftgraph.report.text import advice, effects, incidents, shifts
+from driftgraph.report.text import advice, effects, incidents, shifts, target
 from driftgraph.report.text.blocks import MOST_LINES, block, table
 from driftgraph.report.text.wording import (
     ASCII,
@@ -38,6 +38,8 @@ def summary(findings: Findings) -> str:
     changes = shifts.strongest_changes(findings)
     blocks = [
         list(headlines(findings)),
+        target.driver_table(findings),
+        target.held_out_table(findings),
         _next_steps(findings),
         list(method(findings)),
         incidents.root_cause_table(findings),
@@ -46,7 +48,7 @@ def summary(findings: Findings) -> str:
             [shifts.change_sentence(findings, change, in_full=True) for change in changes[:MOST_LINES]],
             len(changes) + sum(findings.changes_left_out.values()),
         ),
-        _edge_table(findings),
+        [] if findings.target else _edge_table(findings),
         block(
             "Changing mechanisms",
             [_change(findings, name) for name in most_changing_first(findings, findings.changing)],
@@ -68,6 +70,7 @@ def _next_steps(findings: Findings) -> list[str]:
 
 def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     """What was found: first what the user asked, then what changed, then the graph."""
+    yield from target.target_sentences(findings)
     if findings.root_causes:
         yield from incidents.incident_sentences(findings)
     yield from effects.total_effect_sentences(findings.total_effects)
@@ -81,10 +84,12 @@ def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
         yield from _changes(findings)
     if units := shifts.units_sentence(findings):
         yield units
-    yield _graph(findings.edges, len(findings.variables))
+    if not findings.target:
+        yield _graph(findings.edges, len(findings.variables))
     if denied := [edge_name(edge, signs) for edge in findings.edges if edge.denied]:
         yield f"The data speak against what you supplied for {joined(denied, 3)}."
-    if between := [edge for edge in findings.edges if edge.source != edge.target and edge.strength and not edge.denied]:
+    between = [edge for edge in findings.edges if edge.source != edge.target and edge.strength and not edge.denied]
+    if between and not findings.target:
         yield f"Strongest: {joined(edge_name(edge, signs) for edge in strongest_first(between)[:3])}."
     yield from map(shifts.factor_sentence, findings.hidden_factors)
     if findings.markov_confirmed is not None:
@@ -99,6 +104,7 @@ def method(findings: Findings) -> Iterator[str]:
     """How the table was read and searched."""
     search, name, algorithm = findings.search, context_name(findings), plugin_name(findings, "algorithm")
     rows = counted(findings.rows, "row")
+    yield from target.scope_sentences(findings)
     if search is None:
         yield f"The algorithm {algorithm} ran on {rows}."
     else:
@@ -145,7 +151,9 @@ def _graph(edges: list[Edge], variables: int) -> str:
 
 def _changes(findings: Findings) -> Iterator[str]:
     changing, context = findings.changing, context_name(findings)
-    if not changing:
+    if findings.target and findings.changes_examined:
+        yield target.change_sentence(findings)
+    elif not changing:
         yield (
             f"No mechanism was found to change with {context}." if findings.changes_examined else not_examined(findings)
         )

@@ -48,4 +48,8 @@ class Levels:
     def _level(self, p_values: Floats, claims: int) -> float:
         if self._study.alpha_is_given:
             return self._study.alpha
-        return reachable_level(self._study.tester.test, min(level_for(p_values, claims, self._rate), self._rate))
+        level = min(level_for(p_values, claims, self._rate), self._rate)
+        if (focus := self._study.table.focus) and focus.level:  # these variables were picked from many
+            columns = self._variables + len(focus.left_out)
+            level = min(level, level_for(p_values, columns - 1, self._rate), focus.level)
+        return reachable_level(self._study.tester.test, level)
