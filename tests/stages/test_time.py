@@ -9,7 +9,7 @@ from core_samples import graph, lagged, pairs
 from driftgraph.api.queries import study_of
 from driftgraph.data import build_table
 from driftgraph.models.local_design import LocalDesign
-from series_samples import edges, noises, remembering
+from series_samples import edges, noises, prepared, remembering
 
 QUICK = {"forces": {"components": 0}, "orientation": [], "workers": 1}
 TIME = np.arange(800)
@@ -162,5 +162,5 @@ def test_the_false_memory_of_a_baseline_equals_that_measured_on_white_noise():
 
 def test_white_noise_in_a_panel_has_no_memory():
     context = {"unit": np.repeat(list("abc"), 300), "t": np.arange(900) % 300}
-    found = results(lambda noise: table(noise, **context), (4, 900), ["unit", "t"])
-    assert sum(len(lagged(result)) for result in found) <= 2
+    tables = (prepared(table(noise, **context)) for noise in noises(10, 4, 900))
+    assert sum(bool(own.nodes_with("lag")) for own in tables) <= 7  # an uncorrected baseline gives each a memory

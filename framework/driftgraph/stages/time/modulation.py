@@ -10,7 +10,7 @@ from driftgraph.data.seasons import Modulation, waves
 from driftgraph.numerics.arrays import Floats, orthonormal, project_out
 from driftgraph.numerics.least_squares import Ridge
 
-MOST_KNOTS = 13  # a faster rise and fall is a season of its own, as a week is to a day
+MOST_KNOTS = 8  # too few to rise and fall four times, which is a season of its own, as a week is to a day
 MOST_MODULATIONS = 4  # of one season
 
 

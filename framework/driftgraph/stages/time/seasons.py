@@ -164,10 +164,12 @@ def _at_harmonics(height: Floats, period: float) -> Floats:
 
 
 def _harmonics_needed(heights: Floats) -> int:
-    """So many that in no series the rest stand out together: what two series share there would pass for an edge."""
+    """So many that in no series the rest stand out, alone or together: what two series share passes for an edge."""
     rest, counts = np.cumsum(heights[:, ::-1], axis=1)[:, ::-1], np.arange(heights.shape[1], 0, -1)
     slack = 4 + np.log(len(heights))
-    return int(np.flatnonzero((rest > counts + np.sqrt(2 * slack * counts) + slack).any(axis=0)).max(initial=-1)) + 1
+    stand_out = (rest > counts + np.sqrt(2 * slack * counts) + slack) | (heights > slack + np.log(heights.shape[1]))
+    needed = int(np.flatnonzero(stand_out.any(axis=0)).max(initial=-1)) + 1
+    return heights.shape[1] if 2 * needed > heights.shape[1] else needed  # a sharp edge has them all, however faint
 
 
 def _periods(heights: Floats, period: float, chances: int) -> set[float]:
