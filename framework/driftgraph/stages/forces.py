@@ -46,8 +46,7 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
     domains = [context.domains[domain] for domain in context.domain[context.points]]
     times = context.times(context.stamp[context.points]) if context.has_time else []
     found = FittedGraph(study, discovery)
-    study.progress.start("Estimating driving forces", len(changing))
-    for variable in changing:
+    for variable in study.progress.over("Estimating driving forces", changing):
         parents = found.parents[variable]
         eigenvalues, components = algorithm_2(study.embedding, variable, parents, options.gram)
         forces[table.nodes[variable].name] = DrivingForce(
@@ -59,5 +58,4 @@ def with_forces(study: Study, discovery: Discovery) -> Discovery:
             explained=(eigenvalues[: options.components] / (eigenvalues.sum() or 1)).tolist(),
             change_points=context.times(np.array(found.breaks(variable), dtype=int)),
         )
-        study.progress.advance()
     return discovery.with_findings(driving_forces=forces, forces_estimated=True)
