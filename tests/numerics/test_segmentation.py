@@ -61,3 +61,16 @@ def test_a_step_is_found_among_spikes():
 def test_a_turn_is_dated_and_a_curve_or_a_running_total_has_neither_turn_nor_jump(series, expected):
     found = [turns(values, each.places) for values, each in zip(series, segment(series[:12]), strict=False)]
     assert sum(not jumps and [t.place for t in bends] == pytest.approx(expected, abs=30) for jumps, bends in found) >= 8
+
+
+def test_a_product_is_granted_a_memory_only_where_its_factor_shows_one():
+    rng, steps = np.random.default_rng(1), 0.6 * (np.sin(TIME / 60) > 0)
+    remembering = lfilter([1], [1, -0.95], NOISE)
+
+    def evidence(factors, products):
+        return np.array([segment(np.array(pair), 1)[1].evidence for pair in zip(factors, products, strict=True)])
+
+    changing = rng.normal(size=NOISE.shape) + steps
+    assert np.median(evidence(NOISE, changing) - evidence(remembering, changing)) > 1
+    assert np.mean(evidence(NOISE, NOISE * remembering[::-1]) > 2) <= 0.1
+    assert np.mean(evidence(remembering, remembering * remembering[::-1]) > 2) <= 0.2

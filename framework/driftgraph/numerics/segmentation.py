@@ -28,8 +28,11 @@ class Segmentation(NamedTuple):
     evidence: float  # the log Bayes factor of any change, smooth or sudden, against the best steady model
 
 
-def segment(series: Floats) -> list[Segmentation]:
-    """One for each row of (series, length)."""
+def segment(series: Floats, products: int = 0) -> list[Segmentation]:
+    """One for each row of (series, length).
+
+    The last `products` are the first times something else. They can have a memory only if it has one.
+    """
     length = series.shape[1]
     if length < SHORTEST_SERIES:
         return [Segmentation([], -np.inf) for _ in series]
@@ -44,8 +47,11 @@ def segment(series: Floats) -> list[Segmentation]:
     most, middle = max(int(3 * TAIL * length), SHORTEST_SEGMENT), plain[:, [length // 2]]
     near = np.abs(plain[:, [min(most + 1, length // 2), max(-2 - most, -length // 2)]] - middle).min(axis=1)
     may_burst = np.count_nonzero(np.abs(series - middle) > 2 * near[:, None], axis=1) >= 3
-    found = []
-    for values, own, (bins, evidence), searched in zip(series, clipped, _steps(means), may_burst, strict=True):
+    found, doubts = [], np.zeros(len(series))
+    if products:
+        doubts[-products:] = spectra(means.shape[1]).doubt_of_memory(means[0])
+    steps = _steps(means, doubts)
+    for values, own, (bins, evidence), searched in zip(series, clipped, steps, may_burst, strict=True):
         places = [_placed(own, int(borders[at]), 3 * length // min(length, MOST_BINS)) for at in sorted(bins)]
         edges, odds = _bursts(values, most) if searched else ([], -np.inf)
         places = edges + [p for p in places if all(abs(p - edge) > SHORTEST_SEGMENT for edge in edges)]
@@ -92,12 +98,12 @@ def merged(found: list[Segmentation], length: int) -> list[int]:
     return kept
 
 
-def _steps(series: Floats) -> list[tuple[list[int], float]]:
+def _steps(series: Floats, doubts: Floats) -> list[tuple[list[int], float]]:
     """Add steps one at a time, by generalised least squares under the spectrum that fits what is left."""
     (count, length), family = series.shape, spectra(series.shape[1])
     places, stairs, squared_stairs = _stairs(length)
     original = family.coefficients(series)
-    left, (steady, drifting, spectrum) = original.copy(), family.evidence(original)
+    left, (steady, drifting, spectrum) = original.copy(), family.evidence(original, doubts)
     # A noisy stretch has larger chance steps, so a step costs more there.
     moves = np.diff(series, axis=1) ** 2
     moves = np.minimum(moves, np.sort(moves, axis=1)[:, [-1 - length // 50]])  # without the steps themselves
@@ -129,7 +135,7 @@ def _steps(series: Floats) -> list[tuple[list[int], float]]:
                 design = stairs[:, chosen[row]].astype(float)
                 weighted = design.T * weight
                 left[row] = original[row] - design @ np.linalg.solve(weighted @ design, weighted @ original[row])
-            now = family.evidence(left[active])
+            now = family.evidence(left[active], doubts[active])
             weights = now.spectrum.min(axis=1, keepdims=True) / now.spectrum
         values, sizes = (
             np.logaddexp(now.steady, now.drifting) - spent[active] + leeway[active],

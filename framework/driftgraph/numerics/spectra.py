@@ -15,6 +15,7 @@ from driftgraph.numerics.arrays import Floats
 
 SPANS_PER_MEMORY = 25
 USUAL_MEMORY = 10  # steps. Even a short series may have this much, up to a sixth of its length
+MOST_DOUBT = 4.0  # nats
 FEWEST_WAVES = 96  # where the series is that long. Longer ones give an eighth of their cosines
 
 
@@ -55,6 +56,8 @@ class Spectra:
         spectra = np.vstack([steady, walks, drifting])
         priors = np.r_[prior, np.full(len(walks), 0.02), np.outer(prior, drift_prior / drift_prior.sum()).ravel()]
         self._steady_count, self._precisions = len(steady) + len(walks), (1 / spectra).T.astype(np.float32, order="C")
+        lasting = steady[:, 0] > 2 * steady[:, -1]
+        self._has_memory = np.r_[lasting, np.ones(len(walks), dtype=bool), lasting.repeat(len(drifts))]
         self._offsets = (np.log(priors) - np.log(spectra) @ self._sizes / 2).astype(np.float32)
 
     def coefficients(self, series: Floats) -> Floats:
@@ -63,16 +66,29 @@ class Spectra:
 
         return dct(series, norm="ortho")[..., 1 : self.waves + 1]
 
-    def evidence(self, coefficients: Floats) -> Evidence:
-        """Each spectrum's overall scale is the one that fits best."""
-        powers = np.add.reduceat(coefficients**2, self._starts, axis=1) / self.waves + 1e-14
-        scales = powers.astype(np.float32) @ self._precisions
-        logs = np.log(scales)
-        logs *= -self.waves / 2
-        logs += self._offsets
+    def doubt_of_memory(self, series: Floats) -> float:
+        """The nats by which one series speaks against any memory."""
+        logs = self._logs(self.coefficients(series[None]), self._steady_count)[0][0]
+        against = log_sum(logs) - np.log(2) - log_sum(logs[self._has_memory[: len(logs)]])
+        return float(np.clip(against, 0, MOST_DOUBT))
+
+    def evidence(self, coefficients: Floats, doubts: Floats | None = None) -> Evidence:
+        """`doubts` are the nats that speak against a memory in each series, from elsewhere."""
+        logs, scales = self._logs(coefficients)
+        if doubts is not None and doubts.any():
+            logs -= doubts[:, None].astype(np.float32) * self._has_memory
         best, rows = logs.argmax(axis=1), np.arange(len(logs))
         spectrum = np.repeat(scales[rows, best, None].astype(float) / self._precisions.T[best], self._sizes, axis=1)
         return Evidence(log_sum(logs[:, : self._steady_count]), log_sum(logs[:, self._steady_count :]), spectrum)
+
+    def _logs(self, coefficients: Floats, count: int | None = None) -> tuple[Floats, Floats]:
+        """For the first spectra, the log of prior times likelihood, and the overall scale that fits best."""
+        powers = np.add.reduceat(coefficients**2, self._starts, axis=1) / self.waves + 1e-14
+        scales = powers.astype(np.float32) @ self._precisions[:, :count]
+        logs = np.log(scales)
+        logs *= -self.waves / 2
+        logs += self._offsets[:count]
+        return logs, scales
 
 
 def log_sum(logs: Floats) -> Floats:

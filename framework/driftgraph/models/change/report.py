@@ -79,7 +79,7 @@ def detect_change(
     if not in_time:
         return ChangeReport(verdicts, rows)
     stamps, series = traces.over_time(context)
-    found = segment(series)
+    found = segment(series, traces.gains)
     verdicts = {"time": over_time(traces, context, series, found, remembers), **verdicts}
     return ChangeReport(verdicts, rows, dating=partial(_dated, stamps, series[0].copy(), found, traces.unit))
 

@@ -28,6 +28,7 @@ class Traces(NamedTuple):
     values: Floats  # (traces, rows), each of unit variance. The level comes first
     floor: float  # the shift in a trace's mean that the regression's error can make
     unit: float | None  # of the level, on the mechanism's scale. None where it is ranked
+    gains: int  # how many of the last traces are the level times a parent
 
     def over_time(self, context: Context) -> tuple[Ints, Floats]:
         """The stamps, and the means at each. Each domain's own mean goes: who is observed when is no change."""
@@ -53,7 +54,8 @@ def traces_of(columns: Sequence[Scores], context: Context, controls: Floats | No
     others = _spread_and_gains(scores, levels[:1], context)
     others = regression.residuals(others) if len(design) and len(others) else others
     unit = None if is_ranked else left * float(scales[0, 0])
-    return Traces(standardise(np.vstack([levels, others])), REGRESSION_ERROR * explained / left, unit)
+    gains = len(others) - scores.has_spread
+    return Traces(standardise(np.vstack([levels, others])), REGRESSION_ERROR * explained / left, unit, gains)
 
 
 def _tamed(values: Floats) -> Floats:

@@ -43,7 +43,8 @@ def over_time(traces: Traces, context: Context, series: Floats, found: list[Segm
     if 1 < len(context.domains) <= MOST_LONG_UNITS:
         units = [own for own in np.split(traces.values, run_starts(domain)[1:], axis=1) if own.shape[1] >= LONG_UNIT]
         if units:
-            verdicts.append(least([_of_series(own, segment(own), traces.floor, remembers) for own in units]))
+            each = [_of_series(own, segment(own, traces.gains), traces.floor, remembers) for own in units]
+            verdicts.append(least(each))
     return least(verdicts)
 
 
