@@ -45,9 +45,10 @@ bench: $(VENV)/.development
 papers: $(VENV)/.product
 	for spec in specs/papers/*.toml; do $(BIN)/driftgraph compare $$spec --overwrite || exit; done
 
-# Refits the weights of the default orientation from seeds, and redraws docs/reliability.png.
-calibration: $(VENV)/.product
-	$(BIN)/python benchmarks/calibration.py
+# Refits the weights of the default orientation on simulations and real tables, and redraws docs/reliability.png.
+calibration: $(VENV)/.development
+	$(BIN)/python -m pip install --quiet --group calibration
+	$(BIN)/python benchmarks/calibration
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("driftgraph needs Python 3.11 or later: make PYTHON=python3.12")'

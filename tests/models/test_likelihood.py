@@ -7,6 +7,7 @@ from scipy import optimize, stats
 
 from driftgraph.api.queries import study_of
 from driftgraph_plugins.likelihood.block_regression import Design
+from driftgraph_plugins.likelihood.counts import fit_counts
 from driftgraph_plugins.likelihood.model import MechanismModel
 
 W, X, NOISE = np.random.default_rng(0).normal(size=(3, 2000))
@@ -49,6 +50,17 @@ def test_a_flag_has_the_likelihood_of_probit_regression():
 @pytest.mark.parametrize("kind", TIED)
 def test_an_unrelated_parent_gains_a_tied_variable_nothing(kind):
     assert gain(model_of(x=np.roll(X, 1), y=TIED[kind]), 1, 0) < 3
+
+
+def test_counts_favour_neither_direction_and_see_any_interaction():
+    w, x = W > 0, X > 0
+    models = model_of(w=w, x=x, y=w ^ x ^ (NOISE > 1), z=TIED["labels"]).models
+
+    def evidence(child, *parents):
+        return fit_counts(models, child, frozenset(parents)).log_evidence
+
+    assert evidence(3, 1) == pytest.approx(evidence(1, 3))
+    assert evidence(2, 0, 1) > 400 > 5 > evidence(2, 0)
 
 
 def test_a_sparse_column_is_not_fitted_exactly():

@@ -20,6 +20,7 @@ class Posterior(NamedTuple):
     weights: Floats  # the mean of the coefficients
     cost: float  # the nats that their freedom takes
     worth: list[float]  # the nats that each group gains, less its cost
+    chi_squares: Floats  # of each group, given those before it
 
 
 class Regressors(NamedTuple):
@@ -37,7 +38,6 @@ class Fit(NamedTuple):
     noise: Floats
     cost: float = 0.0  # the nats that the coefficients took: how intricate the mechanism had to be
     change: float = 0.0  # the nats that it owes to the context
-    shape: float = 0.0  # and to noise that is not Gaussian, or to another scale
 
 
 class Design:
@@ -90,4 +90,4 @@ class Design:
             shrinkage.append(worth_it * (1 - 1 / ratio))
             cost += worth_it * (size * (log(ratio) + shrinkage[-1]) / 2 + GROUP_COST)
         weights = coefficients_of_effects(self._factor, effects * np.array(shrinkage).repeat(sizes))
-        return Posterior(weights.astype(np.float32), cost, worth)
+        return Posterior(weights.astype(np.float32), cost, worth, explained / variance)

@@ -59,7 +59,7 @@ def choices(models: Models, variable: int) -> list[Choice]:
 
 
 def fit_choices(chain: list[Choice], regressors: Regressors) -> Fit:
-    evidence, noises, costs, changes, _ = zip(*(_fit(choice, regressors) for choice in chain), strict=True)
+    evidence, noises, costs, changes = zip(*(_fit(choice, regressors) for choice in chain), strict=True)
     return Fit(sum(evidence), noises[0], sum(costs), sum(changes))
 
 
@@ -74,7 +74,7 @@ def _fit(choice: Choice, regressors: Regressors) -> Fit:
     for step in range(MOST_STEPS if len(design.features) > 1 and len(choice.shares) > 1 else 0):
         root = np.sqrt(latent.weight).astype(np.float32)
         working = mean + latent.noise / latent.weight
-        weights, cost, worth = design.weighted(root).posterior((working * root).astype(np.float32))
+        weights, cost, worth, _ = design.weighted(root).posterior((working * root).astype(np.float32))
         mean = (weights @ design.features).astype(float)
         left = latent.weight * (working - mean)
         mean /= np.clip(left @ left / latent.weight.sum(), 1e-4, 1.5) ** 0.5

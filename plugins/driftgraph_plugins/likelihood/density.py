@@ -97,8 +97,7 @@ def _fit(scaled: Scaled, mean: Posterior, regressors: Regressors) -> Fit:
     first = 1 + sum(len(sizes) for _, sizes in flips)
     steady = 1 + sum(len(sizes) for _, sizes in gaps + bends)
     change = sum(mean.worth) - sum(mean.worth[first : first + len(of_parents)]) + sum(spread_worth[steady:])
-    shape = _log_density(standardise(noise), scaled.log_jacobian)
-    return Fit(evidence, noise, cost, change, max(shape, 0))
+    return Fit(evidence, noise, cost, change)
 
 
 def _with_spread(

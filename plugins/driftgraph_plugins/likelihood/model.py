@@ -61,12 +61,12 @@ class MechanismModel:
         first = 1 + sum(len(features) for features, _ in causes)
         return standardise(weights[first:] @ design.features[first:])
 
-    def gain_from(self, course: Floats, variable: int, parents: frozenset[int]) -> float:
-        """The nats that this one further regressor adds to the parents, with the context left out."""
+    def chi_square_of(self, course: Floats, variable: int, parents: frozenset[int]) -> float:
+        """Of this one further regressor beside the parents, with the context left out."""
         design = Design.constant(len(course)).extended(
             [*self._parent_blocks(sorted(parents), len(course)), (course[None], [1])]
         )
-        return design.posterior(self.models.scales(variable).both[1]).worth[-1]
+        return design.posterior(self.models.scales(variable).both[1]).chi_squares[-1]
 
     def _fit(self, variable: int, parents: list[int]) -> Fit:
         table, rows = self.table, len(self._own(variable, self.table.values[variable]))

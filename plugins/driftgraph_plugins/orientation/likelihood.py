@@ -11,9 +11,11 @@ from driftgraph.data import Table
 from driftgraph.data.table import GOLDEN_RATIO
 from driftgraph.graph import Pair, nearest_dag
 from driftgraph.models import Models, memoized
-from driftgraph.plugin import Options, Orientation, Pattern, Study
-from driftgraph.search import apply_strategies
-from driftgraph_plugins.likelihood.model import Fit, MechanismModel
+from driftgraph.plugin import Options, Orientation, Pattern, Proposal, Study
+from driftgraph.search import apply_proposals, apply_strategies
+from driftgraph_plugins.likelihood.block_regression import Fit
+from driftgraph_plugins.likelihood.counts import countable, fit_counts
+from driftgraph_plugins.likelihood.model import MechanismModel
 from driftgraph_plugins.orientation.best_dag import BestDag, LocalScore, Parents
 from driftgraph_plugins.orientation.colliders import Colliders
 from driftgraph_plugins.orientation.meek import Meek
@@ -49,6 +51,8 @@ class Likelihood:
 
     def __init__(self, models: list[MechanismModel], pattern: Pattern, clear: float) -> None:
         self.model, self._models, self._pattern, self._clear = models[0], models, pattern, clear
+        few, neighbours = countable(self.model.models), pattern.graph.neighbours
+        self.counted = {variable for variable in few if few.keys() >= neighbours[variable]}
 
     def causes(self, node: int, parents: frozenset[int]) -> frozenset[int]:
         """All likely lagged causes count as parents. The model allows for the exogenous nodes by itself."""
@@ -56,13 +60,18 @@ class Likelihood:
         return parents.union(table.structure.past.get(node, ())).difference(table.exogenous)
 
     def fit(self, node: int, parents: frozenset[int], model: MechanismModel | None = None) -> Fit:
-        return (model or self.model).fit(node, self.causes(node, parents))
+        model = model or self.model
+        if node in model.table.defined:  # its formula leaves nothing for a further parent to explain
+            return Fit(0.0, np.empty(0))
+        if node in self.counted:
+            return fit_counts(model.models, node, parents)
+        return model.fit(node, self.causes(node, parents))
 
     def score(self, node: int, parents: frozenset[int], model: MechanismModel | None = None) -> float:
         return self.fit(node, parents, model).log_evidence
 
     def misfit(self, node: int, parents: frozenset[int]) -> float:
-        return self.model.misfit(node, self.causes(node, parents))
+        return 0.0 if node in self.model.table.defined else self.model.misfit(node, self.causes(node, parents))
 
     def judge(self, dag: BestDag, rival: Parents) -> MechanismModel:
         """The model that is to compare the graph with this rival."""
@@ -73,8 +82,13 @@ class Likelihood:
 
 
 def best_dag(study: Study, pattern: Pattern, score: LocalScore, cheap: LocalScore = lambda *_: 0.0) -> BestDag:
-    """A search that starts from a DAG which agrees with the tests, and so has less far to go."""
-    start = nearest_dag(apply_strategies(study, pattern, [Colliders(), Meek()]).graph)
+    """A search that starts from the DAG of a score search or of the tests, and so has less far to go."""
+    if pattern.skeleton.proposed:
+        proposals = [Proposal(*arrow, 1.0, "score") for arrow in sorted(pattern.skeleton.proposed)]
+        drafted = apply_proposals(study, pattern, proposals)
+    else:
+        drafted = apply_strategies(study, pattern, [Colliders(), Meek()])
+    start = nearest_dag(drafted.graph)
     assert start
     order = study.backend.topological_order(start.graph.size, start.graph.arrows)
     return BestDag(pattern.graph, order, pattern.graph.lines, score, cheap)

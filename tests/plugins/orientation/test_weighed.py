@@ -1,15 +1,21 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from driftgraph.api.queries import study_of
 from driftgraph.engine.naming import by_name
+from driftgraph.search import orient
 from driftgraph_plugins.algorithms.cdnod.screened import screened_search
-from driftgraph_plugins.orientation.weighed.model import CONSTANT, WEIGHTS
+from driftgraph_plugins.likelihood.block_regression import Design
+from driftgraph_plugins.orientation.weighed.model import CONSTANT, WEIGHTS, Verdict
 from driftgraph_plugins.orientation.weighed.sentences import VOTES
+from driftgraph_plugins.orientation.weighed.strategy import marks_of
 from driftgraph_plugins.simulators.untidy.world import draw_world
 
 FIRST_FRESH_SEED = 200_000  # the weights are fitted on seeds from 0
@@ -57,17 +63,87 @@ def test_the_shipped_weights_are_calibrated_on_fresh_worlds():
 
 def test_no_weight_is_negative_and_every_vote_has_its_words():
     weights = json.loads(WEIGHTS.read_text())
-    votes = weights.pop("votes").values()
-    sums = [*votes, *weights.pop("distrust").values(), *weights.values()]
-    assert min(weight for each in sums for name, weight in each.items() if name != CONSTANT) >= 0
-    assert {name for kind in votes for name in kind} == VOTES.keys()
+    assert min(weight for part in weights.values() for name, weight in part.items() if name != CONSTANT) >= 0
+    assert weights["votes"].keys() == VOTES.keys()
 
 
-def test_an_edge_that_the_data_cannot_orient_stays_open_and_says_what_would_settle_it():
+def test_an_edge_that_the_data_cannot_orient_stays_open_and_says_so():
     edge = edge_between(gaussian_pair(), "AB")
     assert edge["marks"] == "o-o"
-    assert 0.4 < edge["confidence"] < 0.6
-    assert "An experiment on" in edge["why"][-1]
+    assert 0.4 < edge["confidence"] < 0.7
+
+
+@given(st.floats(0.5, 1), st.floats(0, 0.79), st.floats(0.5, 1))
+def test_a_single_head_needs_odds_of_four_to_one_however_likely_a_hidden_cause_is(share, hidden, least_confidence):
+    verdict = Verdict((0, 1), share * (1 - hidden), hidden, {}, is_settled=False)
+    marks = marks_of(verdict, least_confidence, lagged=False)
+    assert marks != "o->" or share > 0.8 - 1e-9
+    assert marks != "o-o" or share < max(0.8, least_confidence) + 1e-9
+
+
+def test_the_odds_in_words_are_those_of_the_numbers():
+    rng = np.random.default_rng(0)
+    edges = [edge for _ in range(4) for edge in edges_of(draw_world(rng, 300, "rows", "rough").frame)]
+    stated = [(edge, re.search(r"odds are ([\d.]+) to 1 that (\w+)", " ".join(edge["why"]))) for edge in edges]
+    stated = [(edge, float(found[1]), found[2]) for edge, found in stated if found]
+    assert stated
+    for edge, odds, cause in stated:
+        assert cause == edge["source"]
+        assert odds == pytest.approx(edge["confidence"] / (1 - edge["confidence"] - edge["hidden"]), rel=0.08)
+        assert odds >= 4 or edge["marks"] in ("o-o", "<->")
+
+
+def test_a_collider_among_categories_is_drawn_and_a_chain_is_not():
+    def drawn(seed, collides):
+        rng = np.random.default_rng(seed)
+        a, c = rng.integers(3, size=(2, 1500))
+
+        def blurred(codes):
+            return np.where(rng.random(1500) < 0.7, codes, rng.integers(3, size=1500))
+
+        b = blurred(np.maximum(a, c) if collides else a)
+        frame = "level " + pd.DataFrame({"A": a, "B": b, "C": c if collides else blurred(b)}).astype(str)
+        return {written(edge) for edge in edges_of(frame) if edge["directed"]}
+
+    assert sum(drawn(seed, True) >= {"A --> B", "C --> B"} for seed in range(6)) >= 5
+    assert sum(len(drawn(seed, False)) for seed in range(6)) <= 2
+
+
+def test_in_a_coarse_and_crowded_table_a_trait_comes_before_the_measurements():
+    heads = []
+    for rng in map(np.random.default_rng, range(4)):
+        sex = rng.integers(2, size=600)
+        size = 0.8 * sex + rng.normal(size=600)  # which nobody recorded
+        measures = {f"m{k}": np.round(3 * (size + 0.6 * rng.normal(size=600) + 1.2 * (k == 0) * sex)) for k in range(5)}
+        edges = edges_of(pd.DataFrame({"sex": sex, **measures}))
+        heads += [edge["source"] == "sex" for edge in edges if "sex" in (edge["source"], edge["target"])]
+    assert np.mean(heads) > 0.8
+
+
+def test_rounding_to_two_decimals_leaves_the_confidence():
+    w, x, noise = np.random.default_rng(0).normal(size=(3, 2000))
+    frame = pd.DataFrame({"W": w, "X": x, "Y": w + x + noise})
+    exact, rounded = (edge_between(each, "XY")["confidence"] for each in (frame, frame.round(2)))
+    assert rounded == pytest.approx(exact, abs=0.03)
+
+
+def test_nothing_hidden_is_behind_an_edge_out_of_a_randomized_variable():
+    edge = edge_between(confounded(0), "BC", knowledge={"randomized": ["C"]})
+    assert (written(edge), edge["confidence"], edge["hidden"]) == ("C --> B", 1, 0)
+
+
+def test_an_exact_sum_acts_on_its_effect():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 800))
+    frame = pd.DataFrame({"A": a, "B": b, "total": a + b, "Y": (a + b) ** 2 + noise})
+    edges = edges_of(frame, knowledge={"required": [["A", "total"], ["B", "total"]]})
+    assert {"A --> total", "B --> total", "total --> Y"} <= set(map(written, edges))
+
+
+def test_orienting_again_fits_nothing_anew(monkeypatch):
+    study = study_of(confounded(0), {})
+    first = screened_search(study).pattern
+    monkeypatch.delattr(Design, "posterior")
+    assert orient(study, first.skeleton).reasons == first.reasons
 
 
 def test_the_threshold_is_the_users():

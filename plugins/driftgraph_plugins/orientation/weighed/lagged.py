@@ -38,45 +38,38 @@ class Lagged:
 
 
 def lagged(survey: Survey, a: int, b: int) -> Lagged:
-    best, nodes = survey.best, tuple(survey.lagged[a, b])
-    shortest = min(survey.table.nodes[node].lag for node in nodes)
+    best, table, nodes = survey.best, survey.table, tuple(survey.lagged[a, b])
+    shortest = min(table.nodes[node].lag for node in nodes)
     doubts = {
         "a test came close to removing it": 1 - max(survey.significance(node, b) for node in nodes),
-        "chance alone could give it": min(survey.chance(node, b) for node in nodes),
         "the shortest lag is long": log(shortest),
     }
     if a == b:
-        return Lagged(
-            (a, b), nodes, False, doubts | {"its causes may carry the memory": log1p(len(survey.causes.get(b, ())))}, {}
-        )
+        return Lagged((a, b), nodes, False, doubts, {})
     following = survey.surprises.following(a, b, first=max(shortest - 2, 1))
     # Between series that hardly move from step to step, the surprises show more than a fit of the values can.
     gain = max(_gain(survey, a, b), float(np.max(following**2)) / 2)
-    source, target = survey.columns[a], survey.columns[b]
+    rows = max(int(table.complete([nodes[0], b]).sum()), 1)
+    within_a_step = _lead_within_a_step(survey, a, b)
     reversal = {
         "the target moves first as well": survey.lead(b, a),
-        "the target acts on the source with a lag": asinh(_gain(survey, b, a) / 10),
-        "within a step the reverse fits better": max(-_lead_within_a_step(survey, a, b), 0),
-        "they are linked within a step too": float(b in best.pattern.graph.neighbours[a]),
-        "the target's noise foretells the source's": survey.echo(b, a),
+        "within a step the reverse fits better": max(-within_a_step, 0),
     }
-    doubts |= survey.troubles | reversal | {
+    causes, near = survey.causes, survey.near
+    doubts |= reversal | survey.troubles
+    doubts |= {
         "the link is weak": 3 - asinh(gain / 10),
-        "it explains little of the target": 1 - asinh(10 * gain / survey.table.rows),
+        "it explains little of the target": 1 - asinh(10 * gain / rows),
         "the source's surprises hardly come before the target's": 3 - beyond_chance(following),
-        "no edge within a step agrees": 1 - max(_lead_within_a_step(survey, a, b), 0),
+        "the target acts on the source with a lag": asinh(_gain(survey, b, a) / 10),
+        "no edge within a step agrees": 1 - max(within_a_step, 0),
         "it is spread over several lags": log(len(nodes)),
-        "the two have common neighbours": log1p(len(survey.near[a] & survey.near[b])),
-        "the two have common causes": log1p(len(survey.causes[a] & survey.causes[b])),
-        "the source's causes reach the target too, or may": log1p(len(survey.causes[a] - survey.near[b] - {b})),
-        "the target has few other causes": 1 - log1p(len(survey.causes[b] - survey.near[a] - {a})),
-        "a neighbour of one has an unexplained link to the other": max(survey.bypass(a, b), survey.bypass(b, a)),
-        "the source's noise still foretells the target's": survey.echo(a, b),
-        "the source has memory that its own lags do not explain": survey.echo(a, a),
-        "the source is persistent": source.memory,
-        "the target is not persistent": 0.7 - target.memory,
-        "the two share noise with other variables": source.shared_noise + target.shared_noise,
-    }  # fmt: skip
+        "the two have common causes": log1p(len(causes[a] & causes[b])),
+        "the source's causes may reach the target too": log1p(len(causes[a] - near[b] - {b})),
+        "the target has few other causes": 1 - log1p(len(causes[b] - near[a] - {a})),
+        "the source is persistent": survey.columns[a].memory,
+        "the target is not persistent": 0.7 - survey.columns[b].memory,
+    }
     return Lagged((a, b), nodes, not best.study.knowledge.allows(b, a), doubts, reversal)
 
 
@@ -86,7 +79,7 @@ def _gain(survey: Survey, a: int, b: int) -> float:
         return 0.0
     likelihood = survey.best.likelihood
     causes = likelihood.causes(b, survey.best.dag.parents[b])
-    others = frozenset(node for node in causes if node == a or survey.variable_of(node) != a)
+    others = frozenset(node for node in causes if node == a or survey.table.variable_of(node) != a)
     return max(likelihood.model.fit(b, causes).log_evidence - likelihood.model.fit(b, others).log_evidence, 0)
 
 
@@ -96,4 +89,4 @@ def _lead_within_a_step(survey: Survey, a: int, b: int) -> float:
     if a not in best.dag.parents[b]:
         return -_lead_within_a_step(survey, b, a) if b in best.dag.parents[a] else 0.0
     rival = best.rivals.get((a, b))
-    return tanh(advantage(best.score, best.dag, rival) / 20) if rival else 1.0
+    return tanh(advantage(best.dag.score, best.dag, rival) / 20) if rival else 1.0

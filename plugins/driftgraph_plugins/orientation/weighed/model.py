@@ -1,9 +1,10 @@
 """The fitted model: from the signs at an edge to probabilities. `make calibration` writes its weights.
 
-    log odds of a direction = sum over kinds of vote of trust(troubles) * sum of weight * vote
-    P(neither end acts on the other) = logistic(sum of weight * sign)
+    u = logistic(weighted troubles), how untidy the table is around the edge
+    log odds of a direction = weighted general votes + (1 - u) * weighted tidy votes + u * weighted untidy votes
+    P(neither end acts on the other) = logistic(weighted doubts)
 
-No weight is negative: a vote only ever counts for its own direction, and a trouble only ever lowers the trust.
+No weight is negative: a vote only ever counts for its own direction, and a trouble only ever for untidiness.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 from functools import cache
 from math import tanh
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from driftgraph.graph import Pair
 
@@ -22,6 +23,14 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 CONSTANT = "(constant)"
 
 Signs = dict[str, float]  # by name
+
+
+class Votes(NamedTuple):
+    """Each is positive where it favours the first end as the cause."""
+
+    general: Signs
+    tidy: Signs  # these rest on the method's assumptions
+    untidy: Signs  # rules of thumb, for where those fail
 
 
 class Verdict(NamedTuple):
@@ -52,26 +61,24 @@ class Sum:
 
 @dataclass(frozen=True)
 class Model:
-    votes: Mapping[str, Sum]  # by kind of vote
-    distrust: Mapping[str, Sum]  # by kind of vote: the share of it that the troubles take away
+    votes: Sum
+    untidiness: Sum
     hidden: Sum  # neither end of an edge within a row acts on the other
     idle: Sum  # the source of a lagged edge does not act on its target
     backward: Sum  # and, given that, the target acts on the source
     forgetful: Sum  # a variable's own past does not act on it
 
     @classmethod
-    def of(cls, plain: Mapping[str, Any]) -> Model:
-        parts: dict[str, Any] = {
-            part: {kind: Sum(each) for kind, each in own.items()} if part in ("votes", "distrust") else Sum(own)
-            for part, own in plain.items()
-        }
-        return cls(**parts)
+    def of(cls, weights: Mapping[str, Signs]) -> Model:
+        return cls(**{part: Sum(own) for part, own in weights.items()})
 
-    def weighed(self, votes: Mapping[str, Signs], troubles: Signs) -> Signs:
+    def weighed(self, votes: Votes, troubles: Signs) -> Signs:
         """What each vote adds to the log odds of the direction."""
-        trust = {kind: 1 - self.distrust[kind].probability(troubles) for kind in votes}
+        untidiness = self.untidiness.probability(troubles)
         return {
-            name: trust[kind] * term for kind in votes for name, term in self.votes[kind].terms(votes[kind]).items()
+            name: share * term
+            for share, signs in zip((1, 1 - untidiness, untidiness), votes, strict=True)
+            for name, term in self.votes.terms(signs).items()
         }
 
 

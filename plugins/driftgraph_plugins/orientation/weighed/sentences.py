@@ -1,57 +1,50 @@
-"""In plain words: what speaks for and against an arrow, and what would settle an open edge."""
+"""In plain words: what speaks for and against an arrow."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import isnan
+from math import exp, floor, isnan, log
 
 from driftgraph_plugins.orientation.colliders import collider_sentence
-from driftgraph_plugins.orientation.weighed.at_once import AtOnce
+from driftgraph_plugins.orientation.weighed.at_once import CLEAR, AtOnce
 from driftgraph_plugins.orientation.weighed.model import Model, Signs, Verdict
 from driftgraph_plugins.orientation.weighed.survey import Survey
 
 NOTABLE = 0.3  # log odds
 MOST_REASONS = 3
 LIKELY = 0.15  # the probability of a hidden cause from which its signs are given
+EVEN, MOST_ODDS = 1.5, 100  # the odds that are stated. Past the second, too few edges tell how well they hold
 
 COLLIDER, CHAIN = "(names a collider)", "(names a non-collider)"
-FITS = (
-    "The rows fit better with {cause} as the cause of {effect}, and the rest of the graph to match, than the other way."
-)
-MIXES = "{effect} goes with variables of which {cause} is independent, as an effect would and a cause could not."
-STEADY = "With {cause} as the cause, fewer mechanisms have to change with the context."
+FITS = "The rows fit better with {cause} as the cause of {effect}, and the rest of the graph to match."
+SPREAD = "{cause} is more evenly spread than {effect}, as settings often are."
+FEW = "{cause} takes fewer values than {effect}, as settings and traits often do."
 FIRST = "Changes in {cause} come before those in {effect}."
 # For each vote, where it favours `cause`.
 VOTES = {
+    "leads with the tests counted in": FITS,
+    "leaves more independent noise": "The noise of {effect} depends less on {cause} than the other way round.",
+    "interventions": "With {cause} as the cause, the known interventions disturb fewer other mechanisms.",
+    "passes on an intervention": "The experiments on these two move them as they would with {cause} as the cause.",
+    "acts with a lag": FIRST,
+    "fills its range": SPREAD,
+    "has light tails": SPREAD,
     "fits better": FITS,
-    "fits far better": FITS,
     "fits better for so weak a link": FITS,
     "needs simpler mechanisms": "With {cause} as the cause, the two mechanisms are simpler.",
-    "needs fewer changes": STEADY,
-    "needs fewer changes at its ends": STEADY,
-    "leaves more independent noise": "The noise of {effect} depends less on {cause} than the other way round.",
-    "leads with the tests counted in": FITS,
-    "agrees with the triples": "With {cause} as the cause, the graph agrees with more of the tests for colliders.",
     "colliders": COLLIDER,
-    "collider with the past": COLLIDER,
-    "collider with the context": COLLIDER,
-    "passes on the past": CHAIN,
-    "passes on the context": CHAIN,
     "screens off a neighbour": CHAIN,
-    "feeds other colliders": "{cause} is an input to colliders elsewhere, which hints that it comes early.",
-    "mixes independent variables": MIXES,
-    "mixes many": MIXES,
-    "goes with more variables": "{effect} goes with more of the other variables than {cause} does, as effects tend to.",
-    "agrees": "A score search over causal orders, which uses no test, also has {cause} -> {effect}.",
-    "interventions": "With {cause} as the cause, the known interventions disturb fewer other mechanisms.",
-    "is a category": "{cause} is a category, and those are more often causes.",
-    "has few values": "{cause} takes few values, as settings and traits often do.",
-    "has more neighbours": "{cause} is linked to more variables, as a cause of many is.",
-    "is evenly spread": "{cause} is evenly spread, as settings often are.",
-    "has more memory": "{effect} is the more persistent series, as effects tend to be.",
-    "acts with a lag": FIRST,
-    "moves first": FIRST,
+    "score search": "A score search over causal orders, which uses no test, also has {cause} -> {effect}.",
+    "comes first in the order": "The order search that proposed the edges has {cause} before {effect}.",
+    "mixes independent variables": COLLIDER,
+    "fits far better": FITS,
     "its noise moves first": FIRST,
+    "has ties": "{cause} often repeats a value, as settings and traits do.",
+    "is a category": "{cause} is a category, and those are more often causes.",
+    "has fewer values": FEW,
+    "is balanced": "The values of {cause} are more evenly used than those of {effect}, as a trait's often are.",
+    "goes less with the others": "{effect} goes with the other variables more than {cause} does, as effects tend to.",
+    "feeds other colliders": "{cause} is an input to colliders elsewhere, which hints that it comes early.",
 }
 
 
@@ -64,7 +57,7 @@ def on_direction(survey: Survey, case: AtOnce, verdict: Verdict, model: Model) -
         names = dict(zip(("cause", "effect"), survey.table.names((cause, effect)), strict=True))
         weightiest = _weightiest({template: sign * total for template, total in totals.items()})
         # A collider also shows in the fit and the correlations, which then take much of its weight.
-        has_collider = max(survey.best.score.triples[effect][cause].values(), default=0) > 0.5
+        has_collider = max(survey.best.triples[effect][cause].values(), default=0) > CLEAR
         for template in dict.fromkeys([COLLIDER] * has_collider + weightiest):
             names_a_triple = template in (COLLIDER, CHAIN)
             sentence = (
@@ -73,10 +66,11 @@ def on_direction(survey: Survey, case: AtOnce, verdict: Verdict, model: Model) -
             yield f"{side}: {sentence}"
     if max(map(abs, totals.values())) < NOTABLE:
         yield "Nothing in the data tells one direction from the other."
-    elif model.distrust["fit"].probability(case.troubles) > 0.6 and (
-        troubles := _weightiest(model.distrust["fit"].terms(case.troubles))
-    ):
-        yield f"The fit counts for less here: {'; '.join(troubles)}."
+        return
+    if model.untidiness.probability(case.troubles) > 0.5:
+        troubles = "; ".join(_weightiest(model.untidiness.terms(case.troubles))) or "the table is untidy"
+        yield f"The fit and the tests count for less here, and rules of thumb for more: {troubles}."
+    yield _on_odds(survey.table.names(verdict.ends), abs(case.log_odds(model)))
 
 
 def on_doubts(verdict: Verdict, lagged: bool) -> Iterator[str]:
@@ -84,12 +78,14 @@ def on_doubts(verdict: Verdict, lagged: bool) -> Iterator[str]:
         yield f"{'Against' if lagged else 'For a hidden cause'}: {'; '.join(signs)}."
 
 
-def on_settling(survey: Survey, verdict: Verdict) -> str:
-    source, target = survey.table.names(verdict.ends)
-    experiment = f"An experiment on {source}, added as a domain and listed under `interventions`, would settle it."
-    if verdict.hidden > verdict.reverse:
-        return f"{experiment} So would a column for whatever drives both {source} and {target}."
-    return f"{experiment} So would a column that acts on only one of the two, or `knowledge` of which comes first."
+def _on_odds(names: list[str], log_odds: float) -> str:
+    cause, effect = names
+    odds = exp(min(log_odds, log(MOST_ODDS)))
+    if odds < EVEN:
+        return "On balance, the two directions are about equally likely."
+    stated = f"{floor(10 * odds) / 10:g}" if odds < 10 else f"{odds:.0f}"  # 3.97 must not read as the 4 of a head
+    bound = "at least " if log_odds >= log(MOST_ODDS) else ""
+    return f"If either acts on the other, the odds are {bound}{stated} to 1 that {cause} acts on {effect}."
 
 
 def _weightiest(terms: Signs) -> list[str]:
@@ -99,7 +95,7 @@ def _weightiest(terms: Signs) -> list[str]:
 def _triple(survey: Survey, cause: int, effect: int, collides: bool) -> str:
     """The clearest collider at the effect, or non-collider at the cause."""
     middle, end = (effect, cause) if collides else (cause, effect)
-    thirds = survey.best.score.triples[middle][end]
+    thirds = survey.best.triples[middle][end]
     third = (max if collides else min)(sorted(thirds), key=thirds.__getitem__)
     test = survey.best.pattern.skeleton.triples[min(end, third), middle, max(end, third)]
     names = survey.table.names((end, middle, third))

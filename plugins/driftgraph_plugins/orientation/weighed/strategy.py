@@ -6,14 +6,20 @@ from collections.abc import Iterator
 
 from driftgraph.graph import EdgeMarks
 from driftgraph.plugin import Pattern, Proposal, Study
-from driftgraph_plugins.orientation.likelihood import ByLikelihood, advantage
+from driftgraph.search import apply_strategies
+from driftgraph_plugins.orientation.colliders import Colliders
+from driftgraph_plugins.orientation.likelihood import ByLikelihood
+from driftgraph_plugins.orientation.meek import Meek
 from driftgraph_plugins.orientation.weighed.at_once import AtOnce, at_once
 from driftgraph_plugins.orientation.weighed.lagged import Lagged, lagged
 from driftgraph_plugins.orientation.weighed.likeliest import Likeliest
 from driftgraph_plugins.orientation.weighed.model import Verdict, shipped_model
-from driftgraph_plugins.orientation.weighed.sentences import on_direction, on_doubts, on_settling
+from driftgraph_plugins.orientation.weighed.sentences import on_direction, on_doubts
 from driftgraph_plugins.orientation.weighed.survey import Survey
 
+HEAD = 0.8  # odds of 4 to 1
+
+RANDOMIZED = "The spec's knowledge says that the source was randomized, so nothing else can account for the link."
 REQUIRED = "The spec's knowledge requires this arrow."
 RULED_OUT = "The reverse is ruled out by the spec's knowledge, or would close a cycle with arrows that are drawn."
 
@@ -24,23 +30,16 @@ class Weighed(ByLikelihood):
     name = "weighed"
     calibrated = True
 
-    def sketch(self, study: Study, pattern: Pattern) -> Iterator[Proposal]:
-        """The arrows of the likeliest graph that lead their reverse by the margin."""
-        best = Likeliest(study, pattern, self.likelihood(study, pattern))
-        for arrow, rival in best.rivals.items():
-            if not rival or advantage(best.score, best.dag, rival) >= self.options.margin:
-                yield Proposal(*arrow, 1.0, self.name)
-
     def propose(self, study: Study, pattern: Pattern) -> Iterator[Proposal]:
         """The score is the log odds of the direction, if either end acts on the other. An oracle needs no odds."""
         if study.tester.test.capabilities.oracle:
-            yield from self.sketch(study, pattern)
+            certain = apply_strategies(study, pattern, [Colliders(), Meek()])
+            yield from (certain.reasons[arrow] for arrow in sorted(certain.graph.arrows - pattern.graph.arrows))
             return
         survey = self.survey(study, pattern)
         for case in cases_of(survey):
             for proposal in _lagged(survey, case) if isinstance(case, Lagged) else [self._at_once(survey, case)]:
-                required = proposal[:2] in study.knowledge.required
-                yield Proposal(*proposal[:2], 1.0, "knowledge", why=(REQUIRED,), hidden=0.0) if required else proposal
+                yield _with_knowledge(study, proposal)
 
     def survey(self, study: Study, pattern: Pattern) -> Survey:
         return Survey(Likeliest(study, pattern, self.likelihood(study, pattern)))
@@ -64,12 +63,24 @@ def cases_of(survey: Survey) -> list[AtOnce | Lagged]:
 
 
 def marks_of(verdict: Verdict, least_confidence: float, lagged: bool) -> EdgeMarks:
-    """A head at the target says only that it does not cause the source, which the future never does."""
+    """A single head needs odds of its own: a likely hidden cause also makes the reverse unlikely, but at both ends."""
     if verdict.hidden >= (0.5 if verdict.is_opposed else least_confidence):
         return "<->"
     if verdict.confidence >= (0.5 if verdict.is_settled else least_confidence):
         return "-->"
-    return "o->" if lagged or 1 - verdict.reverse >= least_confidence else "o-o"
+    least_share = max(least_confidence, HEAD)
+    has_head = lagged or verdict.is_settled or verdict.confidence >= least_share * (1 - verdict.hidden)
+    return "o->" if has_head else "o-o"
+
+
+def _with_knowledge(study: Study, proposal: Proposal) -> Proposal:
+    source, target = proposal[:2]
+    if (source, target) in study.knowledge.required:
+        return Proposal(source, target, 1.0, "knowledge", why=(REQUIRED,), hidden=0.0)
+    cause = study.table.variable_of(source)
+    if cause in study.knowledge.randomized and cause != target:
+        return Proposal(source, target, 1.0, "knowledge", why=(RANDOMIZED,), hidden=0.0)
+    return proposal
 
 
 def _lagged(survey: Survey, case: Lagged) -> list[Proposal]:
@@ -82,6 +93,4 @@ def _lagged(survey: Survey, case: Lagged) -> list[Proposal]:
 
 def _proposal(survey: Survey, verdict: Verdict, rule: str, score: float | None, *why: str) -> Proposal:
     marks = marks_of(verdict, survey.best.study.settings.least_confidence, lagged=rule == "time")
-    if marks != "-->" and verdict.ends[0] != verdict.ends[1]:
-        why = (*why, on_settling(survey, verdict))
     return Proposal(*verdict.ends, verdict.confidence, rule, score, why, verdict.hidden, marks)
