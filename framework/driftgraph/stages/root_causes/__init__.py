@@ -1,1 +1,1 @@
-"""Which mechanisms changed in an incident, and how much of an outcome's shift each accounts for."""
+"""Which mechanisms broke in an incident or in new rows, judged by what the usual rows taught."""

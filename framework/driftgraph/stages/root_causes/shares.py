@@ -5,16 +5,18 @@ Each world is the incident as it was, with its own noise, except that some of th
 
 from __future__ import annotations
 
-from math import comb
+from collections.abc import Mapping
+from math import comb, inf
 
 import numpy as np
 
-from driftgraph.models import Models
-from driftgraph.models.mechanism.inputs import Term, columns, evenly
-from driftgraph.models.mechanism.terms import values_of
+from driftgraph.data import Label
+from driftgraph.models.mechanism.inputs import evenly
 from driftgraph.numerics.arrays import Bools, Floats, Ints
-from driftgraph.stages.root_causes.explanation import Explanation
-from driftgraph.stages.root_causes.verdicts import Fitted, Verdicts
+from driftgraph.stages.root_causes.gauge import Gauge
+from driftgraph.stages.root_causes.judging import Judgement
+from driftgraph.stages.root_causes.records import Records
+from driftgraph.stages.root_causes.traces import NORMAL_TAIL
 
 MOST_EXACT = 7  # changed mechanisms
 SAMPLED_WORLDS = 256
@@ -24,23 +26,29 @@ FEWEST_ROWS = 12
 MOST_SWEEPS = 100
 SETTLED = 2e-3
 
+Moved = dict[tuple[str, Label | None, int], Floats]  # (name, category, lag) -> (worlds, rows)
+
+
+def mean_error(gauge: Gauge, rows: int, usual_rows: int) -> float:
+    """The standard error of a mean residual over so many rows. The slowest trace shows what memory adds."""
+    return gauge.scale * gauge.limits.starts[-2] / NORMAL_TAIL[0] * (1 / rows + 1 / usual_rows) ** 0.5
+
 
 class Worlds:
-    def __init__(self, verdicts: Verdicts, explanation: Explanation, outcome: int, seed: int) -> None:
-        self._found, self._table, self._explanation, self._outcome = (
-            verdicts.found,
-            verdicts.table,
-            explanation,
-            outcome,
-        )
-        self._rows, self._rng = np.flatnonzero(verdicts.split.inside), np.random.default_rng(seed)
-        self._size = len(self._table.variables)
-        self._arrows = {
-            (self._found.table.variable_of(u), v) for v, parents in explanation.parents.items() for u in parents
-        }
-        self.ancestors = self._found.backend.ancestors(self._size, self._arrows, [outcome])
+    def __init__(self, judged: Mapping[str, Judgement], usual: Records, outcome: str, seed: int) -> None:
+        self._judged, self._usual, self._outcome = judged, usual, outcome
+        self._rng = np.random.default_rng(seed)
+        self.ancestors: list[str] = []  # causes first, as far as lags allow
+        waiting, seen = [outcome], {outcome}
+        while waiting:
+            inputs = (column.name for gauge in judged[waiting[-1]].gauges for column in gauge.mechanism.inputs.columns)
+            if (parent := next((name for name in inputs if name in judged and name not in seen), None)) is None:
+                self.ancestors.append(waiting.pop())
+            else:
+                waiting.append(parent)
+                seen.add(parent)
 
-    def contributions(self, changed: list[int]) -> Floats:
+    def contributions(self, changed: list[str]) -> Floats:
         """Exact for a few mechanisms. For more, over random orders and their reverses."""
         count = len(changed)
         if count <= MOST_EXACT:
@@ -54,97 +62,96 @@ class Worlds:
         steps = -np.diff(self._outcomes(changed, mended.reshape(-1, count)).reshape(len(turns), -1))
         return np.take_along_axis(steps, turns, axis=1).mean(axis=0)
 
-    def errors(self, changed: list[int]) -> Floats:
+    def errors(self, changed: list[str]) -> Floats:
         """(draws, mechanisms): how the contributions scatter with the errors of the fits and of the changes' sizes."""
         alone = np.tile(np.eye(len(changed), dtype=bool), (DRAWS, 1))
         outcomes = self._outcomes(changed, alone, DRAWS).reshape(DRAWS, -1)
         return outcomes.mean(axis=0) - outcomes
 
-    def _outcomes(self, changed: list[int], mended: Bools, draws: int = 0) -> Floats:
+    def _outcomes(self, changed: list[str], mended: Bools, draws: int = 0) -> Floats:
         """For (worlds, changed), how far the outcome's mean lies from the incident's own."""
-        rows = self._rows[evenly(len(self._rows), max(CELLS // len(mended), FEWEST_ROWS))]
-        hub = [(self._size, variable) for variable in changed]
-        reached = self._found.backend.reachable(self._size + 1, [*self._arrows, *hub], self._size) & self.ancestors
-        rng, worlds = self._rng if draws else None, len(mended)
-        replays = {}
-        for variable in (v for v in self._explanation.order if v in reached):
-            off = mended[:, changed.index(variable)] if variable in changed else np.zeros(worlds, dtype=bool)
-            if fits := self._fits(variable, variable in changed):
-                replays[variable] = Replay(self._found.models, variable, fits, rows, off, rng)
-        if self._outcome not in replays:
-            return np.zeros(worlds)
-        moved, before = dict[Term, Floats](), np.zeros(len(replays))
-        lagged = {(node, lag) for replay in replays.values() for node, lag in replay.places if lag and node in replays}
-        earlier = {lag: self._earlier(rows, lag) for lag in {lag for _, lag in lagged}}
+        records = self._judged[self._outcome].records
+        some = evenly(len(records.rows), max(CELLS // len(mended), FEWEST_ROWS))
+        rng, replays = self._rng if draws else None, {}
+        for name in self.ancestors:
+            off = mended[:, changed.index(name)] if name in changed else np.zeros(len(mended), dtype=bool)
+            for column, gauge in enumerate(self._judged[name].gauges):
+                key = name, gauge.mechanism.inputs.target.category
+                replays[key] = Replay(self._judged[name], column, self._usual, some, off, rng)
+        lagged = {term for replay in replays.values() for term in replay.terms if term[2] and term[:2] in replays}
+        earlier = {lag: _earlier(records, some, lag) for *_, lag in lagged}
+        moved: Moved = {}
+        before = np.zeros(len(replays))
         for _ in range(MOST_SWEEPS):  # each carries the differences one lag further
-            for variable, replay in replays.items():
-                moved[variable, 0] = replay.differences(moved)
-            totals = np.array([np.abs(moved[variable, 0]).sum() for variable in replays])
-            if not earlier or (np.abs(totals - before) <= SETTLED * totals).all():
+            for key, replay in replays.items():
+                moved[*key, 0] = replay.differences(moved)
+            totals = np.array([np.abs(moved[*key, 0]).sum() for key in replays])
+            if (np.abs(totals - before) <= SETTLED * totals).all():
                 break
-            moved |= {(v, lag): np.where(earlier[lag] < 0, 0, moved[v, 0][..., earlier[lag]]) for v, lag in lagged}
+            for name, category, lag in lagged:
+                moved[name, category, lag] = np.where(earlier[lag] < 0, 0, moved[name, category, 0][:, earlier[lag]])
             before = totals
-        return moved[self._outcome, 0][0].mean(axis=1)
+        return moved[self._outcome, self._judged[self._outcome].gauges[0].mechanism.inputs.target.category, 0].mean(1)
 
-    def _fits(self, variable: int, changed: bool) -> list[Fitted]:
-        verdict = self._explanation.verdict(variable)
-        return [fit.learning(changed) if verdict.only_level or not changed else fit for fit in verdict.fits]
 
-    def _earlier(self, rows: Ints, lag: int) -> Ints:
-        """The place among these rows of each one's past, or -1. In a sample of the rows, each stands for its own."""
-        assert self._table.context
-        if len(rows) < len(self._rows):
-            return np.arange(len(rows))
-        previous = self._table.context.previous(lag, rows)
-        return np.where(np.isin(previous, rows), np.searchsorted(rows, previous), -1)
+def _earlier(records: Records, some: Ints, lag: int) -> Ints:
+    """The place among the rows of each one's past, or -1. In a sample of the rows, each stands for its own."""
+    if len(some) < len(records.rows):
+        return np.arange(len(some))
+    place = np.full(len(records.line) + 1, -1)
+    place[records.rows] = some
+    return place[records.earlier(lag)]
 
 
 class Replay:
-    """One variable in (worlds, rows). Where `mended`, its noise is the usual one. With `rng`, its fit errs too."""
+    """One column in (worlds, rows). Where `mended`, its noise is the usual one. With `rng`, its fit errs too."""
 
     def __init__(
-        self,
-        models: Models,
-        variable: int,
-        fits: list[Fitted],
-        rows: Ints,
-        mended: Bools,
-        rng: np.random.Generator | None,
+        self, judged: Judgement, column: int, usual: Records, some: Ints, mended: Bools, rng: np.random.Generator | None
     ) -> None:
-        self._fits, self.places = fits, fits[0].mechanism.inputs.places
-        parts = [
-            np.empty((0, len(rows))),
-            *(values_of(models, term)[:, rows] for term in self.places),
-        ]
-        values, centres = np.concatenate(parts), fits[0].mechanism.inputs.centres
-        self._values = np.where(np.isnan(values), centres[:, None], values)
-        self._weights, self._as_it_was = [], []
-        for (mechanism, level, shift, noise, *_), target in zip(
-            fits, columns(models.table, variable)[:, rows], strict=True
-        ):
-            features = mechanism.features(self._values)
-            errors: Floats = np.zeros((len(mended), len(features)))
-            residual = target - mechanism.weights @ features
-            residual[np.isnan(residual)] = 0 if np.isnan(residual).all() else np.nanmean(residual)
+        gauge, found = judged.gauges[column], judged.departures[column]
+        inputs, records = gauge.mechanism.inputs, judged.records.only(evenly(len(judged.records.rows)))
+        self.terms = [(each.name, each.category, each.lag) for each in inputs.columns]
+        error = mean_error(gauge, len(judged.records.rows), len(usual.rows))
+        mechanism, values = gauge.mechanism, _filled(gauge, records)
+        residual = found.residual[evenly(len(found.z))]
+        present = ~np.isnan(residual)
+        if present.any() and (not mended.any() or judged.described()["aspect"] == "level"):
+            # Where the mechanism holds, but for its level, the incident shows it beyond its usual range.
+            mechanism = mechanism.updated(values[:, present], residual[present], inf if mended.any() else error**2)
+            residual = residual - (mechanism.weights - gauge.mechanism.weights) @ mechanism.features(values)
+        shift = float(residual[present].mean()) if present.any() else 0.0
+        self._mechanism, self._values = mechanism, _filled(gauge, judged.records.only(some))
+        self._target = np.where(np.isnan(found.target), found.predicted, found.target)[some]
+        features, excess = mechanism.features(self._values), np.full((len(mended), len(some)), shift)
+        if mended.any() and inputs.target.category is None:
             # Each row keeps its rank among the residuals, and gets the usual residual of that rank.
-            excess = residual - noise[((residual.argsort().argsort() + 0.5) / len(rows) * len(noise)).astype(int)]
-            excess = np.tile(excess - excess.mean() + shift, (len(mended), 1))
-            if rng:
-                errors = mechanism.covariances.draws(rng, DRAWS).repeat(len(mended) // DRAWS, axis=0)
-                excess += level.variance**0.5 * rng.normal(size=(len(mended), 1)) - errors @ features
-            self._weights.append(mechanism.weights + errors)
-            self._as_it_was.append(self._weights[-1] @ features + mended[:, None] * excess)
+            noise = gauge.departures(usual.only(evenly(len(usual.rows)))).residual
+            own = self._target - found.predicted[some] - (mechanism.weights - gauge.mechanism.weights) @ features
+            own -= np.nanquantile(noise, (own.argsort().argsort() + 0.5) / len(own))
+            excess += own - own.mean()
+        errors: Floats = np.zeros((len(mended), len(features)))
+        if rng:
+            errors = mechanism.covariances.draws(rng, DRAWS).repeat(len(mended) // DRAWS, axis=0)
+            excess += error * rng.normal(size=(len(mended), 1)) - errors @ features
+        self._weights = mechanism.weights + errors
+        self._as_it_was = self._weights @ features + mended[:, None] * excess
 
-    def differences(self, moved: dict[Term, Floats]) -> Floats:
-        """(columns, worlds, rows) from the incident's own values, given those of its parents."""
-        values = self._values[:, None].repeat(len(self._weights[0]), axis=1)
-        for term, place in self.places.items():
-            if term in moved:
-                values[place] += moved[term]
+    def differences(self, moved: Moved) -> Floats:
+        """(worlds, rows) from the incident's own values, given those of its parents."""
+        values = self._values[:, None].repeat(len(self._weights), axis=1)
+        for place, term in enumerate(self.terms):
+            values[place] += moved.get(term, 0)
         inputs, worlds, rows = values.shape
-        features = (fit.mechanism.features(values.reshape(inputs, worlds * rows)) for fit in self._fits)
-        now = [
-            np.einsum("wk,kwr->wr", w, f.reshape(len(f), worlds, rows))
-            for w, f in zip(self._weights, features, strict=True)
-        ]
-        return np.array(now) - np.array(self._as_it_was)
+        features = self._mechanism.features(values.reshape(inputs, worlds * rows))
+        now = np.einsum("wk,kwr->wr", self._weights, features.reshape(len(features), worlds, rows))
+        inverse = self._mechanism.inputs.target.inverse
+        return inverse(self._target + now - self._as_it_was) - inverse(self._target)
+
+
+def _filled(gauge: Gauge, records: Records) -> Floats:
+    """(inputs, rows), with the usual mean in each missing cell."""
+    inputs = gauge.mechanism.inputs
+    centres = np.array([column.inverse(centre) for column, centre in zip(inputs.columns, inputs.centres, strict=True)])
+    values = records.read(inputs.columns)
+    return np.where(np.isnan(values), centres[:, None], values)

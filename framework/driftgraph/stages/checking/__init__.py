@@ -1,0 +1,1 @@
+"""New rows against a saved model of the usual ones."""

@@ -1,0 +1,121 @@
+"""What `check` needs of the usual rows, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftgraph.data import Label, Table
+from driftgraph.data.seasons import Seasons
+from driftgraph.stages.checking.timing import Timing
+from driftgraph.stages.root_causes.gauge import Gauge
+from driftgraph.stages.root_causes.readings import Readings, most_doubtful
+from driftgraph.stages.root_causes.rows import Split
+from driftgraph.stages.root_causes.usual import Habits, Usual, UsualGraph
+
+FALSE_ALARMS = 0.005  # the share of usual rows in which an alarm may begin
+MOST_TURNS = 2  # arrows at one variable that may be turned round. Each doubles its gauges
+MOST_TURNING = 200  # variables, beyond which only the likeliest reading is kept
+
+
+class Watched(NamedTuple):
+    """A variable."""
+
+    labels: list[Label]  # of its categories
+    habits: Habits
+    readings: list[list[dict[str, Any]]]  # the gauges under each
+
+
+@dataclass(frozen=True)
+class Model:
+    variables: dict[str, Watched]
+    readings: Readings
+    timing: Timing | None
+    seasons: Seasons | None
+    # By domain and column: what the lags of the next rows need, up to the history's last time. None is missing.
+    past: dict[str, dict[str, list[float | None]]]
+    false_alarms: float = FALSE_ALARMS
+
+    @classmethod
+    def learnt(cls, table: Table, split: Split, graph: UsualGraph) -> Model:
+        names, context = table.names(table.variables), table.context
+        timing = None
+        if context and context.has_time:
+            timing = Timing.of(context, int(context.stamp[split.usual].max()))
+        usual = Usual(table.take(np.flatnonzero(split.usual)), np.ones(split.usual.sum(), dtype=bool), graph)
+        parents = {name: graph.parents.get(name, frozenset()) for name in names}
+        readings = Readings(parents, most_doubtful(graph.turns, MOST_TURNS * (len(names) <= MOST_TURNING)))
+        variables, reach = {}, dict[str, int]()
+        for name, node in zip(names, table.nodes, strict=False):
+            each = [usual.gauges(name, readings.parents(name, k)) for k in range(2 ** len(readings.arrows[name]))]
+            saved = [[gauge.to_dict() for gauge in gauges] for gauges in each]
+            variables[name] = Watched(list(node.labels), usual.habits(name), saved)
+            for column in (column for gauges in each for gauge in gauges for column in gauge.mechanism.inputs.columns):
+                reach[column.name] = max(reach.get(column.name, 0), column.lag)
+        seasons = table.structure.season_model if graph.seasonal else None
+        return cls(variables, readings, timing, seasons, _past(usual.table, reach))
+
+    @cached_property
+    def _gauges(self) -> dict[tuple[str, int], list[Gauge]]:
+        return {}
+
+    def gauges(self, name: str, reading: int) -> list[Gauge]:
+        if (name, reading) not in self._gauges:
+            self._gauges[name, reading] = list(map(Gauge.from_dict, self.variables[name].readings[reading]))
+        return self._gauges[name, reading]
+
+    def to_dict(self) -> dict[str, Any]:
+        variables = {
+            name: {
+                "labels": watched.labels,
+                "parents": sorted(map(list, self.readings.parents(name, 0))),
+                "habits": watched.habits._asdict(),
+                "readings": watched.readings,
+            }
+            for name, watched in self.variables.items()
+        }
+        return {
+            "false_alarms": self.false_alarms,
+            "timing": self.timing and self.timing._asdict(),
+            "seasons": self.seasons and self.seasons.to_dict(),
+            "turns": [[*arrow, odds] for arrow, odds in self.readings.turns.items()],
+            "past": self.past,
+            "variables": variables,
+        }
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Model:
+        each = saved["variables"].items()
+        parents = {name: frozenset(map(tuple, about["parents"])) for name, about in each}
+        return cls(
+            {name: Watched(about["labels"], Habits(**about["habits"]), about["readings"]) for name, about in each},
+            Readings(parents, {(a, b): odds for a, b, odds in saved["turns"]}),
+            saved["timing"] and Timing(**saved["timing"]),
+            saved["seasons"] and Seasons.from_dict(saved["seasons"]),
+            saved["past"],
+            saved["false_alarms"],
+        )
+
+
+def _past(table: Table, reach: Mapping[str, int]) -> dict[str, dict[str, list[float | None]]]:
+    """Nothing is kept of a short panel, whose units are often people."""
+    context, longest = table.context, max(reach.values(), default=0)
+    if not context or not longest or context.is_short_panel or context.has_replicates:
+        return {}
+    past = {}
+    for last in np.flatnonzero(context.stamp == context.stamp.max()).tolist():
+        rows = np.arange(max(last - longest + 1, 0), last + 1)
+        back = context.slot[last] - context.slot[rows]
+        kept = (context.domain[rows] == context.domain[last]) & (back < longest)
+        values = np.full((len(table.variables), longest), np.nan)
+        values[:, longest - 1 - back[kept]] = table.values[: len(values), rows[kept]]
+        past[str(context.domains[context.domain[last]])] = {
+            name: [None if np.isnan(value) else value for value in values[table.index(name), -lag:].tolist()]
+            for name, lag in reach.items()
+            if lag
+        }
+    return past

@@ -1,0 +1,123 @@
+"""Each mechanism of the usual rows, judged over a whole incident."""
+
+from __future__ import annotations
+
+from math import exp, log
+from typing import Any
+
+import numpy as np
+
+from driftgraph.data import Table
+from driftgraph.data.names import lagged_name
+from driftgraph.numerics.arrays import Floats
+from driftgraph.stages.root_causes.judging import Judgement
+from driftgraph.stages.root_causes.readings import Readings, cost_of, most_doubtful
+from driftgraph.stages.root_causes.records import Records
+from driftgraph.stages.root_causes.rows import Split
+from driftgraph.stages.root_causes.traces import SPANS
+from driftgraph.stages.root_causes.usual import Parents, Usual, UsualGraph
+
+FALSE_BLAME = 0.05  # the chance of any, in calm data
+MOST_TURNS = 6  # arrows at one variable that may be turned round
+CLOSE = 2.0  # nats, within which another explanation is worth naming
+
+
+class Inquiry:
+    def __init__(self, table: Table, split: Split, graph: UsualGraph, whole: UsualGraph) -> None:
+        """`graph` is that of the usual rows. The `whole` table's serves only for columns that were constant in them."""
+        assert table.context
+        kept = split.usual | split.inside
+        for lag in {lag for parents in graph.parents.values() for _, lag in parents if lag}:
+            kept[table.context.previous(lag, np.flatnonzero(split.inside))] = True
+        table, rows = table if kept.all() else table.take(np.flatnonzero(kept)), int(split.inside.sum())
+        spans = [*SPANS, rows] if rows > 2 * SPANS[-1] else SPANS
+        self.usual = Usual(table, split.usual[kept], graph, pooled=True, spans=spans)
+        self._inside, self._names = Records.of(table, split.inside[kept], pooled=True), table.names(table.variables)
+        self._both = Records.of(table, (split.usual | split.inside)[kept], pooled=True)
+        self._is_in_time, self._limit = split.domain is None, log(len(self._names) / FALSE_BLAME)
+        self._judged: dict[tuple[str, Parents], Judgement] = {}
+        self._woken = self._woken_parents(whole)
+        parents = {name: graph.parents.get(name, frozenset()) for name in self._names}
+        self._readings = Readings(parents, most_doubtful(graph.turns, MOST_TURNS))
+        broken = {name: np.array([self.surprise(self._read(name, 0)) > self._limit / 2]) for name in self._names}
+        self._chosen = {name: int(cases[0]) for name, cases in self._readings.best(self._cost, broken).items()}
+        self.verdicts = {name: self._read(name, reading) for name, reading in self._chosen.items()}
+
+    def _woken_parents(self, whole: UsualGraph) -> dict[str, Parents]:
+        """For each variable, its neighbours that were constant and left their value before it did."""
+        onsets = {}
+        for name in self._names:
+            usual = self.usual.records.values[name][self.usual.records.rows]
+            if (value := np.fmin.reduce(usual)) == np.fmax.reduce(usual):
+                onsets[name] = int(np.argmax(np.abs(self._inside.values[name][self._inside.rows] - value) > 0))
+        woken: dict[str, Parents] = dict.fromkeys(self._names, frozenset())
+        for b, terms in whole.parents.items():
+            for a, lag in (term for term in terms if term[0] != b):
+                if a in onsets and onsets[a] <= onsets.get(b, onsets[a]):
+                    woken[b] |= {(a, lag)}
+                elif b in onsets and not lag and (a, b) in whole.turns:
+                    woken[a] |= {(b, 0)}
+        return woken
+
+    def judged(self, name: str, parents: Parents) -> Judgement:
+        if (name, parents) not in self._judged:
+            # The slope on a parent that was constant can only come from the incident.
+            gauges = self.usual.fitted(name, parents, self._both) if parents & self._woken[name] else []
+            gauges = gauges or self.usual.gauges(name, parents - self._woken[name])
+            self._judged[name, parents] = Judgement(name, gauges, self.usual.habits(name), self._inside)
+        return self._judged[name, parents]
+
+    def _parents(self, name: str, reading: int) -> Parents:
+        return self._readings.parents(name, reading) | self._woken[name]
+
+    def _read(self, name: str, reading: int) -> Judgement:
+        return self.judged(name, self._parents(name, reading))
+
+    def _cost(self, name: str, reading: int) -> Floats:
+        judged = self._read(name, reading)
+        return cost_of(np.array([self.surprise(judged)]), judged.gauges, len(self._names))
+
+    def _evidence(self, judged: Judgement) -> Floats:
+        """(traces, rows): the surprise, less what so many traces and so many rows would bring by chance."""
+        lengths = judged.gauges[0].limits.lengths if judged.gauges else np.ones(1)
+        return judged.surprise - np.log(len(lengths) * (1 + len(self._inside.rows) / lengths))[:, None]
+
+    def surprise(self, judged: Judgement) -> float:
+        """Minus the log of its p-value."""
+        return max(float(self._evidence(judged).max()), 0.0)
+
+    def root_cause(self, name: str) -> dict[str, Any]:
+        """The fields of a `RootCause`, but for its share."""
+        judged, table = self.verdicts[name], self.usual.table
+        assert table.context
+        stamps = table.context.stamp[self._inside.rows]
+        # What a fault sets off comes after it, so the early rows count most.
+        weights = 1 / (1.0 + np.unique(stamps, return_inverse=True)[1] * self._is_in_time)
+        surprise = self.surprise(judged)
+        cause = {
+            "variable": name,
+            "changed": surprise > self._limit,
+            "score": float(np.average(judged.sizes, weights=weights)),
+            "p_value": exp(-surprise) if judged.gauges or surprise else None,
+            "given": [lagged_name(*term) for term in sorted(self._parents(name, self._chosen[name]))],
+        }
+        if not cause["changed"]:
+            return cause
+        beyond, rows = self._evidence(judged) > self._limit, slice(None)
+        if self._is_in_time:
+            first = int(beyond.any(axis=0).argmax())
+            cause["onset"] = table.context.times(stamps[[first]])[0]
+            if beyond[0].sum() == 1 < len(stamps) and not beyond[1:].any():
+                cause["at"], rows = cause["onset"], slice(first, first + 1)
+        return cause | judged.described(rows) | {"unless": self._unless(name)}
+
+    def _unless(self, name: str) -> list[str]:
+        """The neighbours that, as its causes, clear it in an explanation that is nearly as good; or that are silent."""
+        found = [u for u, _ in self._parents(name, self._chosen[name]) if u != name and self.verdicts[u].is_plain.any()]
+        for arrow in self._readings.arrows[name]:
+            turned = {end: self._chosen[end] ^ self._readings.bit(end, arrow) for end in arrow}
+            odds = self._readings.turns[arrow] * (1 if turned[name] > self._chosen[name] else -1)
+            loss = odds + sum(self._cost(end, turned[end])[0] - self._cost(end, self._chosen[end])[0] for end in arrow)
+            if loss < CLOSE and self.surprise(self._read(name, turned[name])) <= self._limit:
+                found += [end for end in arrow if end != name]
+        return sorted(set(found))

@@ -1,0 +1,80 @@
+"""A variable's gauges on some rows: how surprising each row is, and what is wrong with a stretch of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Floats
+from driftgraph.stages.root_causes.gauge import Departures, Gauge
+from driftgraph.stages.root_causes.records import Records
+from driftgraph.stages.root_causes.usual import Habits, idle_streaks
+
+CERTAIN = 50.0  # nats: the surprise of a silent or stuck column, or of an unknown category
+PLAINLY_OFF = 10.0  # deviations. More count only if the value has moved by as many per cent
+
+
+class Judgement:
+    def __init__(self, name: str, gauges: Sequence[Gauge], habits: Habits, records: Records, labels: int = 0) -> None:
+        """A category whose code is `labels` or more was never seen."""
+        self.gauges, self.records = gauges, records
+        self.departures = [gauge.departures(records) for gauge in gauges]
+        silent, stuck = idle_streaks(name, records)
+        self._faults = {
+            "silence": silent >= habits.silent,
+            "spread": (stuck >= habits.stuck) & bool(habits.stuck),
+            "category": (records.values[name][records.rows] >= labels) & bool(labels),
+        }
+        self._name, self.is_plain = name, np.any(list(self._faults.values()), axis=0)
+
+    @cached_property
+    def surprise(self) -> Floats:
+        """(traces, rows) in nats, of the most surprising column."""
+        pairs = zip(self.gauges, self.departures, strict=True)
+        each = [gauge.limits.surprise(found.z, self.records.age) for gauge, found in pairs]
+        return np.maximum(np.max(each, axis=0) - np.log(len(each)) if each else np.zeros((1, 1)), CERTAIN * self.is_plain)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """For each row, its departure in deviations; but a trivial step in a column that hardly moves is trivial."""
+        sizes = PLAINLY_OFF * self.is_plain
+        for gauge, found in zip(self.gauges, self.departures, strict=True):
+            actual, predicted = _in_units(gauge, found)
+            share = np.abs(actual - predicted) / (np.maximum(np.abs(actual), np.abs(predicted)) + 1e-300)
+            most = PLAINLY_OFF + 100 * np.nan_to_num(share).clip(0, 1)
+            sizes = np.maximum(sizes, np.abs(found.z) / np.hypot(1, found.z / most))
+        return sizes
+
+    def clearest(self, rows: slice = slice(None)) -> tuple[Gauge, Departures]:
+        """The column that departs most."""
+        return max(zip(self.gauges, self.departures, strict=True), key=lambda pair: abs(pair[1].z[rows].sum()))
+
+    def described(self, rows: slice = slice(None)) -> dict[str, Any]:
+        """The `aspect`, `size` and `category` in which these rows differ most, as in a `RootCause`."""
+        for aspect, marked in self._faults.items():
+            if marked[rows].any() and (marked[rows].mean() > 0.25 or not self.gauges):
+                codes = self.records.values[self._name][self.records.rows[rows]][marked[rows]]
+                category = self.records.labels[self._name][int(codes[0])] if aspect == "category" else None
+                return {"aspect": aspect, "size": 0.0 if aspect == "spread" else None, "category": category}
+        gauge, found = self.clearest(rows)
+        actual, predicted = (values[rows] for values in _in_units(gauge, found))
+        present = ~np.isnan(actual)
+        if not present.any():
+            return {"aspect": "silence", "size": None, "category": None}
+        z, residual, predicted = found.z[rows][present], (actual - predicted)[present], predicted[present]
+        category = gauge.mechanism.inputs.target.category
+        if category is not None or z.mean() ** 2 >= (z.var() - 1) / 2:
+            return {"aspect": "level", "size": float(residual.mean()), "category": category}
+        shared = np.mean((residual - residual.mean()) * (predicted - predicted.mean()))
+        if len(z) > PLAINLY_OFF and 2 * shared**2 > residual.var() * predicted.var() > 0:
+            return {"aspect": "gain", "size": None, "category": None}
+        return {"aspect": "spread", "size": float(found.residual[rows][present].std() / gauge.scale), "category": None}
+
+
+def _in_units(gauge: Gauge, found: Departures) -> tuple[Floats, Floats]:
+    inverse = gauge.mechanism.inputs.target.inverse
+    with np.errstate(over="ignore"):
+        return inverse(found.target), np.nan_to_num(inverse(found.predicted))

@@ -1,0 +1,105 @@
+"""The directions of the edges under which the fewest mechanisms are broken.
+
+Turn an arrow out of a broken variable round, and both its ends look broken. So a fault is evidence on the arrows near
+it, which is weighed with the search's confidence in them. Many cases, such as the rows of a check, are read at once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from math import log
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Bools, Floats, Ints
+from driftgraph.stages.root_causes.gauge import Gauge
+from driftgraph.stages.root_causes.usual import Parents
+
+TRUSTED_ROWS = 15  # the usual rows' weight: enough to defend a clear collider, though the search has used them
+SWEEPS = 4
+
+Arrow = tuple[str, str]
+
+
+def cost_of(surprise: Floats, gauges: Sequence[Gauge], variables: int) -> Floats:
+    """In nats: as chance, or else as a change. Changes are rare and of any size, the smaller the likelier."""
+    rarity = log(variables) + 2
+    misfit = TRUSTED_ROWS * sum(log(gauge.mechanism.noise) for gauge in gauges)
+    return np.minimum(surprise, rarity) + np.log(np.maximum(surprise / rarity, 1)) / 2 + misfit
+
+
+def most_doubtful(turns: Mapping[Arrow, float], most: int) -> dict[Arrow, float]:
+    """At most so many arrows at each variable."""
+    kept: dict[Arrow, float] = {}
+    counts = {name: 0 for arrow in turns for name in arrow}
+    for arrow in sorted(turns, key=lambda arrow: (turns[arrow], arrow)):
+        if all(counts[name] < most for name in arrow):
+            kept[arrow] = turns[arrow]
+            counts |= {name: counts[name] + 1 for name in arrow}
+    return kept
+
+
+class Readings:
+    """A variable's reading is a number, with a bit for each of its arrows that is turned round."""
+
+    def __init__(self, parents: Mapping[str, Parents], turns: Mapping[Arrow, float]) -> None:
+        self._parents, self.turns = parents, turns
+        self.arrows: dict[str, list[Arrow]] = {name: [] for name in parents}
+        for arrow in turns:
+            for name in arrow:
+                self.arrows[name].append(arrow)
+        self._neighbours: dict[str, set[str]] = {name: set() for name in parents}
+        for a, b in ((a, b) for b, terms in parents.items() for a, lag in terms if not lag):
+            self._neighbours[a].add(b)
+            self._neighbours[b].add(a)
+
+    def parents(self, name: str, reading: int) -> Parents:
+        turned = (arrow for bit, arrow in enumerate(self.arrows[name]) if reading >> bit & 1)
+        return self._parents[name] ^ {(a if b == name else b, 0) for a, b in turned}
+
+    def bit(self, name: str, arrow: Arrow) -> int:
+        return 1 << self.arrows[name].index(arrow)
+
+    def best(self, cost: Callable[[str, int], Floats], broken: Mapping[str, Bools]) -> dict[str, Ints]:
+        """Each variable's reading in each case, by turning one arrow at a time at a variable that was `broken`."""
+        cost = cache(cost)
+        chosen = {name: np.zeros(len(cases), dtype=int) for name, cases in broken.items()}
+
+        def costs(name: str, readings: Ints, cases: Ints) -> Floats:
+            found = np.empty(len(cases))
+            for reading in set(readings.tolist()):
+                found[readings == reading] = cost(name, reading)[cases[readings == reading]]
+            return found
+
+        suspect = {name: cases.copy() for name, cases in broken.items()}
+        for _ in range(SWEEPS):
+            settled = True
+            for (a, b), odds in self.turns.items():
+                cases = np.flatnonzero(suspect[a] | suspect[b])
+                if not len(cases := cases[~self._closes_a_cycle(a, b, chosen, cases)]):
+                    continue
+                gain = np.where(chosen[a][cases] & self.bit(a, (a, b)), odds, -odds)
+                for name in (a, b):
+                    now = chosen[name][cases]
+                    gain += costs(name, now, cases) - costs(name, now ^ self.bit(name, (a, b)), cases)
+                for name in (a, b):
+                    chosen[name][cases[gain > 1e-6]] ^= self.bit(name, (a, b))
+                    suspect[name][cases[gain > 1e-6]] = True
+                settled &= not (gain > 1e-6).any()
+            if settled:
+                break
+        return chosen
+
+    def _closes_a_cycle(self, a: str, b: str, chosen: Mapping[str, Ints], cases: Ints) -> Bools:
+        """Whether turning the edge would make a cycle of three, in which each would excuse the next."""
+
+        def points(u: str, v: str) -> Bools:
+            arrow = (u, v) if (u, 0) in self._parents[v] else (v, u)
+            bit = self.bit(u, arrow) if arrow in self.turns else 0
+            return (chosen[u][cases] & bit == 0) == (arrow == (u, v))
+
+        closes = np.zeros(len(cases), dtype=bool)
+        for third in self._neighbours[a] & self._neighbours[b]:
+            closes |= (points(a, b) == points(a, third)) & (points(a, b) == points(third, b))
+        return closes

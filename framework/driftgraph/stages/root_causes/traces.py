@@ -1,0 +1,90 @@
+"""Control charts of a mechanism's residuals, and how surprising their values are. Each looks only backwards.
+
+A trace is an exponentially weighted mean (Roberts 1959) of the residuals or of their sizes. Its upper tail in the
+usual rows is taken to be exponential (peaks over a threshold), and never lighter than that of white noise.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Floats, Ints
+
+SPANS = (12, 64)  # rows, over which the traces average
+CLIP = 4.0  # deviations, so that one wild row is soon forgotten
+TAIL = 0.1  # the share of the usual rows that show the tail
+NORMAL_TAIL = (1.645, 0.42)  # where that share of a normal's sizes begins, and their mean excess
+NORMAL_SIZE = (0.8, 0.6)  # the mean and the deviation of a normal's size
+
+
+class Limits(NamedTuple):
+    """The traces are the single row, and then the level and the spread over each span."""
+
+    spans: list[int]
+    size: float  # the mean of the clipped residuals' sizes
+    starts: list[float]  # of each trace's tail
+    scales: list[float]
+
+    @classmethod
+    def of(cls, z: Floats, age: Ints, spans: Sequence[int]) -> Limits:
+        """From standardised residuals that the fit has not seen."""
+        size = max(float(np.minimum(np.abs(z), CLIP).mean()), NORMAL_SIZE[0])
+        ordered = np.sort(_traces(z, age, spans, size))
+        tail = ordered[:, int((1 - TAIL) * len(z)) :]
+        starts = np.maximum(tail[:, 0], NORMAL_TAIL[0])
+        farthest = (tail[:, -1] - starts) / log(tail.shape[1] + 2)
+        scales = np.maximum(np.maximum(tail.mean(axis=1) - tail[:, 0], farthest), NORMAL_TAIL[1] / NORMAL_TAIL[0] * starts)
+        for part in (starts, scales):
+            by_span = part[1:].reshape(-1, 2)
+            # A long span fits into the history only a few times, and memory can only widen it.
+            by_span[:] = np.maximum.accumulate(by_span) * np.sqrt(1 + np.array(spans)[:, None] / len(z))
+        return cls(list(spans), size, starts.tolist(), scales.tolist())
+
+    @property
+    def lengths(self) -> Ints:
+        """The span of each trace."""
+        return np.append(1, np.repeat(self.spans, 2))
+
+    def surprise(self, z: Floats, age: Ints) -> Floats:
+        """(traces, rows): minus the log of the chance that a usual row has so large a trace."""
+        excess = _traces(z, age, self.spans, self.size) - np.array(self.starts)[:, None]
+        return np.maximum(excess / np.array(self.scales)[:, None] - log(TAIL), 0)
+
+
+def _traces(z: Floats, age: Ints, spans: Sequence[int], size: float) -> Floats:
+    """(traces, rows), each in the deviations that white noise would give it."""
+    clipped = z.clip(-CLIP, CLIP)
+    series = np.array([clipped, (np.abs(clipped) - size) / NORMAL_SIZE[1]])
+    traces, reach = [np.abs(z)], np.inf
+    for span in spans:
+        level, spread = smoothed(series, age, span)
+        means = np.array([np.abs(level), np.maximum(spread, 0)])
+        if span == spans[0]:
+            reach = 2 * means  # a slow trace ends when the fast one does
+        level, spread = np.minimum(means, reach) * span**0.5
+        traces += [level / np.sqrt(1 - _decay(span) ** (2.0 * age + 2)), spread]
+    return np.array(traces)
+
+
+def smoothed(series: Floats, age: Ints, span: int) -> Floats:
+    """Exponentially weighted means of (..., rows), which start from zero wherever `age` is zero."""
+    decay = _decay(span)
+    means, step = series * (1 - decay), 1
+    while step <= age.max(initial=0) and decay**step > 1e-9:  # each round doubles the rows that are summed
+        means[..., step:] += means[..., :-step] * (decay**step * (age[step:] >= step))
+        step *= 2
+    return means
+
+
+def _decay(span: int) -> float:
+    return (span - 1) / (span + 1)
+
+
+def streaks(marked: np.ndarray, age: Ints) -> Ints:
+    """For each row, how many in a row are marked up to it."""
+    place = np.arange(len(marked))
+    return np.minimum(place - np.maximum.accumulate(np.where(marked, -1, place)), age + 1)
