@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from driftgraph.data import Context
+from driftgraph.data.kinds import DeclaredKind
 from driftgraph.data.placing import context_of
 from driftgraph.engine.sources import load_frame
 from driftgraph.engine.store.files import write_files
@@ -89,14 +90,11 @@ class Check:
 
         path = Path(path).expanduser()
         shown = bands(self._model, self._records, self._verdicts)
-        page = check_html(self._findings, self._lines(), self._alarms, shown, self._context)
+        page = check_html(self._findings, self._alarms, shown, self._context, self.warnings)
         write_files(path.parent, {path.name: page}, overwrite)
 
-    def _lines(self) -> list[str]:
-        return check_lines(self._findings, self._alarms, len(self.rows), self.warnings)
-
     def __repr__(self) -> str:
-        return "\n".join(map(harmless, self._lines()))
+        return "\n".join(map(harmless, check_lines(self._findings, self._alarms, len(self.rows), self.warnings)))
 
 
 @one_blas_thread()
@@ -126,7 +124,9 @@ def _checked(findings: Findings, model: Model, spec: Spec, new_rows: Any) -> Che
     frame = _frame_of(model, spec, new_rows)
     placed = np.flatnonzero(frame[list(spec.context)].notna().all(axis=1))
     if not len(placed):
-        raise DataError("There is no row to check." + f" Each needs a value in {listing(spec.context)}." * bool(len(frame)))
+        raise DataError(
+            "There is no row to check." + f" Each needs a value in {listing(spec.context)}." * bool(len(frame))
+        )
     if len(placed) < len(frame):
         warnings.append(f"{len(frame) - len(placed):,} rows have no value in {listing(spec.context)}, and no verdict.")
     known = frame if len(placed) == len(frame) else frame.iloc[placed]
@@ -154,8 +154,9 @@ def _context_of(frame: pd.DataFrame, spec: Spec, model: Model, warnings: list[st
     zeros = np.zeros(len(frame), dtype=int)
     if not spec.context:
         return Context((), zeros, ("",), zeros, np.zeros(1))
-    types = spec.types if model.timing else dict.fromkeys(spec.context, "domain")
-    return context_of(frame, spec.context, types, warnings)  # type: ignore[arg-type]
+    kind: DeclaredKind = "time" if model.timing else "domain"
+    is_plain = len(spec.context) == 1 or not model.timing
+    return context_of(frame, spec.context, dict.fromkeys(spec.context, kind) if is_plain else spec.types, warnings)
 
 
 def _rows(frame: pd.DataFrame, spec: Spec, model: Model, found: Verdicts, places: Ints) -> pd.DataFrame:

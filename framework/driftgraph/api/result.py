@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,12 +27,14 @@ from driftgraph.spec.loading import beside, read_document
 from driftgraph.stages.target.effects import later_effects
 
 if TYPE_CHECKING:
+    from driftgraph.api.checking import Check
     from driftgraph.api.handover import Handover
     from driftgraph.data import Label
     from driftgraph.engine.pipeline import Run
     from driftgraph.findings import Findings
     from driftgraph.findings.estimates import Distribution
     from driftgraph.stages.fitted_graph import FittedGraph
+    from driftgraph.stages.root_causes.usual import UsualGraph
 
 RESULT_FILES = ("edges.csv", "report.html", "spec.toml", "result.json")  # the last marks the folder as whole
 DRIVERS_FILE = "drivers.csv"  # beside them, with a target
@@ -43,6 +47,8 @@ class Result(Views):
     _discovered: FittedGraph | None = field(default=None, compare=False)  # a saved result keeps no rows
     _data_file: Path | None = field(default=None, compare=False)  # the findings hold only its name
     _run: Run | None = field(default=None, compare=False)  # with the tests and the fits, for further knowledge
+    _usual: UsualGraph | None = field(default=None, compare=False)
+    _saved_model: dict[str, Any] | None = field(default=None, compare=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """A run's plugins need not be picklable."""
@@ -101,7 +107,29 @@ class Result(Views):
         """
         from driftgraph.api.revising import with_knowledge
 
-        return result_of(*with_knowledge(self.findings, self._run, self._data_file, knowledge), self._data_file)
+        findings, run = with_knowledge(self.findings, self._run, self._data_file, knowledge)
+        return result_of(findings, run, self._data_file, None if run else self._model)
+
+    def check(self, new_rows: Any) -> Check:
+        """Judge further rows of the same columns by the usual ones. `.rows` has each verdict, `.alarms` the stretches.
+
+        `new_rows` is a frame or a file's path. Each row's verdict uses only the rows up to it.
+        """
+        from driftgraph.api.checking import check
+
+        if self._model is None:
+            raise SpecError("This result was saved without a model of its rows. To check new ones, run its spec again.")
+        return check(self.findings, self._model, new_rows)
+
+    @cached_property
+    def _model(self) -> dict[str, Any] | None:
+        """It is fitted only for a result that is checked or saved."""
+        from driftgraph.stages.checking.model import model_of
+
+        if self._saved_model is not None or self._discovered is None:
+            return self._saved_model
+        with one_blas_thread():
+            return model_of(self._discovered, self._usual).to_dict()
 
     def effect(
         self, cause: str, outcome: str, values: Sequence[Label] | None = None, sustained: bool = False
@@ -147,7 +175,7 @@ class Result(Views):
 
     def to_dict(self) -> dict[str, Any]:
         """The content of result.json."""
-        return self.findings.model_dump(mode="json")
+        return self.findings.model_dump(mode="json") | {"model": deepcopy(self._model)}
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Write all of `RESULT_FILES` or none."""
@@ -159,7 +187,8 @@ class Result(Views):
         findings = rerun = saved.without_folders(self.findings)
         if self._data_file:
             rerun = saved.with_data_file(findings, saved.way_to(self._data_file, folder))
-        texts = (tables.edges_csv(findings), report_html(findings), saved.spec_toml(rerun), saved.result_json(findings))
+        whole = saved.result_json(findings.model_copy(update={"model": self._model}))
+        texts = (tables.edges_csv(findings), report_html(findings), saved.spec_toml(rerun), whole)
         files = dict(zip(RESULT_FILES, texts, strict=True))
         if findings.target or (overwrite and (folder / DRIVERS_FILE).exists()):  # an earlier run's must not stay
             files = {DRIVERS_FILE: self.export("drivers"), **files}
@@ -174,8 +203,8 @@ class Result(Views):
         return notebook_html(self.findings)
 
 
-def result_of(findings: Findings, run: Run | None, file: Path | None) -> Result:
-    return Result(saved.without_folders(findings), run.discovered if run else None, file, run)
+def result_of(findings: Findings, run: Run | None, file: Path | None, model: dict[str, Any] | None = None) -> Result:
+    return Result(saved.without_folders(findings), run and run.discovered, file, run, run and run.usual, model)
 
 
 def load(path: str | PathLike[str], data: Any = None) -> Result:
@@ -188,11 +217,13 @@ def load(path: str | PathLike[str], data: Any = None) -> Result:
     path = Path(path).expanduser()
     path = path / RESULT_FILES[-1] if path.is_dir() else path
     findings = saved.read_findings(path)
+    model, findings = findings.model, findings.model_copy(update={"model": None})
     file = _data_file_of(findings, path.with_name("spec.toml"))
     if data is None:
-        return Result(findings, _data_file=file)
+        return Result(findings, _data_file=file, _saved_model=model)
     run = run_of(findings, data)
-    return result_of(run.findings, run, Path(data).expanduser().resolve() if isinstance(data, str | PathLike) else file)
+    file = Path(data).expanduser().resolve() if isinstance(data, str | PathLike) else file
+    return result_of(run.findings, run, file, model)
 
 
 def _data_file_of(findings: Findings, spec: Path) -> Path | None:

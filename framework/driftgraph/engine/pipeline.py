@@ -22,6 +22,7 @@ from driftgraph.engine.narrowing import narrowed
 from driftgraph.engine.prepare import build_study, create, load_table
 from driftgraph.engine.store.checkpoint import keeping_tests
 from driftgraph.engine.store.provenance import plugins_of
+from driftgraph.engine.usual import usual_graph
 from driftgraph.engine.validation import check_discovery
 from driftgraph.errors import listing
 from driftgraph.findings import Findings
@@ -35,7 +36,9 @@ from driftgraph.stages import with_changes, with_effects, with_forces
 from driftgraph.stages.changes import with_change_tests
 from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.questions import check_questions, with_total_effects
+from driftgraph.stages.root_causes.rows import split_rows
 from driftgraph.stages.root_causes.stage import with_root_causes
+from driftgraph.stages.root_causes.usual import UsualGraph
 from driftgraph.stages.target.stage import with_target
 
 
@@ -44,6 +47,7 @@ class Run(NamedTuple):
     discovered: FittedGraph  # the table and its graph, for later questions
     study: Study
     discovery: Discovery  # as the algorithm returned it
+    usual: UsualGraph | None = None  # where not all the rows are usual
 
 
 def execute(spec: Spec, data: Any = None) -> Findings:
@@ -71,6 +75,7 @@ def answer(
     """
     assert spec.algorithm
     algorithm = create(spec.algorithm)
+    split_rows(table, spec.incident, spec.baseline)  # refuses a bad date before any search
     check_questions(table, spec)
     dispatch = partial(_spread, executor or Executor(workers=1))
     with one_blas_thread():
@@ -93,20 +98,24 @@ def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
     deciders = dict.fromkeys(study.table.names(study.table.variables), algorithm.name) if examined else {}
     discovery = replace(found, findings={"changes_examined": examined, "changes_decided_by": deciders, **done})
     wants_effects = algorithm.wants_effects or bool(spec.effects) or spec.target is not None
+    usual = None
+    if spec.incident is not None or spec.baseline is not None:
+        with study.stopwatch.stage("root causes"):
+            usual = usual_graph(study, spec)
     stages = (
         ("changes", with_change_tests, algorithm.wants_change_test),
         ("forces", with_forces, algorithm.wants_forces and "driving_forces" not in done),
         ("changes", with_changes, algorithm.wants_changes and "changes" not in done),
         ("effects", with_effects, wants_effects and "effect_curves" not in done),
         ("effects", with_total_effects, bool(spec.effects)),
-        ("root causes", with_root_causes, spec.incident is not None),
+        ("root causes", partial(with_root_causes, graph=usual), spec.incident is not None),
         ("drivers", with_target, study.table.focus is not None),
     )
     for name, stage, is_due in stages:
         if is_due:
             with study.stopwatch.stage(name):
                 discovery = stage(study, discovery)
-    return Run(_findings(algorithm, study, spec, discovery), FittedGraph(study, discovery), study, found)
+    return Run(_findings(algorithm, study, spec, discovery), FittedGraph(study, discovery), study, found, usual)
 
 
 def _findings(algorithm: Algorithm, study: Study, spec: Spec, discovery: Discovery) -> Findings:

@@ -33,7 +33,9 @@ def usual_graph(study: Study, spec: Spec) -> UsualGraph | None:
     if test.oracle:
         return None
     names = set(table.names(table.variables))
-    required = tuple(pair for pair in spec.knowledge.required if {column_and_lag(name, names)[0] for name in pair} <= names)
+    required = tuple(
+        pair for pair in spec.knowledge.required if {column_and_lag(name, names)[0] for name in pair} <= names
+    )
     spec = spec.model_copy(update={"knowledge": spec.knowledge.model_copy(update={"required": required})})
     try:
         with blamed_on(algorithm):
@@ -59,7 +61,9 @@ def _usual_table(whole: Table, usual: Bools) -> Table:
     varies = np.fmin.reduce(values, axis=1) < np.fmax.reduce(values, axis=1)
     kept = np.flatnonzero(varies & (np.isfinite(values).sum(axis=1) >= FEWEST_USUAL_ROWS)).tolist()
     defined = {
-        kept.index(v): tuple(kept.index(u) for u in terms if u in kept) for v, terms in whole.defined.items() if v in kept
+        kept.index(v): tuple(kept.index(u) for u in terms if u in kept)
+        for v, terms in whole.defined.items()
+        if v in kept
     }
     order = None if whole.given_order is None else whole.given_order[rows]
     table = Table(tuple(whole.nodes[v] for v in kept), values[kept], given_order=order, defined=defined)

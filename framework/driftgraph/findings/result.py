@@ -105,6 +105,7 @@ class Findings(Shifts):
     separating_sets: list[Separation]
     first_tests: FirstTests
     search: SearchSummary | None  # None where the algorithm runs no test
+    model: dict[str, Any] | None = None  # what `check` needs. A `Result` holds it apart, and fits it when first asked
     extras: dict[str, dict[str, Any]] = {}  # whatever else a plugin returned, under its name
     spec: dict[str, Any]  # resolved; plain data, so that a result opens without its plugins
     data_hash: str

@@ -9,6 +9,7 @@ from driftgraph.findings.effects import EffectCurve, TotalEffect
 from driftgraph.frozen import Frozen
 
 Aspect = Literal["level", "spread", "gain", "shape", "trend"]
+Fault = Literal[Aspect, "silence", "category"]  # a column may also lack its values, or hold an unknown category
 
 
 class Change(Frozen):
@@ -61,12 +62,28 @@ class RootCause(Frozen):
     low: float | None = None
     high: float | None = None
     contribution: float | None = None  # that share in the outcome's units
-    aspect: Aspect | None = None  # how it differs most clearly
+    aspect: Fault | None = None  # how it differs most clearly
     size: float | None = None  # as in a `Change`. None for a gain
+    onset: Label | None = None  # the first time at which the change was clear
     at: Label | None = None  # where only a single time stands out, of which `size` then speaks
     category: Label | None = None
     given: list[str] = []  # the parents that were held
     unless: list[str] = []  # neighbours that may be its causes, and would then explain it
+
+
+class Alarm(Frozen):
+    """Consecutive new rows that are not as usual."""
+
+    start: Label | None  # None without a time
+    end: Label | None
+    domain: Label | None
+    rows: int
+    variable: str  # whose mechanism is likeliest to have broken
+    aspect: Fault
+    size: float | None  # as in a `Change`
+    category: Label | None
+    variables: list[str]  # all that broke, likeliest first
+    ongoing: bool  # whether it lasts to the last row
 
 
 class Incident(Frozen):

@@ -77,6 +77,9 @@ class Questions(Frozen):
     incident: Annotated[Label | tuple[Label, Label] | None, BeforeValidator(_incident)] = Field(
         None, description="Rank the root causes of an incident: from this time on, in [start, end], or in this domain."
     )
+    baseline: Annotated[Label | tuple[Label, Label] | None, BeforeValidator(_incident)] = Field(
+        None, description="The usual rows, for an incident and for `check`, named as `incident` is. Default: found."
+    )
     outcome: Name | None = Field(None, description="The column whose shift in the incident to divide among them.")
     effects: Annotated[tuple[Effect, ...], BeforeValidator(_effects)] = Field(
         (), description="The total effects to estimate: pairs of a cause and an outcome, or tables that say more."

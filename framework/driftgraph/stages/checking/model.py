@@ -11,10 +11,12 @@ import numpy as np
 
 from driftgraph.data import Label, Table
 from driftgraph.data.seasons import Seasons
+from driftgraph.numerics.arrays import Bools
 from driftgraph.stages.checking.timing import Timing
+from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.root_causes.gauge import Gauge
 from driftgraph.stages.root_causes.readings import Readings, most_doubtful
-from driftgraph.stages.root_causes.rows import Split
+from driftgraph.stages.root_causes.rows import learning_split
 from driftgraph.stages.root_causes.usual import Habits, Usual, UsualGraph
 
 FALSE_ALARMS = 0.005  # the share of usual rows in which an alarm may begin
@@ -41,12 +43,12 @@ class Model:
     false_alarms: float = FALSE_ALARMS
 
     @classmethod
-    def learnt(cls, table: Table, split: Split, graph: UsualGraph) -> Model:
+    def learnt(cls, table: Table, rows: Bools, graph: UsualGraph) -> Model:
         names, context = table.names(table.variables), table.context
         timing = None
         if context and context.has_time:
-            timing = Timing.of(context, int(context.stamp[split.usual].max()))
-        usual = Usual(table.take(np.flatnonzero(split.usual)), np.ones(split.usual.sum(), dtype=bool), graph)
+            timing = Timing.of(context, int(context.stamp[rows].max()))
+        usual = Usual(table.take(np.flatnonzero(rows)), np.ones(rows.sum(), dtype=bool), graph)
         parents = {name: graph.parents.get(name, frozenset()) for name in names}
         readings = Readings(parents, most_doubtful(graph.turns, MOST_TURNS * (len(names) <= MOST_TURNING)))
         variables, reach = {}, dict[str, int]()
@@ -99,6 +101,12 @@ class Model:
             saved["past"],
             saved["false_alarms"],
         )
+
+
+def model_of(found: FittedGraph, graph: UsualGraph | None) -> Model:
+    """`graph` is that of the usual rows, where they were searched alone."""
+    split = learning_split(found.table, found.settings.incident, found.settings.baseline)
+    return Model.learnt(found.table, split.usual, graph or UsualGraph.of(found))
 
 
 def _past(table: Table, reach: Mapping[str, int]) -> dict[str, dict[str, list[float | None]]]:

@@ -53,7 +53,9 @@ def _cells(column: pd.Series, known: Sequence[Label]) -> tuple[Floats, list[Labe
     """Numbers, or codes and their labels: first those that are known, and then any others."""
     if not known:
         if column.dtype.kind not in "iufb" and column.notna().any():
-            raise DataError(f"Column {column.name!r} held numbers, and now holds {listing(column.dropna().unique(), 3)}.")
+            raise DataError(
+                f"Column {column.name!r} held numbers, and now holds {listing(column.dropna().unique(), 3)}."
+            )
         values = column.to_numpy(dtype=float, na_value=np.nan)
         refuse_infinite([str(column.name)], np.nan_to_num(values, posinf=np.inf, neginf=-np.inf)[None])
         return values, []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from math import exp, log
 from typing import Any
 
@@ -86,18 +87,24 @@ class Inquiry:
         """Minus the log of its p-value."""
         return max(float(self._evidence(judged).max()), 0.0)
 
+    @cached_property
+    def _weights(self) -> Floats:
+        """What a fault sets off comes after it, so the rows count less the longer after the first clear change."""
+        assert self.usual.table.context
+        times = np.unique(self.usual.table.context.stamp[self._inside.rows], return_inverse=True)[1] * self._is_in_time
+        clear = np.any([(self._evidence(each) > self._limit).any(axis=0) for each in self.verdicts.values()], axis=0)
+        return 1 / (1.0 + np.abs(times - times[clear.argmax()]))
+
     def root_cause(self, name: str) -> dict[str, Any]:
         """The fields of a `RootCause`, but for its share."""
         judged, table = self.verdicts[name], self.usual.table
         assert table.context
         stamps = table.context.stamp[self._inside.rows]
-        # What a fault sets off comes after it, so the early rows count most.
-        weights = 1 / (1.0 + np.unique(stamps, return_inverse=True)[1] * self._is_in_time)
         surprise = self.surprise(judged)
         cause = {
             "variable": name,
             "changed": surprise > self._limit,
-            "score": float(np.average(judged.sizes, weights=weights)),
+            "score": float(np.average(judged.sizes, weights=self._weights)),
             "p_value": exp(-surprise) if judged.gauges or surprise else None,
             "given": [lagged_name(*term) for term in sorted(self._parents(name, self._chosen[name]))],
         }

@@ -35,7 +35,9 @@ class Judgement:
         """(traces, rows) in nats, of the most surprising column."""
         pairs = zip(self.gauges, self.departures, strict=True)
         each = [gauge.limits.surprise(found.z, self.records.age) for gauge, found in pairs]
-        return np.maximum(np.max(each, axis=0) - np.log(len(each)) if each else np.zeros((1, 1)), CERTAIN * self.is_plain)
+        return np.maximum(
+            np.max(each, axis=0) - np.log(len(each)) if each else np.zeros((1, 1)), CERTAIN * self.is_plain
+        )
 
     @cached_property
     def sizes(self) -> Floats:

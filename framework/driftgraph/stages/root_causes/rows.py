@@ -38,7 +38,7 @@ def split_rows(table: Table, incident: Span | None, baseline: Span | None = None
         # What follows an incident may not be back to normal, so it serves only where little came before.
         before = context.stamp < context.stamp[inside].min()
         usual = before if before.sum() >= min(5 * FEWEST_USUAL_ROWS, usual.sum() / 2) else usual
-    if context and (count := int(usual.sum())) < FEWEST_USUAL_ROWS:
+    if context and not usual.all() and (count := int(usual.sum())) < FEWEST_USUAL_ROWS:
         field = "incident" if baseline is None else "baseline"
         span = " The table starts at {}.".format(*context.times(np.array([0]))) if context.has_time else ""
         raise SpecError(f"{field}: it leaves {count} rows to compare with, and {FEWEST_USUAL_ROWS} are needed.{span}")

@@ -45,8 +45,13 @@ def with_root_causes(study: Study, discovery: Discovery, graph: UsualGraph | Non
     incident = _described(table, split_rows(table, settings.incident, settings.baseline)._replace(usual=split.usual))
     if settings.outcome is not None:
         incident |= {"outcome": settings.outcome} | _divide(inquiry, settings.outcome, causes, study.seed)
-    ranked = sorted(causes.values(), key=lambda cause: (-cause.get("share", 0), not cause["changed"], -cause["score"]))
+    ranked = sorted(causes.values(), key=_rank)
     return discovery.with_findings(incident=Incident(**incident), root_causes=[RootCause(**cause) for cause in ranked])
+
+
+def _rank(cause: dict[str, Any]) -> tuple[float, ...]:
+    """Of flags that flip at once, one that goes off comes before one that goes on, as an alarm that reports it does."""
+    return -cause.get("share", 0), not cause["changed"], -round(cause["score"], 6), cause.get("size") or 0
 
 
 def _described(table: Table, split: Split) -> dict[str, Any]:

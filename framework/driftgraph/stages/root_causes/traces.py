@@ -37,7 +37,9 @@ class Limits(NamedTuple):
         tail = ordered[:, int((1 - TAIL) * len(z)) :]
         starts = np.maximum(tail[:, 0], NORMAL_TAIL[0])
         farthest = (tail[:, -1] - starts) / log(tail.shape[1] + 2)
-        scales = np.maximum(np.maximum(tail.mean(axis=1) - tail[:, 0], farthest), NORMAL_TAIL[1] / NORMAL_TAIL[0] * starts)
+        scales = np.maximum(
+            np.maximum(tail.mean(axis=1) - tail[:, 0], farthest), NORMAL_TAIL[1] / NORMAL_TAIL[0] * starts
+        )
         for part in (starts, scales):
             by_span = part[1:].reshape(-1, 2)
             # A long span fits into the history only a few times, and memory can only widen it.

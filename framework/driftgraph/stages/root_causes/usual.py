@@ -55,7 +55,9 @@ class UsualGraph(NamedTuple):
         for edge in found.further_lags:
             terms[edge.target].add((names[edge.source], edge.lag))
         jumps = {names[v]: context.times(np.array(found.breaks(v), dtype=int)) for v in found.changing if context}
-        return cls(dict(zip(names, map(frozenset, terms), strict=True)), turns, frozenset(table.structure.cycles), jumps)
+        return cls(
+            dict(zip(names, map(frozenset, terms), strict=True)), turns, frozenset(table.structure.cycles), jumps
+        )
 
 
 class Habits(NamedTuple):
@@ -112,7 +114,9 @@ class Usual:
         if context and name in self.graph.jumps:
             stamps = context.stamp[records.rows]
             # A jump just before the end may be the beginning of a fault.
-            breaks = [at for at in map(context.stamp_at, self.graph.jumps[name]) if (stamps >= at).sum() >= FEWEST_USUAL_ROWS]
+            breaks = [
+                at for at in map(context.stamp_at, self.graph.jumps[name]) if (stamps >= at).sum() >= FEWEST_USUAL_ROWS
+            ]
             regime = np.searchsorted(breaks, stamps, "right")
             if memories and not breaks and not context.has_domains:
                 breaks = None  # its own past carries the drift on, as levels in windows cannot
