@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import driftgraph
-from driftgraph.cli import asking, authoring, comparing, inspecting, results, running
+from driftgraph.cli import asking, authoring, checking, comparing, inspecting, results, running
 from driftgraph.errors import DriftgraphError, within_memory
 from driftgraph.signals import sigterm_as_exit
 
@@ -30,7 +30,7 @@ def _main(version: Annotated[bool, typer.Option("--version", help="Print the ver
         raise typer.Exit
 
 
-for module in (running, asking, results, comparing, inspecting, authoring):
+for module in (running, checking, asking, results, comparing, inspecting, authoring):
     app.add_typer(module.commands)
 
 

@@ -48,6 +48,10 @@ def discover(
             metavar="WHEN", help="Rank root causes from this time on, or in this domain. Repeat it for an end."
         ),
     ] = None,
+    baseline: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHEN", help="The usual rows, named as the incident is. Default: they are found."),
+    ] = None,
     outcome: Annotated[str | None, typer.Option(help="The column whose shift to divide among the root causes.")] = None,
     effect: Annotated[
         list[str] | None,
@@ -71,7 +75,8 @@ def discover(
     if sustained and not effect:
         raise SpecError("--sustained needs an --effect.")
     named["effects"] = effect and [_effect(text, sustained) for text in effect]
-    named["incident"] = incident and (_typed(incident[0]) if len(incident) == 1 else list(map(_typed, incident)))
+    for name, span in {"incident": incident, "baseline": baseline}.items():
+        named[name] = span and (_typed(span[0]) if len(span) == 1 else list(map(_typed, span)))
     fields = {name: value for name, value in named.items() if value is not None} | fields_from_settings(settings or ())
     fields |= {"overwrite": overwrite, "workers": workers, "cluster": cluster}
     _run("discover", file, out or _unused(file.stem, overwrite), **fields)
