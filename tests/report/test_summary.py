@@ -34,7 +34,7 @@ def test_an_incident_leads_with_its_root_cause_and_calm_blames_nothing():
     result = samples.incident()
     assert leading(result)[:2] == [
         "The likeliest root cause from 2020-09-01 on is db, with 82% of the shift in latency (95% interval 70% to 90%)."
-        " db is 40 lower. It may only be passing a change on, if it is caused by cache. Also changed: cache.",
+        " db is 40 lower. It may only be passing a change on, if it is caused by cache. Other shares: cache 18%.",
         "In the incident, latency is 55 lower than its usual 120.",
     ]
     assert "cache and db repeat daily and weekly.\n  latency repeats every 50 time steps." in str(result)

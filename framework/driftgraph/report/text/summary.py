@@ -32,6 +32,7 @@ from driftgraph.report.text.wording import (
 )
 
 LEADING_CHANGES = 3
+NO_CHANGE = "No mechanism was found to"
 
 
 def summary(findings: Findings) -> str:
@@ -81,7 +82,8 @@ def headlines(findings: Findings, signs: Signs = ASCII) -> Iterator[str]:
     if period := shifts.busiest_period(findings):
         yield shifts.period_sentence(findings, period)
     if findings.context:
-        yield from _changes(findings)
+        # A short incident may show where a test over all the rows does not.
+        yield from (line for line in _changes(findings) if not (blamed and line.startswith(NO_CHANGE)))
     if units := shifts.units_sentence(findings):
         yield units
     if not findings.target:
@@ -152,15 +154,14 @@ def _graph(edges: list[Edge], variables: int) -> str:
 def _changes(findings: Findings) -> Iterator[str]:
     changing, context = findings.changing, context_name(findings)
     if findings.target and findings.changes_examined:
-        yield target.change_sentence(findings)
+        if changing or not any(c.changed and c.variable == findings.target.variable for c in findings.root_causes):
+            yield target.change_sentence(findings)
     elif not changing:
-        yield (
-            f"No mechanism was found to change with {context}." if findings.changes_examined else not_examined(findings)
-        )
+        yield f"{NO_CHANGE} change with {context}." if findings.changes_examined else not_examined(findings)
     elif findings.changes_with:
         for way, (one, many) in {"time": ("changes", "change"), "domain": ("differs", "differ")}.items():
             names = [name for name in changing if way in findings.changes_with.get(name, ())]
-            none = f"No mechanism was found to {many} {shifts.WAYS[way]}"
+            none = f"{NO_CHANGE} {many} {shifts.WAYS[way]}"
             yield f"{_mechanisms(findings, names, one, many, shifts.WAYS[way]) if names else none}."
     elif findings.changes:  # which have their dates
         yield f"{_mechanisms(findings, changing, 'changes', 'change', f'with {context}')}."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ EXTRAPOLATION_ERROR = 0.25  # of whatever is predicted beyond the usual range of
 UNIT_ROOT = 14  # Dickey and Fuller's 5% limit for rows x (1 - memory)
 RESOLUTION = 1e-7  # of its values: the noise of a constant
 NORMAL_MAD = 1.4826
+LEAST_CHANCE = 0.01
 
 
 class Level(NamedTuple):
@@ -52,6 +54,9 @@ class Gauge:
     scale: float  # of the held-out residuals
     pull: float  # towards its mean, if it may as well be a random walk
     limits: Limits
+    errors: list[float]  # how far the slope on each standardised input may be off, beyond its range
+    misfit: float  # minus the mean log density of the usual rows, up to a constant
+    exact_rows: int  # how many usual rows there were, if they had no noise, as a constant or a sum has none
 
     @classmethod
     def of(cls, mechanism: Mechanism, usual: Records, regime: Ints, spans: Sequence[int]) -> Gauge:
@@ -67,7 +72,10 @@ class Gauge:
         scale = max(float(np.sqrt(np.mean(residual**2))), least)
         pull = abs(1 - mechanism.memory) if inputs.own_lags else 0.0
         wanders = pull * len(residual) < UNIT_ROOT * len(groups)
-        return cls(mechanism, level, scale, pull * wanders, Limits.of(residual / scale, usual.age, spans))
+        limits = Limits.of(residual / scale, usual.age, spans)
+        errors = _slope_errors(mechanism, scores.features)
+        misfit = _misfit(mechanism, scores.target, residual, len(usual.labels.get(inputs.target.name, ())))
+        return cls(mechanism, level, scale, pull * wanders, limits, errors, misfit, len(residual) * (scale == least))
 
     def departures(self, records: Records) -> Departures:
         mechanism, level, inputs = self.mechanism, self.level, self.mechanism.inputs
@@ -98,6 +106,7 @@ class Gauge:
         excess[own] = 0
         if not excess.any():
             return allowance
+        allowance += np.array(self.errors) @ np.abs(excess)
         added = np.abs(fitted - mechanism.weights @ mechanism.basis(values - excess))
         # A curve may go on bending, and then errs by the square of the distance.
         bent = [place for place in inputs.ordered if {place, -1} & set(mechanism.basis.bent.tolist())]
@@ -108,12 +117,33 @@ class Gauge:
         mechanism = replace(self.mechanism, covariances=Covariances(np.empty(0), np.empty(0))).to_dict()
         mechanism["inputs"]["quantiles"] = self.mechanism.inputs.quantiles[:, [0, -1]].tolist()
         parts = {"level": self.level._asdict(), "limits": self.limits._asdict()}
-        return {"mechanism": mechanism, "scale": self.scale, "pull": self.pull, **parts}
+        return vars(self) | {"mechanism": mechanism, **parts}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Gauge:
         mechanism, level = Mechanism.from_dict(saved["mechanism"]), Level(**saved["level"])
-        return cls(mechanism, level, saved["scale"], saved["pull"], Limits(**saved["limits"]))
+        return cls(**{**saved, "mechanism": mechanism, "level": level, "limits": Limits(**saved["limits"])})
+
+
+def _slope_errors(mechanism: Mechanism, features: Floats) -> list[float]:
+    """A line's is known from the fit. A curve that ends flat may yet go on as steeply as it has run."""
+    variances, owners = mechanism.covariances.matrices.max(axis=0).diagonal(), mechanism.basis.owners
+    return [
+        float((mechanism.weights[owners == place] @ features[owners == place]).std())
+        if place in mechanism.basis.bent
+        else 2 * max(float(variances[place]), 0) ** 0.5
+        for place in range(len(mechanism.inputs.columns))
+    ]
+
+
+def _misfit(mechanism: Mechanism, target: Floats, residual: Floats, categories: int) -> float:
+    """A normal density would reward a category or a flag without bound, so these count by their probabilities."""
+    low, high = mechanism.inputs.bounds
+    if not np.isfinite(high - low) or high == low:
+        return log(mechanism.noise)
+    is_on = target == high
+    chance = ((target - residual - low) / (high - low)).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
+    return -float(np.where(is_on, np.log(chance), np.log1p(-chance) * (categories <= 2)).mean())
 
 
 def _level(

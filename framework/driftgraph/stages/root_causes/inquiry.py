@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import combinations
 from math import exp, log
 from typing import Any
 
@@ -14,12 +15,14 @@ from driftgraph.numerics.arrays import Floats
 from driftgraph.stages.root_causes.judging import Judgement
 from driftgraph.stages.root_causes.readings import Readings, cost_of, most_doubtful
 from driftgraph.stages.root_causes.records import Records
-from driftgraph.stages.root_causes.rows import Split
-from driftgraph.stages.root_causes.traces import SPANS
+from driftgraph.stages.root_causes.rows import WINDOWS, Split
+from driftgraph.stages.root_causes.traces import CLIP, SPANS
 from driftgraph.stages.root_causes.usual import Parents, Usual, UsualGraph
 
 FALSE_BLAME = 0.05  # the chance of any, in calm data
 MOST_TURNS = 6  # arrows at one variable that may be turned round
+MOST_SUSPECTS = 8  # between which missed edges are sought
+CLEAR = 5.0  # standard errors
 CLOSE = 2.0  # nats, within which another explanation is worth naming
 
 
@@ -38,6 +41,7 @@ class Inquiry:
         self._is_in_time, self._limit = split.domain is None, log(len(self._names) / FALSE_BLAME)
         self._judged: dict[tuple[str, Parents], Judgement] = {}
         self._woken = self._woken_parents(whole)
+        graph = self._with_missed_edges(graph)
         parents = {name: graph.parents.get(name, frozenset()) for name in self._names}
         self._readings = Readings(parents, most_doubtful(graph.turns, MOST_TURNS))
         broken = {name: np.array([self.surprise(self._read(name, 0)) > self._limit / 2]) for name in self._names}
@@ -59,6 +63,17 @@ class Inquiry:
                 elif b in onsets and not lag and (a, b) in whole.turns:
                     woken[a] |= {(b, 0)}
         return woken
+
+    def _with_missed_edges(self, graph: UsualGraph) -> UsualGraph:
+        """Where two variables seem broken and their usual residuals go together, one may only be following the other."""
+        judged = {name: self.judged(name, graph.parents.get(name, frozenset())) for name in self._names}
+        broken = [name for name, each in judged.items() if each.gauges and self.surprise(each) > self._limit]
+        broken = sorted(broken, key=lambda name: -judged[name].sizes.mean())[:MOST_SUSPECTS]
+        noise = {name: judged[name].clearest()[0].departures(self.usual.records).z.clip(-CLIP, CLIP) for name in broken}
+        for a, b in combinations(broken, 2):
+            if graph.may_join(a, b) and _go_together(noise[a], noise[b]):
+                graph = graph.with_open_edge(a, b)
+        return graph
 
     def judged(self, name: str, parents: Parents) -> Judgement:
         if (name, parents) not in self._judged:
@@ -114,6 +129,7 @@ class Inquiry:
         if self._is_in_time:
             first = int(beyond.any(axis=0).argmax())
             cause["onset"] = table.context.times(stamps[[first]])[0]
+            rows = slice(judged.beginning(first), None)
             if beyond[0].sum() == 1 < len(stamps) and not beyond[1:].any():
                 cause["at"], rows = cause["onset"], slice(first, first + 1)
         return cause | judged.described(rows) | {"unless": self._unless(name)}
@@ -128,3 +144,10 @@ class Inquiry:
             if loss < CLOSE and self.surprise(self._read(name, turned[name])) <= self._limit:
                 found += [end for end in arrow if end != name]
         return sorted(set(found))
+
+
+def _go_together(a: Floats, b: Floats) -> bool:
+    """By the products' sums over stretches of rows, so that memory does not pass for evidence."""
+    products = (a - a.mean()) * (b - b.mean())
+    sums = np.add.reduceat(products, np.arange(0, len(a), max(len(a) // WINDOWS, 1)))
+    return bool(abs(sums.mean()) * len(sums) ** 0.5 > CLEAR * sums.std())

@@ -11,6 +11,7 @@ import numpy as np
 from driftgraph.numerics.arrays import Floats
 from driftgraph.stages.root_causes.gauge import Departures, Gauge
 from driftgraph.stages.root_causes.records import Records
+from driftgraph.stages.root_causes.traces import CLIP
 from driftgraph.stages.root_causes.usual import Habits, idle_streaks
 
 CERTAIN = 50.0  # nats: the surprise of a silent or stuck column, or of an unknown category
@@ -47,12 +48,21 @@ class Judgement:
             actual, predicted = _in_units(gauge, found)
             share = np.abs(actual - predicted) / (np.maximum(np.abs(actual), np.abs(predicted)) + 1e-300)
             most = PLAINLY_OFF + 100 * np.nan_to_num(share).clip(0, 1)
+            if gauge.exact_rows:  # had one usual row been like this one, it would have lain so many deviations out
+                most = np.minimum(most, gauge.exact_rows**0.5)
             sizes = np.maximum(sizes, np.abs(found.z) / np.hypot(1, found.z / most))
         return sizes
 
     def clearest(self, rows: slice = slice(None)) -> tuple[Gauge, Departures]:
         """The column that departs most."""
         return max(zip(self.gauges, self.departures, strict=True), key=lambda pair: abs(pair[1].z[rows].sum()))
+
+    def beginning(self, latest: int) -> int:
+        """The row, up to this one, from which a lasting change is likeliest."""
+        if self.is_plain.any() or not self.gauges:
+            return 0
+        sums = self.clearest()[1].z.clip(-CLIP, CLIP)[::-1].cumsum()
+        return int((sums**2 / np.arange(1, len(sums) + 1))[::-1][: latest + 1].argmax())
 
     def described(self, rows: slice = slice(None)) -> dict[str, Any]:
         """The `aspect`, `size` and `category` in which these rows differ most, as in a `RootCause`."""
@@ -68,7 +78,7 @@ class Judgement:
             return {"aspect": "silence", "size": None, "category": None}
         z, residual, predicted = found.z[rows][present], (actual - predicted)[present], predicted[present]
         category = gauge.mechanism.inputs.target.category
-        if category is not None or z.mean() ** 2 >= (z.var() - 1) / 2:
+        if category is not None or gauge.exact_rows or z.mean() ** 2 >= (z.var() - 1) / 2:
             return {"aspect": "level", "size": float(residual.mean()), "category": category}
         shared = np.mean((residual - residual.mean()) * (predicted - predicted.mean()))
         if len(z) > PLAINLY_OFF and 2 * shared**2 > residual.var() * predicted.var() > 0:

@@ -25,7 +25,7 @@ Arrow = tuple[str, str]
 def cost_of(surprise: Floats, gauges: Sequence[Gauge], variables: int) -> Floats:
     """In nats: as chance, or else as a change. Changes are rare and of any size, the smaller the likelier."""
     rarity = log(variables) + 2
-    misfit = TRUSTED_ROWS * sum(log(gauge.mechanism.noise) for gauge in gauges)
+    misfit = TRUSTED_ROWS * sum(gauge.misfit for gauge in gauges)
     return np.minimum(surprise, rarity) + np.log(np.maximum(surprise / rarity, 1)) / 2 + misfit
 
 

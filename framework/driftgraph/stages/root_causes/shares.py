@@ -83,8 +83,12 @@ class Worlds:
         moved: Moved = {}
         before = np.zeros(len(replays))
         for _ in range(MOST_SWEEPS):  # each carries the differences one lag further
-            for key, replay in replays.items():
-                moved[*key, 0] = replay.differences(moved)
+            for name in self.ancestors:
+                keys = [key for key in replays if key[0] == name]
+                each = np.array([replays[key].differences(moved) for key in keys])
+                if len(keys) == len(records.labels.get(name, ())) > 1:
+                    each -= each.mean(axis=0)  # the shares of all its categories add up to one
+                moved |= {(*key, 0): differences for key, differences in zip(keys, each, strict=True)}
             totals = np.array([np.abs(moved[*key, 0]).sum() for key in replays])
             if (np.abs(totals - before) <= SETTLED * totals).all():
                 break

@@ -17,6 +17,8 @@ from driftgraph.numerics.arrays import Floats, Ints
 SPANS = (12, 64)  # rows, over which the traces average
 CLIP = 4.0  # deviations, so that one wild row is soon forgotten
 TAIL = 0.1  # the share of the usual rows that show the tail
+FEWEST_IN_A_TAIL = 15
+HEAVIEST = 0.3  # shape, so that a wild enough row always counts
 NORMAL_TAIL = (1.645, 0.42)  # where that share of a normal's sizes begins, and their mean excess
 NORMAL_SIZE = (0.8, 0.6)  # the mean and the deviation of a normal's size
 
@@ -28,6 +30,7 @@ class Limits(NamedTuple):
     size: float  # the mean of the clipped residuals' sizes
     starts: list[float]  # of each trace's tail
     scales: list[float]
+    shape: float  # of the single rows' tail: 0 is exponential, and more is heavier
 
     @classmethod
     def of(cls, z: Floats, age: Ints, spans: Sequence[int]) -> Limits:
@@ -44,7 +47,7 @@ class Limits(NamedTuple):
             by_span = part[1:].reshape(-1, 2)
             # A long span fits into the history only a few times, and memory can only widen it.
             by_span[:] = np.maximum.accumulate(by_span) * np.sqrt(1 + np.array(spans)[:, None] / len(z))
-        return cls(list(spans), size, starts.tolist(), scales.tolist())
+        return cls(list(spans), size, starts.tolist(), scales.tolist(), _shape(tail[0]))
 
     @property
     def lengths(self) -> Ints:
@@ -54,7 +57,19 @@ class Limits(NamedTuple):
     def surprise(self, z: Floats, age: Ints) -> Floats:
         """(traces, rows): minus the log of the chance that a usual row has so large a trace."""
         excess = _traces(z, age, self.spans, self.size) - np.array(self.starts)[:, None]
-        return np.maximum(excess / np.array(self.scales)[:, None] - log(TAIL), 0)
+        excess /= np.array(self.scales)[:, None]
+        if self.shape:
+            excess[0] = np.log1p(self.shape * excess[0].clip(0)) / self.shape + excess[0].clip(max=0)
+        return np.maximum(excess - log(TAIL), 0)
+
+
+def _shape(tail: Floats) -> float:
+    """Of a generalised Pareto law, by probability-weighted moments (Hosking and Wallis 1987), from sorted values."""
+    excess = tail[1:] - tail[0]
+    if len(excess) < FEWEST_IN_A_TAIL or not excess[len(excess) // 2]:
+        return 0.0
+    weighted = float(excess @ np.linspace(1, 0, len(excess))) / len(excess)
+    return float(np.clip(2 - excess.mean() / max(excess.mean() - 2 * weighted, 1e-300), 0, HEAVIEST))
 
 
 def _traces(z: Floats, age: Ints, spans: Sequence[int], size: float) -> Floats:

@@ -19,6 +19,7 @@ from driftgraph.stages.root_causes.rows import FEWEST_USUAL_ROWS
 from driftgraph.stages.root_causes.traces import SPANS, streaks
 
 LEAST_DOUBT = 0.02  # that any arrow which the user did not give points the other way
+UNSTATED = 0.9  # the confidence in an arrow whose algorithm gives none
 FEWEST_SILENT = 5  # rows
 
 Parents = frozenset[tuple[str, int]]  # (name, lag)
@@ -31,6 +32,7 @@ class UsualGraph(NamedTuple):
     turns: dict[tuple[str, str], float]  # the log odds against turning each arrow round, where that is allowed
     seasonal: frozenset[str]
     jumps: dict[str, list[Label]]  # for each changing variable, the times
+    restricted: frozenset[str] = frozenset()  # the variables whose edges the user's knowledge limits
 
     @classmethod
     def of(cls, found: FittedGraph) -> UsualGraph:
@@ -46,7 +48,7 @@ class UsualGraph(NamedTuple):
                 arrows.append((cause, effect))
         names, turns = table.names(table.variables), {}
         for a, b in arrows:
-            forward = 1.0 if found.edges.get((a, b)) in ("-->", "o->") else 0.5
+            forward = UNSTATED if found.edges.get((a, b)) in ("-->", "o->") else 0.5
             if (reason := found.reasons.get((a, b))) and reason.hidden is not None:
                 forward = reason.confidence + reason.hidden / 2
             if found.knowledge.allows(b, a) and (a, b) not in found.knowledge.required:
@@ -55,9 +57,25 @@ class UsualGraph(NamedTuple):
         for edge in found.further_lags:
             terms[edge.target].add((names[edge.source], edge.lag))
         jumps = {names[v]: context.times(np.array(found.breaks(v), dtype=int)) for v in found.changing if context}
-        return cls(
-            dict(zip(names, map(frozenset, terms), strict=True)), turns, frozenset(table.structure.cycles), jumps
-        )
+        parents = dict(zip(names, map(frozenset, terms), strict=True))
+        limited = {*found.knowledge.tiers, *(target for _, target in found.knowledge.forbidden)}
+        restricted = frozenset(names[v] for v in limited if v < size)
+        return cls(parents, turns, frozenset(table.structure.cycles), jumps, restricted)
+
+    def may_join(self, a: str, b: str) -> bool:
+        are_joined = (a, 0) in self.parents.get(b, ()) or (b, 0) in self.parents.get(a, ())
+        return not are_joined and self.restricted.isdisjoint((a, b))
+
+    def with_open_edge(self, a: str, b: str) -> UsualGraph:
+        """Drawn so that it closes no cycle."""
+        ancestors, waiting = set[str](), [a]
+        while waiting:
+            further = {name for name, lag in self.parents.get(waiting.pop(), ()) if not lag} - ancestors
+            ancestors |= further
+            waiting += further
+        a, b = (b, a) if b in ancestors else (a, b)
+        parents = self.parents | {b: self.parents.get(b, frozenset()) | {(a, 0)}}
+        return self._replace(parents=parents, turns=self.turns | {(a, b): 0.0})
 
 
 class Habits(NamedTuple):
