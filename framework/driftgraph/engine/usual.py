@@ -54,7 +54,7 @@ def usual_graph(study: Study, spec: Spec) -> UsualGraph | None:
 
 
 def _usual_table(whole: Table, usual: Bools) -> Table:
-    """As if these rows had been given alone: without what preparation added, or the columns that they leave constant."""
+    """As if these rows had been given alone: without what preparation added, or the columns that stay constant."""
     assert whole.context
     rows = np.flatnonzero(usual)
     values = whole.values[: len(whole.variables), rows]
@@ -70,4 +70,4 @@ def _usual_table(whole: Table, usual: Bools) -> Table:
     context = replace(whole.context.stretch(rows), share=1.0)
     if not context.has_time and not context.has_domains:
         return table
-    return replace(table.with_nodes([whole.nodes[-1]], [context.cell]), context=context)
+    return replace(table.with_nodes([whole.nodes[-1]], [context.cell.astype(float)]), context=context)

@@ -43,7 +43,7 @@ def band_chart(findings: Findings, band: Band, context: Context) -> Chart:
     """A variable in new rows, against what its causes make usual. A long series keeps the first row of each alarm."""
     begins = np.flatnonzero(band.alarm & np.diff(band.alarm, prepend=False))[:MOST_POINTS]
     some = np.union1d(spaced(len(band.alarm), MOST_POINTS), begins)
-    axis, places = Axis("row", "count"), some * 1.0
+    axis, places = Axis("row", "count"), some.astype(float)
     if findings.context and findings.context.kind != "domain":
         axis, places, _ = time_axis(findings, context.times(context.stamp[band.rows][some]))
     (actual, low, high), alarm = band.values[:, some], band.alarm[some]

@@ -19,7 +19,8 @@ def records_of(model: Model, frame: pd.DataFrame, context: Context, warnings: li
     """With each record's place in the frame. Rows that share a time, or have none, stay in the frame's order."""
     order = np.lexsort([context.stamp, context.domain])
     domain, timing = context.domain[order], model.timing
-    starts, clock, slots = run_starts(domain), np.zeros(len(order)), np.zeros(len(order), dtype=int)
+    starts, slots = run_starts(domain), np.zeros(len(order), dtype=int)
+    clock: Floats = np.zeros(len(order))
     # Each domain begins with room for the history's last values.
     room = max((len(values) for past in model.past.values() for values in past.values()), default=0)
     rows = np.arange(len(order)) + room * (domain + 1)

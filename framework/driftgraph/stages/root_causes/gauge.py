@@ -156,9 +156,8 @@ def _level(
     is_clear = product**2 > max(0.05, 12 / latest.sum()) * squares * (centred[latest] @ centred[latest])
     slope, since = float(product / squares) if is_clear else 0.0, float(clock.max())
     ends = groups.means(residual - slope * (clock - since)).tolist()
-    by_domain = {
-        str(usual.domains[code]): end for code, end in zip(groups.means(domain).round().astype(int), ends, strict=True)
-    }
+    codes = groups.means(domain.astype(float)).round().astype(int)
+    by_domain = {str(usual.domains[code]): end for code, end in zip(codes, ends, strict=True)}
     levels = np.array(list(by_domain.values()))
     typical = float(np.median(levels))
     scatter = NORMAL_MAD * float(np.median(np.abs(levels - typical)))

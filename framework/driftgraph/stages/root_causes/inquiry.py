@@ -65,7 +65,7 @@ class Inquiry:
         return woken
 
     def _with_missed_edges(self, graph: UsualGraph) -> UsualGraph:
-        """Where two variables seem broken and their usual residuals go together, one may only be following the other."""
+        """Where two variables seem broken and their usual residuals go together, one may only follow the other."""
         judged = {name: self.judged(name, graph.parents.get(name, frozenset())) for name in self._names}
         broken = [name for name, each in judged.items() if each.gauges and self.surprise(each) > self._limit]
         broken = sorted(broken, key=lambda name: -judged[name].sizes.mean())[:MOST_SUSPECTS]

@@ -26,7 +26,9 @@ def cost_of(surprise: Floats, gauges: Sequence[Gauge], variables: int) -> Floats
     """In nats: as chance, or else as a change. Changes are rare and of any size, the smaller the likelier."""
     rarity = log(variables) + 2
     misfit = TRUSTED_ROWS * sum(gauge.misfit for gauge in gauges)
-    return np.minimum(surprise, rarity) + np.log(np.maximum(surprise / rarity, 1)) / 2 + misfit
+    # A p-value overstates the odds against chance, which are at most these (Sellke, Bayarri and Berger 2001).
+    against = np.maximum(surprise, 1) - 1 - np.log(np.maximum(surprise, 1))
+    return np.minimum(against, rarity) + np.log(np.maximum(surprise / rarity, 1)) / 2 + misfit
 
 
 def most_doubtful(turns: Mapping[Arrow, float], most: int) -> dict[Arrow, float]:

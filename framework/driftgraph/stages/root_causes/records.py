@@ -34,7 +34,8 @@ class Records:
         """A table sorts the rows that share a time by their values, so here they are shuffled."""
         context, nodes = table.context, table.nodes[: len(table.variables)]
         line = np.zeros(table.rows, dtype=int)
-        domain, stamp, clock = line, line, line * 1.0
+        domain, stamp = line, line
+        clock: Floats = np.zeros(table.rows)
         if context:
             domain, stamp = context.domain, context.stamp
         if context and context.has_time:

@@ -74,9 +74,9 @@ def _episodes(table: Table, usual: Bools, may_end_it: bool) -> Bools:
     marked = np.zeros(table.rows, dtype=bool)
     if (length := len(rows) // WINDOWS) < FEWEST_USUAL_ROWS or len(np.unique(table.context.stamp[rows])) < WINDOWS:
         return marked
-    rows = rows[-length * WINDOWS :].reshape(WINDOWS, length)
+    windows = rows[-length * WINDOWS :].reshape(WINDOWS, length)
     for values in table.values[: len(table.variables)]:
-        low, middle, high = np.quantile(values[rows], [0.25, 0.5, 0.75], axis=1)
+        low, middle, high = np.quantile(values[windows], [0.25, 0.5, 0.75], axis=1)
         width = high - low
         far = np.zeros(WINDOWS, dtype=bool)
         for each in (middle, width):
@@ -86,7 +86,7 @@ def _episodes(table: Table, usual: Bools, may_end_it: bool) -> Bools:
         far = np.convolve(far, np.ones(3), "same") > 0  # it may begin and end in the windows beside
         if stretches <= 2 and (found | far).mean() <= 0.4 and (may_end_it or not far[-1]):
             found |= far
-    marked[rows[found]] = True
+    marked[windows[found]] = True
     return marked
 
 
