@@ -143,6 +143,14 @@ def test_a_step_under_memory_says_where_it_settles():
     assert mostly(lambda seed: listed(over_time(make, seed, ["y[t-1] --> y"]), "size", "settled") == expected)
 
 
+def test_a_step_that_takes_time_to_settle_is_dated_at_its_start_and_has_its_size():
+    def make(x, e):
+        return with_memory(x + e + 6 * (TIME >= 500), 0.8)
+
+    found = [listed(over_time(make, seed, ["y[t-1] --> y"]), "start", "size", "settled")[0] for seed in SEEDS]
+    assert np.median(found, axis=0).tolist() == [near(500, 1), near(6, 1), near(30, 3)]
+
+
 def test_a_turn_is_dated_and_sized_as_a_change_of_trend():
     def make(x, e):
         return x + e + 0.02 * np.abs(TIME - 400)

@@ -73,6 +73,15 @@ def test_unit_levels_do_not_bias_a_variables_own_past():
     assert np.mean(found) == pytest.approx(0.5, abs=0.08)
 
 
+def test_short_windows_do_not_take_over_a_long_memory():
+    time, found = np.arange(4000), []
+    for seed in range(5):
+        y = with_memory(np.random.default_rng(seed).normal(size=4000) + 1.5 * (time > 2000), 0.95)
+        frame = pd.DataFrame({"y": y + 0.001 * y * y, "t": time})  # a bend, for which no correction is known
+        found.append(effects_of(frame, ["y[t-1] --> y"], context="t", changing="y")["y[t-1] y"]["effect"])
+    assert min(found) > 0.9
+
+
 @pytest.mark.parametrize(
     ("curve", "sign", "effect"),
     [(lambda x: -np.tanh(2 * x), -1, -0.73), (lambda x: x * x, 0, 0), (lambda x: np.maximum(x, 0), 1, 0.5)],

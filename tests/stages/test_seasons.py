@@ -6,6 +6,8 @@ import pytest
 
 import driftgraph
 from driftgraph.data.seasons import Seasons
+from driftgraph.models import Models
+from driftgraph.models.mechanism.terms import module_terms
 from series_samples import false_share, noises, over_time, prepared, remembering
 
 TIME = np.arange(1000)
@@ -52,9 +54,19 @@ def test_seasons_carry_on_to_new_times_and_are_plain_data():
     model, features = table.structure.season_model, table.structure.seasons
     assert model.at(table.context.clock) == pytest.approx(features, abs=1e-4)
     assert features @ features.T / 1000 == pytest.approx(np.eye(len(features)), abs=1e-2)
-    followed = model.combined(table.values[:1] @ features.T / 1000)
-    saved = Seasons.from_dict(json.loads(json.dumps(followed.to_dict())))
-    assert saved.at(later)[0] == pytest.approx(4 * (later % 7 - 3) / 3, abs=0.5)
+    saved = Seasons.from_dict(json.loads(json.dumps(model.to_dict())))
+    followed = table.values[0] @ features.T / 1000 @ saved.at(later)
+    assert followed == pytest.approx(4 * (later % 7 - 3) / 3, abs=0.5)
+
+
+def test_a_mechanism_holds_no_more_of_the_seasons_than_span_its_own():
+    time, rng = np.arange(2400), np.random.default_rng(0)
+    daily, weekly = 3.0 * (time % 12 < 4), 3.0 * (time % 84 < 20)
+    table = prepared(over_time(np.array([daily, daily + weekly]) + rng.normal(size=(2, 2400))))
+    held = [Models(table).observe(variable, module_terms(table, variable, [])).values for variable in (0, 1)]
+    assert 4 * len(held[0]) < len(held[1])
+    for features, season in zip(held, (daily, daily + weekly), strict=True):
+        assert np.var(season - season @ features.T / 2400 @ features) < 0.05
 
 
 def test_declared_seasons_are_held_even_if_they_repeat_only_twice():

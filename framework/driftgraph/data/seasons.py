@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,25 +44,36 @@ class Seasons:
     mixing: Floats  # (features, waves and modulations)
 
     @classmethod
-    def whitened(cls, frequencies: Sequence[float], modulations: Sequence[Modulation], clock: Floats) -> Seasons:
-        """With features that are centred, uncorrelated and of unit variance at these times."""
+    def whitened(
+        cls, frequencies: Sequence[float], modulations: Sequence[Modulation], clock: Floats, periods: Iterable[float]
+    ) -> tuple[Seasons, dict[float, int]]:
+        """With features that are centred, uncorrelated and of unit variance at these times.
+
+        The harmonics of shorter `periods` come first, and each period gets the count of features that span it.
+        """
         functions = functions_at(frequencies, modulations, clock)
         means = functions.mean(axis=1, dtype=float).astype(np.float32)
         functions -= means[:, None]
-        variances, directions = np.linalg.eigh((functions @ functions.T).astype(float) / len(clock))
-        kept = np.flatnonzero(variances > REDUNDANT * max(variances.max(), REDUNDANT))[::-1]
-        mixing = (directions[:, kept] / np.sqrt(variances[kept])).T
-        return cls(tuple(frequencies), tuple(modulations), means, mixing.astype(np.float32))
+        gram, periods = (functions @ functions.T).astype(float) / len(clock), sorted(periods)
+        least = REDUNDANT * max(np.linalg.eigvalsh(gram)[-1], REDUNDANT)
+        # What is no harmonic of any period, such as a wandering phase, goes with the first.
+        shortest = [next((k for k, p in enumerate(periods) if _is_harmonic(f, p)), 0) for f in frequencies]
+        group = np.array(2 * shortest + [0] * len(modulations))
+        mixing, counts = np.empty((0, len(gram))), []
+        for members in (group == place for place in range(max(len(periods), 1))):
+            beyond = np.eye(len(gram))[members] - gram[members] @ mixing.T @ mixing
+            variances, directions = np.linalg.eigh(beyond @ gram @ beyond.T)
+            kept = np.flatnonzero(variances > least)[::-1]
+            mixing = np.vstack([mixing, (directions[:, kept] / np.sqrt(variances[kept])).T @ beyond])
+            counts.append(len(mixing))
+        seasons = cls(tuple(frequencies), tuple(modulations), means, mixing.astype(np.float32))
+        return seasons, dict(zip(periods, counts, strict=False))
 
     def at(self, clock: Floats) -> Floats:
         """(features, times), for times in steps as in `Context.clock`."""
         functions = functions_at(self.frequencies, self.modulations, clock)
         functions -= self.means[:, None]
         return self.mixing @ functions
-
-    def combined(self, weights: Floats) -> Seasons:
-        """Whose features are these (sums, features) weighted sums, such as the season that one mechanism follows."""
-        return replace(self, mixing=(weights @ self.mixing).astype(np.float32))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -77,6 +88,10 @@ class Seasons:
         modulations = tuple(Modulation(**fields) for fields in saved["modulations"])
         means, mixing = (np.array(saved[name], dtype=np.float32) for name in ("means", "mixing"))
         return cls(tuple(saved["frequencies"]), modulations, means, mixing)
+
+
+def _is_harmonic(frequency: float, period: float) -> bool:
+    return abs(round(frequency * period) / frequency - period) < 0.01  # periods are given to two decimals
 
 
 def functions_at(frequencies: Sequence[float], modulations: Sequence[Modulation], clock: Floats) -> Floats:

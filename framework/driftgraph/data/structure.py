@@ -28,6 +28,7 @@ class Structure:
     seasons: Floats | None = None  # (features, rows): uncorrelated, of unit variance
     season_model: Seasons | None = None  # gives those features at any time on the clock
     cycles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # variable -> its periods, in time steps
+    season_sizes: Mapping[str, int] = field(default_factory=dict)  # variable -> how many first features span those
     breaks: tuple[int, ...] = ()  # stamps at which some variable jumps, clearest first
     growing: frozenset[int] = frozenset()  # variables that move by a share of themselves, so that logs are simpler
 

@@ -70,6 +70,10 @@ class Comparison:
         self._term_ends = np.array([scores.terms.min(axis=1), scores.terms.max(axis=1), at_zero[:, 0]])
         self.tracks: list[Track] = []
         for gain, (estimates, spread) in enumerate(zip(fits.gains, scores.terms.std(axis=1), strict=True)):
+            if axis != "split" and scores.places[gain] in scores.mechanism.inputs.own_lags:
+                # Each short group understates a memory. The mechanism's own slope is corrected for that.
+                shortfall = Usual.of(estimates, np.ones(len(groups), dtype=bool)).value
+                estimates = estimates._replace(values=estimates.values - shortfall)
             self._add("gain", gain, estimates, spread / self._noise)
         usual_gains = np.array([track.usual.value for track in self.tracks])
         level = fits.level._replace(values=fits.level.values - usual_gains @ fits.mean_terms)

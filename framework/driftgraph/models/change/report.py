@@ -5,24 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from driftgraph.data import Context
 from driftgraph.models.change.comparison import Axis, Comparison
+from driftgraph.models.change.dating import Dates, dated
 from driftgraph.models.change.traces import traces_of
 from driftgraph.models.change.verdicts import Verdict, across_domains, least, over_time
 from driftgraph.models.mechanism.scores import Scores
-from driftgraph.numerics.arrays import Bools, Floats, Ints
+from driftgraph.numerics.arrays import Bools, Floats
 from driftgraph.numerics.groups import Groups
-from driftgraph.numerics.segmentation import Segmentation, merged, segment
-from driftgraph.numerics.turns import Turn, turns
-
-
-class Dates(NamedTuple):
-    jumps: tuple[int, ...] = ()  # the first stamp after each
-    turns: tuple[Turn, ...] = ()  # in a trend, by stamp and on the mechanism's scale
+from driftgraph.numerics.segmentation import segment
 
 
 @dataclass(frozen=True)
@@ -81,18 +75,8 @@ def detect_change(
     stamps, series = traces.over_time(context)
     found = segment(series, traces.gains)
     verdicts = {"time": over_time(traces, context, series, found, remembers), **verdicts}
-    return ChangeReport(verdicts, rows, dating=partial(_dated, stamps, series[0].copy(), found, traces.unit))
-
-
-def _dated(stamps: Ints, level: Floats, found: list[Segmentation], unit: float | None) -> Dates:
-    """The jumps of all the traces, and the turns of the level."""
-    bends: list[Turn] = []
-    if unit is not None and found[0].evidence > 0:
-        places, bends = turns(level, found[0].places)
-        found = [found[0]._replace(places=places), *found[1:]]
-        scale = unit * len(stamps) / (stamps[-1] - stamps[0] + 1)
-        bends = [Turn(int(stamps[place]), float(size * scale), float(error * scale)) for place, size, error in bends]
-    return Dates(tuple(stamps[sorted(merged(found, len(stamps)))].tolist()), tuple(bends))
+    dating = partial(dated, stamps, series[0].copy(), found, traces.unit, remembers and not context.is_short_panel)
+    return ChangeReport(verdicts, rows, dating=dating)
 
 
 def _of_split(columns: Sequence[Scores], split: Bools, in_time: bool) -> Verdict:

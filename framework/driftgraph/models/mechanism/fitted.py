@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +20,14 @@ from driftgraph.models.mechanism.columns import Rows
 from driftgraph.models.mechanism.inputs import Inputs, Term
 from driftgraph.models.mechanism.own_past import corrected_for_levels
 from driftgraph.models.mechanism.scores import Scores
+from driftgraph.models.mechanism.straight import PENALTY, straight_fit
 from driftgraph.models.mechanism.uncertainty import Covariances, covariances
 from driftgraph.numerics.arrays import Bools, Floats
 from driftgraph.numerics.groups import Groups
-from driftgraph.numerics.least_squares import cholesky, inverse, sequential_effects, solve
+from driftgraph.numerics.least_squares import cholesky, inverse, sequential_effects
 
 SPARE_ROWS = 5  # beyond the coefficients
 FEW_ROWS_EACH = 100  # for each coefficient
-PENALTY = 1e-9  # only so that features may repeat each other
 SHORTEST_STEP = 0.2  # in standard deviations, over which a slope is taken
 
 
@@ -178,17 +178,10 @@ def fit(
     """
     rows, count, mean = len(target), len(values), float(target.mean())
     standardised = inputs.standardised(values)
-    fits = (_straight(standardised, target - mean, held) for held in ways)
-    line = next(fits)
-    if line.freedom < SPARE_ROWS:
+    if (line := straight_fit(inputs, standardised, target - mean, ways)).freedom < SPARE_ROWS:
         return None
-    refined = False
-    while (finer := next(fits, None)) and _drifts(line, finer):
-        line, refined = finer, True
-    if refined and finer and finer.freedom > line.freedom / 2:  # a drift too faint to see can still bias a slope
-        line = finer
-    held, straight, slopes, _, freedom = line
-    del line, finer
+    held, straight, straight_gram, slopes, _, freedom = line
+    del line
     blocks: list[tuple[int, int]] = []
     if basis is None:
         basis, blocks = candidates(inputs.sample, inputs.ordered, inputs.interacting, slopes, freedom)
@@ -196,7 +189,9 @@ def fit(
     means = design.mean(axis=1)
     design[:count] = straight[:-1]
     design[count:] = held.residualize(design[count:])
-    gram = design @ design.T
+    gram = np.empty((len(design), len(design)))
+    gram[:count, :count], gram[count:] = straight_gram, design[count:] @ design.T
+    gram[:count, count:] = gram[count:, :count].T
     if blocks:
         kept = _earning(gram, design @ response, response @ response, blocks, freedom)
         basis, kept = basis.only(kept), np.append(np.ones(count, dtype=bool), kept)
@@ -217,29 +212,6 @@ def fit(
     return Mechanism(
         inputs, basis, weights, found, noise, freedom, mean, means, gram.diagonal()[:count] > 10 * PENALTY * rows
     )
-
-
-class _Line(NamedTuple):
-    held: ContextDesign
-    rows: Floats  # the inputs and then the target, less what is held
-    slopes: Floats
-    squares: float  # that are left
-    freedom: int
-
-
-def _straight(inputs: Floats, target: Floats, held: ContextDesign) -> _Line:
-    rows = held.residualize(np.concatenate([inputs, target[None]]))
-    gram = rows @ rows.T
-    slopes = solve(cholesky(gram[:-1, :-1], PENALTY * len(target)), gram[:-1, -1])
-    squares = float(gram[-1, -1] - slopes @ gram[:-1, -1])
-    return _Line(held, rows, slopes, squares, len(target) - len(inputs) - held.size)
-
-
-def _drifts(coarse: _Line, fine: _Line) -> bool:
-    """Whether the finer groups explain more than chance would."""
-    if not 0 < (added := coarse.freedom - fine.freedom) < fine.freedom:
-        return False
-    return bool(coarse.squares - fine.squares > fine.squares / fine.freedom * (added + 3 * (2 * added) ** 0.5))
 
 
 def _earning(gram: Floats, products: Floats, total: float, blocks: list[tuple[int, int]], freedom: int) -> Bools:

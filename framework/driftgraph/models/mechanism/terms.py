@@ -69,7 +69,7 @@ def module_terms(table: Table, variable: int, parents: Iterable[int]) -> list[Te
 
 def observe(encoded: EncodedTable, variable: int, terms: Sequence[Term]) -> Observed:
     table = encoded.table
-    parts = [values_of(encoded, term) for term in terms]
+    parts = [values_of(encoded, term, [variable]) for term in terms]
     values, targets = np.concatenate([np.empty((0, table.rows)), *parts]), columns(table, variable)
     widths = {term: len(part) for term, part in zip(terms, parts, strict=True)}
     return Observed(np.arange(table.rows), widths, values, targets).where(~np.isnan(values.sum(axis=0) + targets[0]))
@@ -115,9 +115,12 @@ def _stretches(rows: int, length: int = 100) -> Ints:
     return (evenly(rows // length, ROWS_FOR_A_BASIS // length)[:, None] * length + np.arange(length)).ravel()
 
 
-def values_of(encoded: EncodedTable, term: Term) -> Floats:
-    """(columns, rows), with NaN where the row has no such past."""
+def values_of(encoded: EncodedTable, term: Term, followers: Iterable[int] = ()) -> Floats:
+    """(columns, rows), with NaN where the row has no such past. Of the seasons, those that the `followers` need."""
     (node, lag), table = term, encoded.table
+    if table.nodes[node].role == "season":
+        sizes = (table.structure.season_sizes.get(name, 0) for name in table.names(followers))
+        return columns(table, node)[: max(sizes, default=0) or None]
     if not lag or table.context is None:
         return columns(table, node)
     previous = encoded.previous(lag)

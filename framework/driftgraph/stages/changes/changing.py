@@ -78,17 +78,15 @@ def _excused(study: Study, graph: MixedGraph, likeliest: Given, level: float) ->
     def changes(variable: int, parents: frozenset[int]) -> bool:
         return verdict_of(study, variable, parents).p_value <= level
 
-    first = {variable: verdict_of(study, variable, parents) for variable, parents in likeliest.items()}
-    suspects = {variable for variable, verdict in first.items() if verdict.p_value <= level}
+    suspects = {variable for variable, parents in likeliest.items() if changes(variable, parents)}
     open_ends = {
         v: {end for end in graph.undirected[v] if ">" not in (graph.mark_at(end, v), graph.mark_at(v, end))}
         for v in suspects
     }
     excused: Given = {}
     for variable in sorted(suspects):
-        # A faked change is the echo of a neighbour's, and so is no stronger than that one.
-        ends = [end for end in open_ends[variable] & suspects if not first[end].strength < first[variable].strength]
-        readings = _readings(likeliest[variable], sorted(ends, key=lambda end: (first[end].p_value, end)))
+        ends = sorted(open_ends[variable] & suspects, key=lambda end: verdict_of(study, end, likeliest[end]).p_value)
+        readings = _readings(likeliest[variable], ends)
         if (steady := next((parents for parents in readings if not changes(variable, parents)), None)) is not None:
             excused[variable] = steady
     # Where two neighbours only excuse each other, the link between them changes: it is held at its likelier head.

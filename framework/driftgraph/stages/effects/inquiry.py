@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from driftgraph.models import Models
-from driftgraph.models.mechanism.terms import always_held
 from driftgraph.numerics.arrays import Bools
 from driftgraph.search import acted_on
 from driftgraph.stages.effects.adjustment import Unrolled
@@ -70,9 +69,9 @@ class Inquiry:
 
     def estimate(self, lag: int, adjustment: Adjustment) -> Estimate:
         """Raises a CannotTellError where the rows do not allow it."""
-        asked, table = self.asked, self.asked.table
-        seasons = tuple(node for node in always_held(table, self._involved) if table.nodes[node].role == "season")
-        regression = Regression(self._models, self.design, unharmed_rows(self.found, self._on_paths), seasons)
+        asked = self.asked
+        usable = unharmed_rows(self.found, self._on_paths)
+        regression = Regression(self._models, self.design, usable, tuple(self._involved))
         if self.is_planned:
             adjustment = self._at_one_time(adjustment, lag)
         else:

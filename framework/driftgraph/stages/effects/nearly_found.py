@@ -51,7 +51,10 @@ class Screen:
         if nearly is None:
             return None
         known = {node for node in candidates if node in table.variables and not found.knowledge.allows(target, node)}
-        earlier = known | self._links.ancestors([target]) | set(table.nodes_with("lag"))
+        # Under free levels, the past of its own effects seems to act on it even where it does not (Nickell 1981).
+        echoes = self._links.descendants([target]) - {target} if found.changing else set()
+        lags = {node for node in table.nodes_with("lag") if table.variable_of(node) not in echoes}
+        earlier = known | self._links.ancestors([target]) | lags
         return WeakCauses(tuple(sorted({*nearly, *known})), earlier.issuperset(nearly))
 
     def _nearly_found(self, with_residual: Floats, parents: list[int], candidates: list[int]) -> list[int] | None:

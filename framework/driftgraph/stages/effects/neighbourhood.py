@@ -84,7 +84,6 @@ class Neighbourhoods:
         has_feedback = is_short and self._links.feeds_back([target], [target])
         if not (weak or has_feedback or table.nodes_with("factor")) and usable.all():
             return found.models.fit(target, tuple(terms), found.context_held(target))
-        seasons = tuple(node for node, _ in terms if table.nodes[node].role == "season")
         causes = frozenset(term for term in terms if term[0] in table.variables)
         proxies = None
         if table.nodes_with("factor"):
@@ -92,6 +91,6 @@ class Neighbourhoods:
         # A change that the search missed is a weak cause too.
         is_held = found.changing and (weak or proxies)
         design = FreeLevels(table.context, tuple(found.breaks(target)) if is_held else found.context_held(target))
-        regression = Regression(found.models, design, usable, seasons, proxies, has_feedback)
+        regression = Regression(found.models, design, usable, (target,), proxies, has_feedback)
         others = frozenset(term_of(table, node) for node in (weak.nodes if weak else ())) - causes
         return regression.fit(target, regression.observe(target, {}, Adjustment(causes, others))).mechanisms

@@ -13,7 +13,8 @@ from dataclasses import replace
 import numpy as np
 
 from driftgraph.models.context_design import ContextDesign
-from driftgraph.models.mechanism.fitted import PENALTY, SPARE_ROWS, Mechanism
+from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism
+from driftgraph.models.mechanism.straight import PENALTY
 from driftgraph.models.mechanism.uncertainty import covariances
 from driftgraph.numerics.arrays import Floats, Ints, sums_before
 from driftgraph.numerics.groups import Groups

@@ -14,7 +14,7 @@ from driftgraph.models.context_design import ContextDesign
 from driftgraph.models.mechanism.basis import Basis
 from driftgraph.models.mechanism.fitted import SPARE_ROWS, Mechanism, fit
 from driftgraph.models.mechanism.inputs import Inputs, Term, columns, evenly, ordinary_rows
-from driftgraph.models.mechanism.terms import ROWS_FOR_A_BASIS, values_of
+from driftgraph.models.mechanism.terms import ROWS_FOR_A_BASIS, always_held, values_of
 from driftgraph.models.mechanism.uncertainty import clusterings
 from driftgraph.numerics.arrays import Bools, Floats, Ints, as_span, standardise
 from driftgraph.numerics.least_squares import Ridge
@@ -56,16 +56,18 @@ class Regression:
     models: Models
     design: Design
     usable: Bools  # the rows
-    seasons: tuple[int, ...] = ()  # nodes
+    involved: tuple[int, ...] = ()  # the variables whose seasons are held
     proxies: Proxies | None = None
     has_feedback: bool = False  # whether the noise acts on later inputs, other than the target's own past
 
     def observe(self, target: int, cause: Blocks, adjustment: Adjustment) -> Fit:
         """The rows and columns to fit, without mechanisms as yet."""
-        terms = [*sorted(adjustment.causes), *((node, 0) for node in self.seasons)]
-        blocks = cause | {term: values_of(self.models, term) for term in terms}
+        table = self.models.table
+        seasons = [(node, 0) for node in always_held(table, self.involved) if table.nodes[node].role == "season"]
+        terms = [*sorted(adjustment.causes), *seasons]
+        blocks = cause | {term: values_of(self.models, term, self.involved) for term in terms}
         others = {term: values_of(self.models, term) for term in sorted(adjustment.others)}
-        outcome = columns(self.models.table, target)
+        outcome = columns(table, target)
         needed = np.concatenate([*blocks.values(), outcome])
         kept = self.usable & ~np.isnan(needed.sum(axis=0))
         others = {term: block for term, block in others.items() if np.isnan(block[0, kept]).sum() < kept.sum() / 2}
@@ -79,7 +81,7 @@ class Regression:
         others = {term: _filled(block[:, span]) for term, block in others.items()}
         others = self._affordable(others, blocks, list(cause), outcome[:, rows], rows)
         blocks |= {(STRAIGHT, place): block for place, block in enumerate(others.values())}
-        return Fit([], rows, blocks, [*sorted([*adjustment.causes, *others]), *((node, 0) for node in self.seasons)])
+        return Fit([], rows, blocks, [*sorted([*adjustment.causes, *others]), *seasons])
 
     def fit(self, target: int, observed: Fit) -> Fit:
         table, rows, mechanisms = self.models.table, observed.rows, []

@@ -64,12 +64,14 @@ def _with_seasons(table: Table, context: Context, declared: Sequence[float] | No
     if not found.frequencies:
         return table
     clock = context.clock[context.stamp]
-    seasons = Seasons.whitened(found.frequencies, found.modulations, clock)
+    every_period = {period for periods in found.periods.values() for period in periods}
+    seasons, counts = Seasons.whitened(found.frequencies, found.modulations, clock, every_period)
     if not len(features := seasons.at(clock)):
         return table
     cycles = {table.nodes[v].name: tuple(sorted(periods)) for v, periods in sorted(found.periods.items())}
+    sizes = {name: max(counts[periods[-1]], 1) for name, periods in cycles.items()}
     table = table.with_nodes([Node("(seasons)", "season")], features[:1])
-    return table.with_structure(seasons=features, season_model=seasons, cycles=cycles)
+    return table.with_structure(seasons=features, season_model=seasons, cycles=cycles, season_sizes=sizes)
 
 
 def _breaks(table: Table, context: Context) -> tuple[int, ...]:
