@@ -164,7 +164,8 @@ def test_a_long_run_logs_its_stage_a_total_and_an_estimate(monkeypatch, caplog):
     driftgraph.discover(frame, test="fisher-z", progress=LoggedProgress(itertools.count(step=1e-6).__next__))
     assert not caplog.records
     driftgraph.discover(frame, test="fisher-z", progress=LoggedProgress(itertools.count(step=1.0).__next__))
-    assert re.fullmatch(r"Testing all pairs: \d+ of 66 done, about \d+ s left\.", caplog.records[0].message)
+    assert all(re.fullmatch(r".+: \d+ of \d+ done, about \d+ s left\.", each) for each in caplog.messages)
+    assert any(re.match(r"Testing all pairs: \d+ of 66 done", each) for each in caplog.messages)
     assert 2 < len(caplog.records) < 12
 
 

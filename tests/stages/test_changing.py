@@ -112,6 +112,15 @@ def test_a_steady_link_between_two_changing_mechanisms_is_steady_whichever_way_i
     assert right >= 4
 
 
+def test_only_a_change_beyond_doubt_is_judged_on_a_part_of_the_rows():
+    time, (x, noise) = np.arange(8000), generators(1)[0].normal(size=(2, 8000))
+    study, _ = known(pd.DataFrame({"x": x, "y": noise + 2 * (time > 3000), "t": time}), [], "t")
+    steady, changing = (study.change_test.test(study, variable, frozenset()) for variable in (0, 1))
+    assert steady.rows == 8000
+    assert changing.rows < 2100
+    assert changing.p_value < 1e-7
+
+
 def test_memory_is_rarely_a_change():
     noises = generators(1)[0].normal(size=(60, len(TIME)))
     assert np.mean(p_values(with_memory(noises, 0.9), remembers=True) < 0.02) <= 0.1

@@ -93,6 +93,7 @@ def answer(
 def conclude(study: Study, found: Discovery, spec: Spec) -> Run:
     """Take an algorithm's graph through the later stages that it has not run itself, to the findings."""
     assert spec.algorithm
+    study.models.make_room()
     algorithm, done = create(spec.algorithm), found.findings
     examined = algorithm.reports_changes and study.table.context is not None
     deciders = dict.fromkeys(study.table.names(study.table.variables), algorithm.name) if examined else {}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from driftgraph.data import Table
-from driftgraph.models.cache import Cache, briefly_memoized, memoized
+from driftgraph.models.cache import Cache, Value, briefly_memoized, memoized
 from driftgraph.models.context_design import ContextDesign
 from driftgraph.models.drift import drift_features, gain_features
 from driftgraph.models.encoder import Encoder
@@ -33,13 +33,18 @@ class Scales(NamedTuple):
 class EncodedTable(Cache):
     """Features are (count, rows) in single precision, centred, and zero in missing cells.
 
-    A part of a table's rows uses the encoders of the `whole`.
+    A part of a table's rows uses the encoders of the `whole`, and shares its budget.
     """
 
     def __init__(self, table: Table, whole: EncodedTable | None = None) -> None:
-        super().__init__(BUDGET_BYTES * table.rows // whole.table.rows + 2**22 if whole else BUDGET_BYTES)
+        super().__init__(BUDGET_BYTES)
         self.table: Table = table
         self._whole = whole
+
+    def get_or_compute(self, key: Hashable, compute: Callable[[], Value], cheap: bool = False) -> Value:
+        if self._whole:
+            return self._whole.get_or_compute((self, key), compute, cheap=True)
+        return super().get_or_compute(key, compute, cheap)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Features are quicker to compute again than to send to a worker."""
@@ -49,7 +54,7 @@ class EncodedTable(Cache):
         """For a table of some of these rows."""
         return self if table is self.table else type(self)(table, self._whole or self)
 
-    @memoized
+    @briefly_memoized
     def thinned(self, most_rows: int) -> Self:
         return self.part(self.table.thinned(most_rows))
 
@@ -74,7 +79,7 @@ class EncodedTable(Cache):
         curve = sample._responses().missed_curve(node, sample._smooth_basis(node))
         return encoder if curve is None else replace(encoder, response=curve)
 
-    @memoized
+    @briefly_memoized
     def basis(self, node: int) -> Floats:
         """Uncorrelated functions of one node, smoothest first. For the context, those by which a gain may vary."""
         kind = self.table.nodes[node].kind
@@ -85,7 +90,7 @@ class EncodedTable(Cache):
         encoder = self.encoder(node)
         return self._smooth_basis(node) if encoder.response is None else encoder.basis(self.table.values[node])
 
-    @memoized
+    @briefly_memoized
     def scales(self, node: int) -> Scales:
         encoder, values = self.smooth_encoder(node), self.table.values[node]
         both = np.array([encoder.other.forward(values), encoder.plain.forward(values)], dtype=np.float32)

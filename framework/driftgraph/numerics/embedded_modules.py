@@ -29,7 +29,8 @@ def principal_components(factor: Floats) -> tuple[Floats, Floats]:
     eigenvalues, directions = np.linalg.eigh(factor.T @ factor / len(factor))
     keep = np.flatnonzero(eigenvalues > 1e-10 * eigenvalues.max())[::-1]
     components = (directions[:, keep] / np.sqrt(eigenvalues[keep])).T @ factor.T
-    return eigenvalues[keep], components * np.where((components**3).sum(axis=1) < -1e-6, -1, 1)[:, None]
+    skews = np.vecdot(components * components, components)
+    return eigenvalues[keep], components * np.where(skews < -1e-6, -1, 1)[:, None]
 
 
 def change_dependence(cause: Floats, effect: Floats) -> float:

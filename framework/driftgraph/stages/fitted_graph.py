@@ -72,10 +72,10 @@ class FittedGraph:
         return list(self._axes.get(self.table.nodes[variable].name, ()))
 
     def report(self, variable: int) -> ChangeReport:
-        """Of a changing variable, with the change points that the result gives it."""
+        """Of a changing variable, with the change points that the result gives it and without its verdicts."""
         context, parents = self.table.context, frozenset(self.parents[variable])
         assert context
-        report = change_report(self.models, variable, parents)
+        report = ChangeReport(dating=lambda: change_report(self.models, variable, parents).dates)  # if they are needed
         if not context.has_time or self.axes(variable) == ["domain"]:
             return report.at(())
         if force := self._forces.get(self.table.nodes[variable].name):

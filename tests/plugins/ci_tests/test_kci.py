@@ -90,6 +90,14 @@ def test_kci_stops_early_only_where_the_dependence_is_beyond_doubt():
     assert test.answer("A", "D", "B").rows == 6000
 
 
+def test_kci_gives_up_on_a_long_table_only_where_its_floor_would_hide_the_rest():
+    a, *noises = np.random.default_rng(0).normal(size=(8, 200_000))
+    frame = pd.DataFrame({"a": a, **{f"x{k}": a + noise for k, noise in enumerate(noises[:5])}})
+    test = driftgraph.ci_test(frame.assign(y=noises[5], z=noises[6] + 0.012 * noises[5]))
+    assert min(test.answer("x0", f"x{k}", "a").rows for k in range(1, 5)) < 60_000
+    assert test.p_value("y", "z", "a") < 0.05
+
+
 def test_kci_sees_xor_in_a_set():
     a, b, flip = np.random.default_rng(0).random((3, 600)) < [[0.5], [0.5], [0.1]]
     test = driftgraph.ci_test(pd.DataFrame({"a": a, "b": b, "c": a ^ b ^ flip}))

@@ -18,7 +18,7 @@ from driftgraph.numerics.arrays import Floats, Ints, as_span
 
 FEWEST_ROWS = 20
 ROWS_PER_CONTROL = 10
-MOST_CONTROL_CELLS = 3 * 10**7  # functions x rows
+MOST_CONTROL_CELLS = 15 * 10**6  # functions x rows
 
 
 def module_scores(

@@ -12,7 +12,7 @@ from driftgraph.models.drift import ROWS_PER_STAMP
 from driftgraph.models.mechanism.uncertainty import persistence
 from driftgraph.numerics.arrays import Floats, Ints, run_starts, sums_before
 from driftgraph.numerics.binning import centred_within, compact
-from driftgraph.numerics.groups import within_domains
+from driftgraph.numerics.groups import Groups, within_domains
 from driftgraph.numerics.segmentation import Segmentation, segment
 from driftgraph.numerics.spectra import log_sum
 
@@ -106,14 +106,15 @@ def _of_groups(values: Floats, group: Ints, floor: float, summed: bool, memory: 
         return Verdict(1.0, 0.0)
     values = values - values.mean(axis=1, keepdims=True)
     values /= values.std(axis=1, keepdims=True) + 1e-12
-    sums, squares = (np.array([np.bincount(group, row) for row in each]) for each in (values, values * values))
+    groups, squared = Groups(group), values * values
+    sums, squares = groups.sums(values).astype(float), groups.sums(squared).astype(float)
     widening, error = np.reshape(memory, (-1, 1)), (sizes * floor) ** 2
     # A group's own squares keep a few rare values from passing for a shift of all its rows.
     largest = np.max(sums**2 / ((np.maximum(sizes, squares) * widening + error) * (1 - sizes / len(group))), axis=1)
     p_values = [chdtrc(1, largest) * len(sizes)]
     if summed:
-        freedom, excess = len(sizes) - 1, np.maximum(np.mean(values**4, axis=1) - 3, 0) * np.sum(1 / sizes)
-        scale = 1 + excess / (2 * freedom)
+        freedom, excess = len(sizes) - 1, np.maximum(np.vecdot(squared, squared) / len(group) - 3, 0)
+        scale = 1 + excess * np.sum(1 / sizes) / (2 * freedom)
         variances = (squares + 30) / (sizes + 30)  # each group's own, as far as its rows show it
         p_values.append(
             chdtrc(freedom / scale, np.sum(sums**2 / (sizes * variances * widening + error), axis=1) / scale)

@@ -21,7 +21,7 @@ def with_effects(study: Study, discovery: Discovery) -> Discovery:
     found, table = FittedGraph(study, discovery), study.table
     edges, curves = dict(discovery.edge_findings), []
     neighbourhoods = Neighbourhoods(found)
-    for source, target in found.edges:
+    for source, target in study.progress.over("Estimating the slopes", found.edges):
         node, labels, term = table.nodes[source], table.nodes[target].labels, term_of(table, source)
         if len(labels) > 2 or (fits := neighbourhoods.fits(source, target)) is None:
             continue

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from driftgraph.data import Table
-from driftgraph.models import Models, memoized
+from driftgraph.models import Models
+from driftgraph.models.cache import briefly_memoized
 from driftgraph.models.regression import Regression
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.null import weighted_chi_square_tail
@@ -27,6 +29,8 @@ DECISIVE = 1e-7
 RESOLUTION = 0.025  # the correlation that such errors are allowed to reach
 FEWEST_SPARE_ROWS = 8
 FOLD_ROWS = 50_000
+MUCH_EXPLAINED = 0.1  # the product of the shares of the two sides, from which the null has its whole floor
+FUTILE = 0.2  # a p-value
 
 
 class KCIOptions(Options):
@@ -49,7 +53,7 @@ class KCI(CITest):
         self.piece_size = int(np.clip(700_000 // most, 24, 1024))
         self.threads = most >= ROWS_FOR_THREADS
         sizes = (most // GROWTH**step for step in range(10, 0, -1))
-        self._sizes = [size for size in sizes if FIRST_ROWS <= size <= FOLD_ROWS]  # of the samples that come first
+        self._sizes = [size for size in sizes if size >= FIRST_ROWS]  # of the samples that come first
 
     def test(self, query: Query) -> Answer:
         return self._answer([query]).at(0)
@@ -58,39 +62,43 @@ class KCI(CITest):
         return self._answer(list(queries))
 
     def _answer(self, queries: Sequence[Query]) -> Answers:
-        """Start with a few of the rows. A dependence that is beyond doubt there needs no more."""
-        answers, needed = np.ones((4, len(queries))), np.array([ROWS_PER_MEMBER * len(given) for *_, given in queries])
+        """Start with a few of the rows. A dependence that is beyond doubt there needs no more.
+
+        Nor does one of which a fold's worth of rows show no trace, where the floor would hide anything weaker.
+        """
+        answers, needed = np.ones((5, len(queries))), np.array([ROWS_PER_MEMBER * len(given) for *_, given in queries])
+        has_members = np.array([not set(given) <= set(self.table.exogenous) for *_, given in queries], dtype=bool)
         for step, rows in enumerate([*self._sizes, np.inf]):
+            p_values, _, _, seen, explained = answers
+            is_futile = has_members & (seen >= 0.9 * FOLD_ROWS) & (explained >= MUCH_EXPLAINED) & (p_values > FUTILE)
             # On too few rows for its set, a dependence may be what the regression could not fit.
-            if pending := np.flatnonzero(~(answers[0] < DECISIVE) & (needed <= rows)).tolist():
-                answers[:, pending] = _test_all(
-                    partial(self._rows_at, step), [queries[k] for k in pending], self.models
-                )
-        return Answers(*answers)
+            if pending := np.flatnonzero(~(p_values < DECISIVE) & ~is_futile & (needed <= rows)).tolist():
+                folds = partial(self._rows_at, step)
+                answers[:, pending] = _test_all(folds, [queries[k] for k in pending], self.models)
+        return Answers(*answers[:4])
 
     def _rows_at(self, step: int, with_context: bool) -> list[Models]:
         """A long table is regressed fold by fold. Given the context, a fold is a stretch of it, which needs less."""
-        if step < len(self._sizes):
-            return [self.models.thinned(self._sizes[step])]
-        models = self.models.thinned(self._most_rows)
+        models = self.models.thinned([*self._sizes, self._most_rows][step])
         return [models] if models.table.rows <= FOLD_ROWS else _folds(models, with_context)
 
 
-@memoized
+@briefly_memoized
 def _folds(models: Models, consecutive: bool) -> list[Models]:
     return list(map(models.part, models.table.folds(-(-models.table.rows // FOLD_ROWS), consecutive)))
 
 
 def _test_all(folds: Callable[[bool], list[Models]], queries: Sequence[Query], whole: Models) -> Floats:
-    """(4, queries), with one regression for all the queries that share a conditioning set and complete rows."""
+    """(5, queries): the answers and what the set explains. Queries that share a set and rows share a regression."""
     table = whole.table
     groups, has_gaps = defaultdict(list), bool(table.incomplete.any())
     for index, (x, y, given) in enumerate(queries):
         groups[tuple(sorted(given)), whole.gaps_among((*x, *y, *given) if has_gaps else ())].append(index)
     sums: list[list[Sums]] = [[] for _ in queries]
     rows, spare, explained = np.zeros((3, len(queries)))
-    for (given, gaps), members in groups.items():
-        for models in folds(table.context_node in given):
+    for with_context in {table.context_node in given for given, _ in groups}:
+        alike = [group for group in groups.items() if (table.context_node in group[0][0]) == with_context]
+        for models, ((given, gaps), members) in product(folds(with_context), alike):  # each fold is encoded once
             regression = Regression(models, given, gaps)
             rows[members] += regression.count
             if regression.count >= 2 * FEWEST_SPARE_ROWS and regression.spare_rows >= FEWEST_SPARE_ROWS:
@@ -103,7 +111,7 @@ def _test_all(folds: Callable[[bool], list[Models]], queries: Sequence[Query], w
     # Where the set explains both sides, what is left is partly the regression's own error. No number of rows averages
     # that away, so it widens the null: beyond one fold's rows, and sooner where the context is a side.
     about_change = np.array([table.context_node in x + y for x, y, _ in queries])
-    floor = np.maximum(rows / FOLD_ROWS - 1, 0) * np.minimum(10 * explained, 1)
+    floor = np.maximum(rows / FOLD_ROWS - 1, 0) * np.minimum(explained / MUCH_EXPLAINED, 1)
     inflation *= 1 + floor + rows * RESOLUTION**2 * explained**3 * about_change
     totals, widening = list(map(added, sums)), inflation ** np.arange(1, 4)[:, None]
     found = norms_and_moments(totals)
@@ -121,7 +129,7 @@ def _test_all(folds: Callable[[bool], list[Models]], queries: Sequence[Query], w
         p_values[index] = min(p_values[index], least * len(sums[index]))
     size = np.sqrt(np.maximum(squared_norm - moments[0], 0)) / np.maximum(rows, 1)
     effect = size / (1 + size**6) ** (1 / 6)  # several features together can pass 1; this keeps their order
-    return np.array([p_values, squared_norm / np.maximum(rows, 1), effect, rows])
+    return np.array([p_values, squared_norm / np.maximum(rows, 1), effect, rows, explained])
 
 
 def _leading_width(table: Table, side: tuple[int, ...]) -> int | None:
