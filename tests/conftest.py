@@ -1,14 +1,23 @@
+import itertools
 import signal
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def slow_down(monkeypatch):
+    """Once called, every piece of work seems to the executor to take a minute, and so to be worth sharing out."""
+    clock = itertools.count(step=60.0).__next__
+    return lambda: monkeypatch.setattr("driftgraph.engine.executor.executor.perf_counter", clock)
 
 
 def pytest_addoption(parser):

@@ -79,7 +79,7 @@ def test_an_interrupted_comparison_leaves_no_process_and_goes_on(tmp_path, gated
     pd.testing.assert_frame_equal(resumed.runs.drop(columns=COSTS), expected)
 
 
-def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gated, expected, monkeypatch):
+def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gated, expected, slow_down):
     pytest.importorskip("distributed")
     file, quiet = tmp_path / "scheduler.json", {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
@@ -106,7 +106,7 @@ def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gat
         assert list(remote) == pytest.approx(
             [t["p_value"] for t in ask(Bench({}), plan_study(read_study(study)).batches[0][3])["trials"]]
         )
-        monkeypatch.setattr("driftgraph.engine.executor.executor.SECONDS_TO_SEND", 0)
+        slow_down()
         table = {"simulate": "random", "variables": 24, "rows": 6000}
         here, there = (
             driftgraph.discover(table, **place).to_dict() for place in ({"workers": 1}, {"cluster": address})

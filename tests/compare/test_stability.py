@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from driftgraph.compare import stability
 from driftgraph.compare.stability import aligned, subsample, with_stability
 from driftgraph.engine import load_table, search
-from driftgraph.engine.executor import executor
 from driftgraph.errors import DataError
 from driftgraph.findings import Edge
 from driftgraph.spec import Spec, parse
@@ -85,11 +84,10 @@ def test_shares_count_each_subsample_once_whichever_way_an_edge_is_written(run):
     }
 
 
-def test_it_is_the_same_when_resumed_and_on_other_cores(run, tmp_path, monkeypatch):
+def test_it_is_the_same_when_resumed_and_on_other_cores(run, tmp_path, monkeypatch, slow_down):
     table, spec, findings, expected = run
     with_stability(table, prepared(resamples=3)[1], findings, tmp_path)
-    monkeypatch.setattr(executor, "SECONDS_TO_START", 0)
-    monkeypatch.setattr(executor, "SECONDS_TO_SEND", 0)
+    slow_down()
     assert with_stability(table, spec, findings, tmp_path).stability == expected
     assert len(list(tmp_path.glob("*.json"))) == 8
     monkeypatch.setattr(stability, "search", None)

@@ -6,7 +6,6 @@ import pytest
 
 from compare_helpers import registered
 from driftgraph.engine.executor import Executor
-from driftgraph.engine.executor import executor as executor_module
 from driftgraph.engine.store import Store, key_of
 from driftgraph.engine.store.provenance import Provenance, source_digest
 from driftgraph.errors import PluginError, SpecError
@@ -20,9 +19,8 @@ def test_a_small_job_stays_in_this_process_and_need_not_pickle():
     assert values == [(item, os.getpid()) for item in range(50)]
 
 
-def test_a_large_job_spreads_in_order_and_sends_what_is_shared_once(monkeypatch):
-    monkeypatch.setattr(executor_module, "SECONDS_TO_START", 0)
-    monkeypatch.setattr(executor_module, "SECONDS_TO_SEND", 0)
+def test_a_large_job_spreads_in_order_and_sends_what_is_shared_once(slow_down):
+    slow_down()
 
     def work(shared, item):
         from threadpoolctl import threadpool_info
