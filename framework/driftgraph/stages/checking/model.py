@@ -15,6 +15,7 @@ from driftgraph.numerics.arrays import Bools
 from driftgraph.stages.checking.timing import Timing
 from driftgraph.stages.fitted_graph import FittedGraph
 from driftgraph.stages.root_causes.gauge import Gauge
+from driftgraph.stages.root_causes.missed import with_followed
 from driftgraph.stages.root_causes.readings import Readings, most_doubtful
 from driftgraph.stages.root_causes.rows import learning_split
 from driftgraph.stages.root_causes.usual import Habits, Usual, UsualGraph
@@ -48,9 +49,9 @@ class Model:
         timing = None
         if context and context.has_time:
             timing = Timing.of(context, int(context.stamp[rows].max()))
-        usual = Usual(table.take(np.flatnonzero(rows)), np.ones(rows.sum(), dtype=bool), graph)
-        parents = {name: graph.parents.get(name, frozenset()) for name in names}
-        readings = Readings(parents, most_doubtful(graph.turns, MOST_TURNS * (len(names) <= MOST_TURNING)))
+        usual = with_followed(Usual(table.take(np.flatnonzero(rows)), np.ones(rows.sum(), dtype=bool), graph))
+        parents = {name: usual.graph.parents_of(name) for name in names}
+        readings = Readings(parents, most_doubtful(usual.graph.turns, MOST_TURNS * (len(names) <= MOST_TURNING)))
         variables, reach = {}, dict[str, int]()
         for name, node in zip(names, table.nodes, strict=False):
             each = [usual.gauges(name, readings.parents(name, k)) for k in range(2 ** len(readings.arrows[name]))]

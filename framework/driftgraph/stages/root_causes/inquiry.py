@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import combinations
 from math import exp, log
 from typing import Any
 
@@ -12,17 +11,18 @@ import numpy as np
 from driftgraph.data import Table
 from driftgraph.data.names import lagged_name
 from driftgraph.numerics.arrays import Floats
+from driftgraph.stages.root_causes.gauge import Gauge
 from driftgraph.stages.root_causes.judging import Judgement
+from driftgraph.stages.root_causes.missed import with_followed, with_shared_noise
 from driftgraph.stages.root_causes.readings import Readings, cost_of, most_doubtful
 from driftgraph.stages.root_causes.records import Records
-from driftgraph.stages.root_causes.rows import WINDOWS, Split
-from driftgraph.stages.root_causes.traces import CLIP, SPANS
+from driftgraph.stages.root_causes.rows import Split
+from driftgraph.stages.root_causes.traces import SPANS
 from driftgraph.stages.root_causes.usual import Parents, Usual, UsualGraph
 
 FALSE_BLAME = 0.05  # the chance of any, in calm data
 MOST_TURNS = 6  # arrows at one variable that may be turned round
 MOST_SUSPECTS = 8  # between which missed edges are sought
-CLEAR = 5.0  # standard errors
 CLOSE = 2.0  # nats, within which another explanation is worth naming
 
 
@@ -35,14 +35,14 @@ class Inquiry:
             kept[table.context.previous(lag, np.flatnonzero(split.inside))] = True
         table, rows = table if kept.all() else table.take(np.flatnonzero(kept)), int(split.inside.sum())
         spans = [*SPANS, rows] if rows > 2 * SPANS[-1] else SPANS
-        self.usual = Usual(table, split.usual[kept], graph, pooled=True, spans=spans)
+        self.usual = with_followed(Usual(table, split.usual[kept], graph, pooled=True, spans=spans))
         self._inside, self._names = Records.of(table, split.inside[kept], pooled=True), table.names(table.variables)
         self._both = Records.of(table, (split.usual | split.inside)[kept], pooled=True)
         self._is_in_time, self._limit = split.domain is None, log(len(self._names) / FALSE_BLAME)
         self._judged: dict[tuple[str, Parents], Judgement] = {}
         self._woken = self._woken_parents(whole)
-        graph = self._with_missed_edges(graph)
-        parents = {name: graph.parents.get(name, frozenset()) for name in self._names}
+        graph = with_shared_noise(self.usual.graph, self._suspects(), self.usual.records)
+        parents = {name: graph.parents_of(name) for name in self._names}
         self._readings = Readings(parents, most_doubtful(graph.turns, MOST_TURNS))
         broken = {name: np.array([self.surprise(self._read(name, 0)) > self._limit / 2]) for name in self._names}
         self._chosen = {name: int(cases[0]) for name, cases in self._readings.best(self._cost, broken).items()}
@@ -64,16 +64,12 @@ class Inquiry:
                     woken[a] |= {(b, 0)}
         return woken
 
-    def _with_missed_edges(self, graph: UsualGraph) -> UsualGraph:
-        """Where two variables seem broken and their usual residuals go together, one may only follow the other."""
-        judged = {name: self.judged(name, graph.parents.get(name, frozenset())) for name in self._names}
+    def _suspects(self) -> dict[str, Gauge]:
+        """The variables that seem most broken, as the graph stands."""
+        judged = {name: self.judged(name, self.usual.graph.parents_of(name)) for name in self._names}
         broken = [name for name, each in judged.items() if each.gauges and self.surprise(each) > self._limit]
-        broken = sorted(broken, key=lambda name: -judged[name].sizes.mean())[:MOST_SUSPECTS]
-        noise = {name: judged[name].clearest()[0].departures(self.usual.records).z.clip(-CLIP, CLIP) for name in broken}
-        for a, b in combinations(broken, 2):
-            if graph.may_join(a, b) and _go_together(noise[a], noise[b]):
-                graph = graph.with_open_edge(a, b)
-        return graph
+        broken.sort(key=lambda name: -judged[name].sizes.mean())
+        return {name: judged[name].clearest()[0] for name in broken[:MOST_SUSPECTS]}
 
     def judged(self, name: str, parents: Parents) -> Judgement:
         if (name, parents) not in self._judged:
@@ -137,17 +133,10 @@ class Inquiry:
     def _unless(self, name: str) -> list[str]:
         """The neighbours that, as its causes, clear it in an explanation that is nearly as good; or that are silent."""
         found = [u for u, _ in self._parents(name, self._chosen[name]) if u != name and self.verdicts[u].is_plain.any()]
+        chosen = {each: np.array([reading]) for each, reading in self._chosen.items()}
         for arrow in self._readings.arrows[name]:
-            turned = {end: self._chosen[end] ^ self._readings.bit(end, arrow) for end in arrow}
-            odds = self._readings.turns[arrow] * (1 if turned[name] > self._chosen[name] else -1)
-            loss = odds + sum(self._cost(end, turned[end])[0] - self._cost(end, self._chosen[end])[0] for end in arrow)
-            if loss < CLOSE and self.surprise(self._read(name, turned[name])) <= self._limit:
+            loss = -self._readings.gain(arrow, self._cost, chosen, np.array([0]))[0]
+            turned = self._read(name, self._chosen[name] ^ self._readings.bit(name, arrow))
+            if loss < CLOSE and self.surprise(turned) <= self._limit:
                 found += [end for end in arrow if end != name]
         return sorted(set(found))
-
-
-def _go_together(a: Floats, b: Floats) -> bool:
-    """By the products' sums over stretches of rows, so that memory does not pass for evidence."""
-    products = (a - a.mean()) * (b - b.mean())
-    sums = np.add.reduceat(products, np.arange(0, len(a), max(len(a) // WINDOWS, 1)))
-    return bool(abs(sums.mean()) * len(sums) ** 0.5 > CLEAR * sums.std())

@@ -20,15 +20,19 @@ TRUSTED_ROWS = 15  # the usual rows' weight: enough to defend a clear collider, 
 SWEEPS = 4
 
 Arrow = tuple[str, str]
+Cost = Callable[[str, int], Floats]  # `cost_of` a variable under a reading
 
 
 def cost_of(surprise: Floats, gauges: Sequence[Gauge], variables: int) -> Floats:
-    """In nats: as chance, or else as a change. Changes are rare and of any size, the smaller the likelier."""
+    """(2, cases) in nats: of the departure, and of the fit to the usual rows.
+
+    A departure is chance, or else a change. Changes are rare and of any size, the smaller the likelier.
+    """
     rarity = log(variables) + 2
-    misfit = TRUSTED_ROWS * sum(gauge.misfit for gauge in gauges)
     # A p-value overstates the odds against chance, which are at most these (Sellke, Bayarri and Berger 2001).
     against = np.maximum(surprise, 1) - 1 - np.log(np.maximum(surprise, 1))
-    return np.minimum(against, rarity) + np.log(np.maximum(surprise / rarity, 1)) / 2 + misfit
+    departure = np.minimum(against, rarity) + np.log(np.maximum(surprise / rarity, 1)) / 2
+    return np.array([departure, np.full(len(surprise), TRUSTED_ROWS * sum(gauge.misfit for gauge in gauges))])
 
 
 def most_doubtful(turns: Mapping[Arrow, float], most: int) -> dict[Arrow, float]:
@@ -63,32 +67,34 @@ class Readings:
     def bit(self, name: str, arrow: Arrow) -> int:
         return 1 << self.arrows[name].index(arrow)
 
-    def best(self, cost: Callable[[str, int], Floats], broken: Mapping[str, Bools]) -> dict[str, Ints]:
+    def gain(self, arrow: Arrow, cost: Cost, chosen: Mapping[str, Ints], cases: Ints) -> Floats:
+        """In nats, from turning the arrow in these cases."""
+        saved = np.zeros((2, len(cases)))
+        for name in arrow:
+            now = chosen[name][cases]
+            for reading in set(now.tolist()):
+                here, turned = now == reading, reading ^ self.bit(name, arrow)
+                saved[:, here] += cost(name, reading)[:, cases[here]] - cost(name, turned)[:, cases[here]]
+        away = np.where(chosen[arrow[0]][cases] & self.bit(arrow[0], arrow), -1, 1)  # from the search's direction
+        # The fit may defend an arrow, and never turns one: under skewed noise the wrong direction often fits closer.
+        return saved[0] + away * (np.minimum(away * saved[1], 0) - self.turns[arrow])
+
+    def best(self, cost: Cost, broken: Mapping[str, Bools]) -> dict[str, Ints]:
         """Each variable's reading in each case, by turning one arrow at a time at a variable that was `broken`."""
         cost = cache(cost)
         chosen = {name: np.zeros(len(cases), dtype=int) for name, cases in broken.items()}
-
-        def costs(name: str, readings: Ints, cases: Ints) -> Floats:
-            found = np.empty(len(cases))
-            for reading in set(readings.tolist()):
-                found[readings == reading] = cost(name, reading)[cases[readings == reading]]
-            return found
-
         suspect = {name: cases.copy() for name, cases in broken.items()}
         for _ in range(SWEEPS):
             settled = True
-            for (a, b), odds in self.turns.items():
+            for a, b in self.turns:
                 cases = np.flatnonzero(suspect[a] | suspect[b])
                 if not len(cases := cases[~self._closes_a_cycle(a, b, chosen, cases)]):
                     continue
-                gain = np.where(chosen[a][cases] & self.bit(a, (a, b)), odds, -odds)
+                cases = cases[self.gain((a, b), cost, chosen, cases) > 1e-6]
                 for name in (a, b):
-                    now = chosen[name][cases]
-                    gain += costs(name, now, cases) - costs(name, now ^ self.bit(name, (a, b)), cases)
-                for name in (a, b):
-                    chosen[name][cases[gain > 1e-6]] ^= self.bit(name, (a, b))
-                    suspect[name][cases[gain > 1e-6]] = True
-                settled &= not (gain > 1e-6).any()
+                    chosen[name][cases] ^= self.bit(name, (a, b))
+                    suspect[name][cases] = True
+                settled &= not len(cases)
             if settled:
                 break
         return chosen

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from math import log
 from typing import NamedTuple
 
@@ -62,19 +63,24 @@ class UsualGraph(NamedTuple):
         restricted = frozenset(names[v] for v in limited if v < size)
         return cls(parents, turns, frozenset(table.structure.cycles), jumps, restricted)
 
+    def parents_of(self, name: str) -> Parents:
+        return self.parents.get(name, frozenset())
+
+    def descendants(self, name: str) -> set[str]:
+        """At the same time, and with the variable itself."""
+        found, last = {name}, {name}
+        while last:
+            sources = {(each, 0) for each in last}
+            last = {child for child, terms in self.parents.items() if terms & sources} - found
+            found |= last
+        return found
+
     def may_join(self, a: str, b: str) -> bool:
-        are_joined = (a, 0) in self.parents.get(b, ()) or (b, 0) in self.parents.get(a, ())
+        are_joined = (a, 0) in self.parents_of(b) or (b, 0) in self.parents_of(a)
         return not are_joined and self.restricted.isdisjoint((a, b))
 
     def with_open_edge(self, a: str, b: str) -> UsualGraph:
-        """Drawn so that it closes no cycle."""
-        ancestors, waiting = set[str](), [a]
-        while waiting:
-            further = {name for name, lag in self.parents.get(waiting.pop(), ()) if not lag} - ancestors
-            ancestors |= further
-            waiting += further
-        a, b = (b, a) if b in ancestors else (a, b)
-        parents = self.parents | {b: self.parents.get(b, frozenset()) | {(a, 0)}}
+        parents = self.parents | {b: self.parents_of(b) | {(a, 0)}}
         return self._replace(parents=parents, turns=self.turns | {(a, b): 0.0})
 
 
@@ -106,6 +112,13 @@ class Usual:
         self.table, self.rows, self.graph, self.records = table, rows, graph, Records.of(table, rows, pooled)
         self._models, self._spans = Models(table), spans
         self._gauges: dict[tuple[str, Parents], list[Gauge]] = {}
+
+    def with_parent(self, name: str, parent: str) -> Usual:
+        """The parent accounts for what seemed to be changes of its level."""
+        further = copy(self)
+        jumps = {other: times for other, times in self.graph.jumps.items() if other != name}
+        further.graph = self.graph.with_open_edge(parent, name)._replace(jumps=jumps)
+        return further
 
     def habits(self, name: str) -> Habits:
         return Habits.of(name, self.records)

@@ -1,0 +1,78 @@
+"""Edges that the search missed, and without which a variable that only follows another would be blamed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+
+from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.groups import Groups
+from driftgraph.stages.root_causes.gauge import Gauge
+from driftgraph.stages.root_causes.records import Records
+from driftgraph.stages.root_causes.rows import FEWEST_USUAL_ROWS, WINDOWS
+from driftgraph.stages.root_causes.traces import CLIP, NORMAL_TAIL
+from driftgraph.stages.root_causes.usual import Usual, UsualGraph
+
+CLEAR = 5.0  # standard errors
+PERSISTENT = 1.4  # times as far as that of white noise, the level of such residuals strays
+LEFT_OVER = 0.25  # of their wandering, at most, once the series that they follow is held
+
+
+def with_followed(usual: Usual) -> Usual:
+    """Where a mechanism's level wanders just as another series does, that series becomes a parent.
+
+    The search compares what is new at each time, of which a smooth cause shows too little.
+    """
+    table = usual.table
+    if not table.context or not table.context.has_time:
+        return usual
+    for name in table.names(table.variables):
+        gauges, graph = usual.gauges(name, usual.graph.parents_of(name)), usual.graph
+        if len(gauges) != 1 or gauges[0].limits.starts[1] < PERSISTENT * NORMAL_TAIL[0]:
+            continue
+        barred = graph.descendants(name) | set(usual.records.labels)
+        others = [other for other in usual.records.values if other not in barred and graph.may_join(other, name)]
+        if others and (leader := _followed(gauges[0], usual.records, others)):
+            usual = usual.with_parent(name, leader)
+    return usual
+
+
+def _followed(gauge: Gauge, records: Records, others: list[str]) -> str | None:
+    series = np.array([gauge.departures(records).residual, *(records.values[name][records.rows] for name in others)])
+    place = np.full(len(records.line) + 1, -1)
+    place[records.rows] = np.arange(len(records.rows))
+    before = place[records.earlier(1)]
+    if (pairs := int((before >= 0).sum())) < FEWEST_USUAL_ROWS:
+        return None
+    present = ~np.isnan(series)
+    series = np.where(present, series - (np.nansum(series, axis=1) / present.sum(axis=1).clip(1))[:, None], 0)
+    series = np.vstack([series, records.clock[records.rows]])
+    series -= Groups(records.domain[records.rows]).fitted(series)
+    series, time = series[:-1], series[-1]
+    series -= np.outer(series @ time / (time @ time), time)  # any two trends go together
+    slopes = series[1:] @ series[0] / (np.square(series[1:]).sum(axis=1) + 1e-300)
+    series[1:] = series[0] - slopes[:, None] * series[1:]
+    squares = np.square(series).mean(axis=1) + 1e-300
+    lasting = (series[:, before >= 0] * series[:, before[before >= 0]]).mean(axis=1)
+    best = int(squares[1:].argmin()) + 1
+    memory = np.clip(lasting[best] / squares[best], 0, 1)
+    evidence = pairs * (1 - memory) / (1 + memory) * (squares[0] / squares[best] - 1)
+    return others[best - 1] if evidence > CLEAR**2 and lasting[best] < LEFT_OVER * lasting[0] else None
+
+
+def with_shared_noise(graph: UsualGraph, suspects: Mapping[str, Gauge], usual: Records) -> UsualGraph:
+    """An open edge between any two of the variables that seem broken, if their usual residuals go together."""
+    noise = {name: gauge.departures(usual).z.clip(-CLIP, CLIP) for name, gauge in suspects.items()}
+    for a, b in combinations(noise, 2):
+        if graph.may_join(a, b) and _go_together(noise[a], noise[b]):
+            graph = graph.with_open_edge(*((b, a) if a in graph.descendants(b) else (a, b)))
+    return graph
+
+
+def _go_together(a: Floats, b: Floats) -> bool:
+    """By the products' sums over stretches of rows, so that memory does not pass for evidence."""
+    products = (a - a.mean()) * (b - b.mean())
+    sums = np.add.reduceat(products, np.arange(0, len(a), max(len(a) // WINDOWS, 1)))
+    return bool(abs(sums.mean()) * len(sums) ** 0.5 > CLEAR * sums.std())
