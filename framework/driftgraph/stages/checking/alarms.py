@@ -14,10 +14,10 @@ from driftgraph.stages.checking.model import Model
 from driftgraph.stages.root_causes.judging import Judgement
 from driftgraph.stages.root_causes.readings import cost_of
 from driftgraph.stages.root_causes.records import Records
-from driftgraph.stages.root_causes.traces import SPANS, smoothed, streaks
+from driftgraph.stages.root_causes.traces import KINDS, SPANS, smoothed, streaks
 
 MOST_BANDS = 12
-TRACES = 1 + 2 * len(SPANS)
+TRACES = 1 + KINDS * len(SPANS)
 ALL_CLEAR = 0.6  # of the limit, under which an alarm ends: one that ended at the limit itself would flicker
 
 
@@ -103,7 +103,7 @@ def bands(model: Model, records: Records, found: Verdicts) -> list[Band]:
         rows = slice(*np.searchsorted(domain, [domain[row], domain[row] + 1]))
         each = judged(model, records, name, reading, rows)
         if each.gauges:
-            gauge, (target, predicted, allowance, _) = each.clearest()
+            gauge, (target, predicted, allowance, *_) = each.clearest()
             reach = allowance + 2 * np.hypot(gauge.scale, allowance)
             column = gauge.mechanism.inputs.target
             values = column.inverse(np.array([target, predicted - reach, predicted + reach]))

@@ -49,7 +49,10 @@ class Model:
         timing = None
         if context and context.has_time:
             timing = Timing.of(context, int(context.stamp[rows].max()))
-        usual = with_followed(Usual(table.take(np.flatnonzero(rows)), np.ones(rows.sum(), dtype=bool), graph))
+        # The units of a short panel are often people, and a level of a few rows would all but be a row.
+        own_levels = not (context and context.is_short_panel)
+        kept = table.take(np.flatnonzero(rows))
+        usual = with_followed(Usual(kept, np.ones(kept.rows, dtype=bool), graph, own_levels=own_levels))
         parents = {name: usual.graph.parents_of(name) for name in names}
         readings = Readings(parents, most_doubtful(usual.graph.turns, MOST_TURNS * (len(names) <= MOST_TURNING)))
         variables, reach = {}, dict[str, int]()

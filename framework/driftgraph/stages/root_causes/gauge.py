@@ -12,26 +12,17 @@ import numpy as np
 from driftgraph.models.mechanism.fitted import PENALTY, Mechanism
 from driftgraph.models.mechanism.uncertainty import Covariances
 from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.entropy import clear_deficit
 from driftgraph.numerics.groups import Groups
+from driftgraph.stages.root_causes.level import EXTRAPOLATION_ERROR, Level, level_of
 from driftgraph.stages.root_causes.records import Records
-from driftgraph.stages.root_causes.traces import Limits
+from driftgraph.stages.root_causes.traces import Limits, signals_of
 
 FOLDS = 4  # stretches of the usual rows, each held out in turn
-EXTRAPOLATION_ERROR = 0.25  # of whatever is predicted beyond the usual range of the parents, or of the time
 UNIT_ROOT = 14  # Dickey and Fuller's 5% limit for rows x (1 - memory)
 RESOLUTION = 1e-7  # of its values: the noise of a constant
-NORMAL_MAD = 1.4826
+UNSEEN_MEMORY = 0.7  # over a unit's rows: the share by which a few of them understate how far the next may lie
 LEAST_CHANCE = 0.01
-
-
-class Level(NamedTuple):
-    """What the usual rows add to the mechanism, as they end."""
-
-    by_domain: dict[str, float]
-    typical: float  # for any other domain,
-    scatter: float  # give or take this
-    slope: float  # for each step on the clock,
-    since: float  # from this one
 
 
 class Departures(NamedTuple):
@@ -41,6 +32,7 @@ class Departures(NamedTuple):
     predicted: Floats
     allowance: Floats  # how far the prediction may be off, with no change
     z: Floats  # what exceeds that, in deviations. It is 0 where the target is missing
+    drive: Floats  # what its parents add, in the deviations that this usually has
 
     @property
     def residual(self) -> Floats:
@@ -52,8 +44,10 @@ class Gauge:
     mechanism: Mechanism
     level: Level
     scale: float  # of the held-out residuals
+    drive: float  # the deviation of what its parents add
     pull: float  # towards its mean, if it may as well be a random walk
     limits: Limits
+    ranges: list[list[float]]  # of the standardised inputs, without the thin ends
     errors: list[float]  # how far the slope on each standardised input may be off, beyond its range
     misfit: float  # minus the mean log density of the usual rows, up to a constant
     exact_rows: int  # how many usual rows there were, if they had no noise, as a constant or a sum has none
@@ -63,44 +57,56 @@ class Gauge:
         """From complete rows. `regime` counts the mechanism's jumps before each."""
         inputs = mechanism.inputs
         scores = mechanism.scores(usual.read(inputs.columns), usual.read([inputs.target])[0], ())
-        domain, clock = usual.domain[usual.rows], usual.clock[usual.rows]
-        groups = Groups(domain * (regime.max() + 1) + regime)
-        level, residual = _level(scores.residual, groups, domain, clock, regime == regime.max(), usual)
+        groups = Groups(usual.domain[usual.rows] * (regime.max() + 1) + regime)
+        level, residual = level_of(scores.residual, groups, regime, usual)
         residual = _held_out(residual, scores.features - groups.fitted(scores.features))
-        residual *= groups.each_row(np.sqrt((groups.sizes + 1) / np.maximum(groups.sizes - 1, 1)))
+        sizes = groups.sizes
+        residual *= groups.each_row(np.sqrt((sizes + 1) / np.maximum(sizes - 1, 1)) * (1 + UNSEEN_MEMORY / sizes))
         least = RESOLUTION * (float(np.abs(scores.target).max()) or 1.0)
-        scale = max(float(np.sqrt(np.mean(residual**2))), least)
+        scale = max(float(np.sqrt(residual @ residual / max(sizes[sizes > 1].sum(), 1))), least)
         pull = abs(1 - mechanism.memory) if inputs.own_lags else 0.0
-        wanders = pull * len(residual) < UNIT_ROOT * len(groups)
-        limits = Limits.of(residual / scale, usual.age, spans)
-        errors = _slope_errors(mechanism, scores.features)
-        misfit = _misfit(mechanism, scores.target, residual, len(usual.labels.get(inputs.target.name, ())))
-        return cls(mechanism, level, scale, pull * wanders, limits, errors, misfit, len(residual) * (scale == least))
+        drive = _parents_part(mechanism) @ scores.features
+        spread = float(drive.std()) or 1.0
+        signals = signals_of(residual / scale, residual / scale, drive / spread)
+        return cls(
+            mechanism=mechanism,
+            level=level,
+            scale=scale,
+            drive=spread,
+            pull=pull if pull * len(residual) < UNIT_ROOT * len(groups) else 0.0,
+            limits=Limits.of(signals, usual.age, spans),
+            ranges=inputs.quantiles[:, [1, -2]].tolist(),
+            errors=_slope_errors(mechanism, scores.features),
+            misfit=_misfit(mechanism, scores.target, residual, len(usual.labels.get(inputs.target.name, ()))),
+            exact_rows=len(residual) * (scale == least),
+        )
 
     def departures(self, records: Records) -> Departures:
-        mechanism, level, inputs = self.mechanism, self.level, self.mechanism.inputs
+        mechanism, inputs = self.mechanism, self.mechanism.inputs
         values = inputs.standardised(records.read(inputs.columns))
         missing = np.isnan(values)
         values[missing] = 0
-        fitted = mechanism.weights @ mechanism.basis(values)
-        allowance = np.abs(mechanism.weights[: len(values)]) @ missing + self._beyond(values, fitted)
-        offsets = np.array([level.by_domain.get(str(label), np.nan) for label in records.domains])
-        offsets = offsets[records.domain[records.rows]]
-        trend = level.slope * (records.clock[records.rows] - level.since)
-        allowance += 2 * level.scatter * np.isnan(offsets) + EXTRAPOLATION_ERROR * np.abs(trend)
-        predicted = fitted + mechanism.mean - mechanism.weights @ mechanism.mean_features
-        predicted += trend + np.where(np.isnan(offsets), level.typical, offsets)
+        weights = np.array([mechanism.weights, _parents_part(mechanism)])
+        fitted, drive = weights @ mechanism.basis(values)
+        level, allowance = self.level.at(records)
+        allowance += np.abs(mechanism.weights[: len(values)]) @ missing + self._beyond(values, fitted)
+        centre, usual_drive = weights @ mechanism.mean_features
+        predicted = fitted + mechanism.mean - centre + level
         target = inputs.target.forward(records.read([inputs.target])[0])
         residual = np.where(np.isnan(target), 0, target - predicted)
         z = (residual - residual.clip(-allowance, allowance)) / np.hypot(self.scale, allowance)
-        return Departures(target, predicted, allowance, z)
+        return Departures(target, predicted, allowance, z, (drive - usual_drive) / self.drive)
+
+    def surprise(self, found: Departures, age: Ints) -> Floats:
+        """(traces, rows), in nats."""
+        return self.limits.surprise(signals_of(found.z, found.residual / self.scale, found.drive), age)
 
     def _beyond(self, values: Floats, fitted: Floats) -> Floats:
         """How far a prediction may err where standardised inputs leave their range, and curves run on straight."""
         mechanism, inputs = self.mechanism, self.mechanism.inputs
         excess = np.zeros_like(values)
         for place in inputs.ordered:
-            excess[place] = values[place] - values[place].clip(*inputs.quantiles[place, [0, -1]])
+            excess[place] = values[place] - values[place].clip(*self.ranges[place])
         own = list(inputs.own_lags)
         allowance = self.pull * inputs.scales[own] @ np.abs(excess[own]) / max(len(own), 1)
         excess[own] = 0
@@ -115,7 +121,7 @@ class Gauge:
     def to_dict(self) -> dict[str, Any]:
         """Without what only intervals need. Of each input it keeps the range."""
         mechanism = replace(self.mechanism, covariances=Covariances(np.empty(0), np.empty(0))).to_dict()
-        mechanism["inputs"]["quantiles"] = self.mechanism.inputs.quantiles[:, [0, -1]].tolist()
+        mechanism["inputs"]["quantiles"] = self.ranges
         parts = {"level": self.level._asdict(), "limits": self.limits._asdict()}
         return vars(self) | {"mechanism": mechanism, **parts}
 
@@ -123,6 +129,13 @@ class Gauge:
     def from_dict(cls, saved: Mapping[str, Any]) -> Gauge:
         mechanism, level = Mechanism.from_dict(saved["mechanism"]), Level(**saved["level"])
         return cls(**{**saved, "mechanism": mechanism, "level": level, "limits": Limits(**saved["limits"])})
+
+
+def _parents_part(mechanism: Mechanism) -> Floats:
+    """The weights, without those of the variable's own past and of the seasons."""
+    columns = mechanism.inputs.columns
+    others = [place for place, column in enumerate(columns) if column.feature is not None]
+    return np.where(np.isin(mechanism.basis.owners, [*others, *mechanism.inputs.own_lags]), 0, mechanism.weights)
 
 
 def _slope_errors(mechanism: Mechanism, features: Floats) -> list[float]:
@@ -140,28 +153,10 @@ def _misfit(mechanism: Mechanism, target: Floats, residual: Floats, categories: 
     """A normal density would reward a category or a flag without bound, so these count by their probabilities."""
     low, high = mechanism.inputs.bounds
     if not np.isfinite(high - low) or high == low:
-        return log(mechanism.noise)
+        return log(mechanism.noise) - clear_deficit(residual / (residual.std() or 1))
     is_on = target == high
     chance = ((target - residual - low) / (high - low)).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
     return -float(np.where(is_on, np.log(chance), np.log1p(-chance) * (categories <= 2)).mean())
-
-
-def _level(
-    residual: Floats, groups: Groups, domain: Ints, clock: Floats, latest: np.ndarray, usual: Records
-) -> tuple[Level, Floats]:
-    """Each domain's last level and a clear trend, and the residuals without all their levels and that trend."""
-    centred, time = np.array([residual, clock]) - groups.fitted(np.array([residual, clock]))
-    squares, product = time[latest] @ time[latest], time[latest] @ centred[latest]
-    # Noise with a memory shows faint trends by chance.
-    is_clear = product**2 > max(0.05, 12 / latest.sum()) * squares * (centred[latest] @ centred[latest])
-    slope, since = float(product / squares) if is_clear else 0.0, float(clock.max())
-    ends = groups.means(residual - slope * (clock - since)).tolist()
-    codes = groups.means(domain.astype(float)).round().astype(int)
-    by_domain = {str(usual.domains[code]): end for code, end in zip(codes, ends, strict=True)}
-    levels = np.array(list(by_domain.values()))
-    typical = float(np.median(levels))
-    scatter = NORMAL_MAD * float(np.median(np.abs(levels - typical)))
-    return Level(by_domain, typical, scatter, slope, since), centred - slope * time * latest
 
 
 def _held_out(residual: Floats, features: Floats) -> Floats:

@@ -15,6 +15,7 @@ from driftgraph.stages.root_causes.traces import CLIP
 from driftgraph.stages.root_causes.usual import Habits, idle_streaks
 
 CERTAIN = 50.0  # nats: the surprise of a silent or stuck column, or of an unknown category
+FEW = 10  # rows, which show neither a gain nor a smaller spread
 PLAINLY_OFF = 10.0  # deviations. More count only if the value has moved by as many per cent
 
 
@@ -35,7 +36,7 @@ class Judgement:
     def surprise(self) -> Floats:
         """(traces, rows) in nats, of the most surprising column."""
         pairs = zip(self.gauges, self.departures, strict=True)
-        each = [gauge.limits.surprise(found.z, self.records.age) for gauge, found in pairs]
+        each = [gauge.surprise(found, self.records.age) for gauge, found in pairs]
         return np.maximum(
             np.max(each, axis=0) - np.log(len(each)) if each else np.zeros((1, 1)), CERTAIN * self.is_plain
         )
@@ -76,14 +77,31 @@ class Judgement:
         present = ~np.isnan(actual)
         if not present.any():
             return {"aspect": "silence", "size": None, "category": None}
-        z, residual, predicted = found.z[rows][present], (actual - predicted)[present], predicted[present]
-        category = gauge.mechanism.inputs.target.category
-        if category is not None or gauge.exact_rows or z.mean() ** 2 >= (z.var() - 1) / 2:
-            return {"aspect": "level", "size": float(residual.mean()), "category": category}
-        shared = np.mean((residual - residual.mean()) * (predicted - predicted.mean()))
-        if len(z) > PLAINLY_OFF and 2 * shared**2 > residual.var() * predicted.var() > 0:
+        z, drive = found.z[rows][present], found.drive[rows][present]
+        category, noise = gauge.mechanism.inputs.target.category, found.residual[rows][present] / gauge.scale
+        # For each aspect, twice the log likelihood that a row gains by it, roughly.
+        variance = noise.var() if noise.var() < 1 < len(z) / FEW else max(z.var(), 1)
+        spread = (variance - 1 - np.log(variance + 1e-300)) / 2
+        gain = np.mean((z - z.mean()) * drive) ** 2 / (drive.var() + 1e-300) * (len(z) > FEW)
+        if category is not None or gauge.exact_rows or z.mean() ** 2 >= max(spread, gain):
+            size = _built_up(gauge, (actual - predicted)[present])
+            return {"aspect": "level", "size": size, "category": category}
+        if gain > spread:
             return {"aspect": "gain", "size": None, "category": None}
-        return {"aspect": "spread", "size": float(found.residual[rows][present].std() / gauge.scale), "category": None}
+        return {"aspect": "spread", "size": float(noise.std()), "category": None}
+
+
+def _built_up(gauge: Gauge, residual: Floats) -> float:
+    """The mean distance from its usual course. Its own past hides a part of that from each single residual."""
+    mechanism = gauge.mechanism
+    carried = {lag: mechanism.mean_slope(place) @ mechanism.weights for place, lag in mechanism.inputs.own_lags.items()}
+    if not carried:
+        return float(residual.mean())
+    distances = residual.tolist()
+    slopes = [(lag, float(slope) / max(abs(sum(carried.values())), 1)) for lag, slope in carried.items()]
+    for row in range(len(distances)):
+        distances[row] += sum(slope * distances[row - lag] for lag, slope in slopes if lag <= row)
+    return size if np.isfinite(size := float(np.mean(distances))) else float(residual.mean())
 
 
 def _in_units(gauge: Gauge, found: Departures) -> tuple[Floats, Floats]:

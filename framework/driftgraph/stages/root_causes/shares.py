@@ -16,7 +16,7 @@ from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.stages.root_causes.gauge import Gauge
 from driftgraph.stages.root_causes.judging import Judgement
 from driftgraph.stages.root_causes.records import Records
-from driftgraph.stages.root_causes.traces import NORMAL_TAIL
+from driftgraph.stages.root_causes.traces import KINDS, NORMAL_TAIL
 
 MOST_EXACT = 7  # changed mechanisms
 SAMPLED_WORLDS = 256
@@ -31,7 +31,7 @@ Moved = dict[tuple[str, Label | None, int], Floats]  # (name, category, lag) -> 
 
 def mean_error(gauge: Gauge, rows: int, usual_rows: int) -> float:
     """The standard error of a mean residual over so many rows. The slowest trace shows what memory adds."""
-    return gauge.scale * gauge.limits.starts[-2] / NORMAL_TAIL[0] * (1 / rows + 1 / usual_rows) ** 0.5
+    return gauge.scale * gauge.limits.starts[-KINDS] / NORMAL_TAIL[0] * (1 / rows + 1 / usual_rows) ** 0.5
 
 
 class Worlds:

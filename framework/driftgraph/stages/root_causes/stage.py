@@ -13,8 +13,8 @@ from driftgraph.findings.shifts import Incident, RootCause
 from driftgraph.plugin import Discovery, Study
 from driftgraph.stages.effects.question import variable_named
 from driftgraph.stages.fitted_graph import FittedGraph
-from driftgraph.stages.root_causes.gauge import EXTRAPOLATION_ERROR
 from driftgraph.stages.root_causes.inquiry import Inquiry
+from driftgraph.stages.root_causes.level import EXTRAPOLATION_ERROR
 from driftgraph.stages.root_causes.rows import Split, learning_split, split_rows
 from driftgraph.stages.root_causes.shares import Worlds, mean_error
 from driftgraph.stages.root_causes.usual import UsualGraph

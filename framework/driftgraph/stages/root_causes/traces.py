@@ -1,7 +1,8 @@
 """Control charts of a mechanism's residuals, and how surprising their values are. Each looks only backwards.
 
-A trace is an exponentially weighted mean (Roberts 1959) of the residuals or of their sizes. Its upper tail in the
-usual rows is taken to be exponential (peaks over a threshold), and never lighter than that of white noise.
+A trace is an exponentially weighted mean (Roberts 1959) of a signal: the residuals, their products with what the
+parents add, or their sizes. Its upper tail in the usual rows is taken to be exponential (peaks over a threshold),
+and never lighter than that of white noise.
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ import numpy as np
 from driftgraph.numerics.arrays import Floats, Ints
 
 SPANS = (12, 64)  # rows, over which the traces average
+KINDS = 4  # of traces over each span: level, gain, more spread, and less
+QUIET = 0.7  # of their usual size, under which residuals are small
 CLIP = 4.0  # deviations, so that one wild row is soon forgotten
 TAIL = 0.1  # the share of the usual rows that show the tail
 FEWEST_IN_A_TAIL = 15
@@ -23,8 +26,14 @@ NORMAL_TAIL = (1.645, 0.42)  # where that share of a normal's sizes begins, and 
 NORMAL_SIZE = (0.8, 0.6)  # the mean and the deviation of a normal's size
 
 
+def signals_of(z: Floats, whole: Floats, drive: Floats) -> Floats:
+    """(4, rows): the residuals `z`, and what the traces follow. No allowance was taken off the `whole` ones."""
+    clipped = z.clip(-CLIP, CLIP)
+    return np.array([z, clipped, clipped * drive.clip(-1, 1), np.minimum(np.abs(whole), CLIP)])
+
+
 class Limits(NamedTuple):
-    """The traces are the single row, and then the level and the spread over each span."""
+    """The traces are the single row, and then each of the KINDS over each span."""
 
     spans: list[int]
     size: float  # the mean of the clipped residuals' sizes
@@ -33,30 +42,29 @@ class Limits(NamedTuple):
     shape: float  # of the single rows' tail: 0 is exponential, and more is heavier
 
     @classmethod
-    def of(cls, z: Floats, age: Ints, spans: Sequence[int]) -> Limits:
+    def of(cls, signals: Floats, age: Ints, spans: Sequence[int]) -> Limits:
         """From standardised residuals that the fit has not seen."""
-        size = max(float(np.minimum(np.abs(z), CLIP).mean()), NORMAL_SIZE[0])
-        ordered = np.sort(_traces(z, age, spans, size))
-        tail = ordered[:, int((1 - TAIL) * len(z)) :]
+        size = float(signals[-1].mean())
+        tail = np.sort(_traces(signals, age, spans, size))[:, int((1 - TAIL) * len(age)) :].astype(float)
         starts = np.maximum(tail[:, 0], NORMAL_TAIL[0])
         farthest = (tail[:, -1] - starts) / log(tail.shape[1] + 2)
         scales = np.maximum(
             np.maximum(tail.mean(axis=1) - tail[:, 0], farthest), NORMAL_TAIL[1] / NORMAL_TAIL[0] * starts
         )
         for part in (starts, scales):
-            by_span = part[1:].reshape(-1, 2)
+            by_span = part[1:].reshape(-1, KINDS)
             # A long span fits into the history only a few times, and memory can only widen it.
-            by_span[:] = np.maximum.accumulate(by_span) * np.sqrt(1 + np.array(spans)[:, None] / len(z))
+            by_span[:] = np.maximum.accumulate(by_span) * np.sqrt(1 + np.array(spans)[:, None] / len(age))
         return cls(list(spans), size, starts.tolist(), scales.tolist(), _shape(tail[0]))
 
     @property
     def lengths(self) -> Ints:
         """The span of each trace."""
-        return np.append(1, np.repeat(self.spans, 2))
+        return np.append(1, np.repeat(self.spans, KINDS))
 
-    def surprise(self, z: Floats, age: Ints) -> Floats:
+    def surprise(self, signals: Floats, age: Ints) -> Floats:
         """(traces, rows): minus the log of the chance that a usual row has so large a trace."""
-        excess = _traces(z, age, self.spans, self.size) - np.array(self.starts)[:, None]
+        excess = _traces(signals, age, self.spans, self.size) - np.array(self.starts)[:, None]
         excess /= np.array(self.scales)[:, None]
         if self.shape:
             excess[0] = np.log1p(self.shape * excess[0].clip(0)) / self.shape + excess[0].clip(max=0)
@@ -72,19 +80,23 @@ def _shape(tail: Floats) -> float:
     return float(np.clip(2 - excess.mean() / max(excess.mean() - 2 * weighted, 1e-300), 0, HEAVIEST))
 
 
-def _traces(z: Floats, age: Ints, spans: Sequence[int], size: float) -> Floats:
+def _traces(signals: Floats, age: Ints, spans: Sequence[int], size: float) -> Floats:
     """(traces, rows), each in the deviations that white noise would give it."""
-    clipped = z.clip(-CLIP, CLIP)
-    series = np.array([clipped, (np.abs(clipped) - size) / NORMAL_SIZE[1]])
-    traces, reach = [np.abs(z)], np.inf
+    z, level, gain, sizes = signals
+    more = (np.abs(level) - max(size, NORMAL_SIZE[0])) / NORMAL_SIZE[1]
+    less = np.nan_to_num(QUIET * size - sizes) / (QUIET * NORMAL_SIZE[1] / 2)
+    series = np.array([level, gain, more, less], dtype=np.float32)
+    traces, reach = [np.abs(z)[None]], np.inf
     for span in spans:
-        level, spread = smoothed(series, age, span)
-        means = np.array([np.abs(level), np.maximum(spread, 0)])
+        means = smoothed(series, age, span)
+        means[:2], means[2:] = np.abs(means[:2]), np.maximum(means[2:], 0)
         if span == spans[0]:
             reach = 2 * means  # a slow trace ends when the fast one does
-        level, spread = np.minimum(means, reach) * span**0.5
-        traces += [level / np.sqrt(1 - _decay(span) ** (2.0 * age + 2)), spread]
-    return np.array(traces)
+            means[3] = 0  # a few small residuals are no sign
+        means = np.minimum(means, reach) * span**0.5
+        means[0] /= np.sqrt(1 - _decay(span) ** (2.0 * age + 2))
+        traces.append(means)
+    return np.concatenate(traces)
 
 
 def smoothed(series: Floats, age: Ints, span: int) -> Floats:
@@ -92,7 +104,7 @@ def smoothed(series: Floats, age: Ints, span: int) -> Floats:
     decay = _decay(span)
     means, step = series * (1 - decay), 1
     while step <= age.max(initial=0) and decay**step > 1e-9:  # each round doubles the rows that are summed
-        means[..., step:] += means[..., :-step] * (decay**step * (age[step:] >= step))
+        means[..., step:] += means[..., :-step] * (age[step:] >= step) * decay**step
         step *= 2
     return means
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from math import log
 from typing import NamedTuple
 
@@ -107,9 +108,17 @@ class Usual:
     """Fits gauges to the `rows` of a table, when they are first asked for."""
 
     def __init__(
-        self, table: Table, rows: Bools, graph: UsualGraph, pooled: bool = False, spans: Sequence[int] = SPANS
+        self,
+        table: Table,
+        rows: Bools,
+        graph: UsualGraph,
+        pooled: bool = False,
+        spans: Sequence[int] = SPANS,
+        own_levels: bool = True,
     ) -> None:
         self.table, self.rows, self.graph, self.records = table, rows, graph, Records.of(table, rows, pooled)
+        # Where most units have one row, they have no level of their own to learn.
+        self._has_units = own_levels and np.median(np.unique(self.records.domain[rows], return_counts=True)[1]) > 1
         self._models, self._spans = Models(table), spans
         self._gauges: dict[tuple[str, Parents], list[Gauge]] = {}
 
@@ -142,14 +151,16 @@ class Usual:
         if len(records.rows) < FEWEST_USUAL_ROWS / 2:
             return []
         breaks, regime = None, np.zeros(len(records.rows), dtype=int)
-        if context and name in self.graph.jumps:
+        if not self._has_units:
+            records = replace(records, domain=np.zeros_like(records.domain), domains=("",), pooled=True)
+        elif context and name in self.graph.jumps:
             stamps = context.stamp[records.rows]
             # A jump just before the end may be the beginning of a fault.
             breaks = [
                 at for at in map(context.stamp_at, self.graph.jumps[name]) if (stamps >= at).sum() >= FEWEST_USUAL_ROWS
             ]
             regime = np.searchsorted(breaks, stamps, "right")
-            if memories and not breaks and not context.has_domains:
+            if 1 in memories and not breaks and not context.has_domains:
                 breaks = None  # its own past carries the drift on, as levels in windows cannot
         kept = observed.where(np.isin(observed.rows, records.rows))
         mechanisms = fit_module(self._models, variable, kept, breaks, logs=True)
