@@ -11,12 +11,12 @@ import numpy as np
 
 from driftgraph.models.mechanism.fitted import PENALTY, Mechanism
 from driftgraph.models.mechanism.uncertainty import Covariances
-from driftgraph.numerics.arrays import Floats, Ints
+from driftgraph.numerics.arrays import Bools, Floats, Ints
 from driftgraph.numerics.entropy import clear_deficit
 from driftgraph.numerics.groups import Groups
 from driftgraph.stages.root_causes.level import EXTRAPOLATION_ERROR, Level, level_of
 from driftgraph.stages.root_causes.records import Records
-from driftgraph.stages.root_causes.traces import Limits, signals_of
+from driftgraph.stages.root_causes.traces import Limits, signals_of, streaks
 
 FOLDS = 4  # stretches of the usual rows, each held out in turn
 UNIT_ROOT = 14  # Dickey and Fuller's 5% limit for rows x (1 - memory)
@@ -49,6 +49,7 @@ class Gauge:
     limits: Limits
     ranges: list[list[float]]  # of the standardised inputs, without the thin ends
     errors: list[float]  # how far the slope on each standardised input may be off, beyond its range
+    persistence: float  # the correlation of each usual residual with the one before
     misfit: float  # minus the mean log density of the usual rows, up to a constant
     exact_rows: int  # how many usual rows there were, if they had no noise, as a constant or a sum has none
 
@@ -61,7 +62,7 @@ class Gauge:
         level, residual = level_of(scores.residual, groups, regime, usual)
         residual = _held_out(residual, scores.features - groups.fitted(scores.features))
         sizes = groups.sizes
-        residual *= groups.each_row(np.sqrt((sizes + 1) / np.maximum(sizes - 1, 1)) * (1 + UNSEEN_MEMORY / sizes))
+        residual *= groups.each_row(np.sqrt((sizes + 1) / np.maximum(sizes - 1, 1)))
         least = RESOLUTION * (float(np.abs(scores.target).max()) or 1.0)
         scale = max(float(np.sqrt(residual @ residual / max(sizes[sizes > 1].sum(), 1))), least)
         pull = abs(1 - mechanism.memory) if inputs.own_lags else 0.0
@@ -74,9 +75,10 @@ class Gauge:
             scale=scale,
             drive=spread,
             pull=pull if pull * len(residual) < UNIT_ROOT * len(groups) else 0.0,
-            limits=Limits.of(signals, usual.age, spans),
+            limits=Limits.of(signals, usual.age, spans, 1 + UNSEEN_MEMORY / float(sizes.mean())),
             ranges=inputs.quantiles[:, [1, -2]].tolist(),
             errors=_slope_errors(mechanism, scores.features),
+            persistence=float(residual[1:] @ residual[:-1] / (scale**2 * len(residual))),
             misfit=_misfit(mechanism, scores.target, residual, len(usual.labels.get(inputs.target.name, ()))),
             exact_rows=len(residual) * (scale == least),
         )
@@ -85,11 +87,12 @@ class Gauge:
         mechanism, inputs = self.mechanism, self.mechanism.inputs
         values = inputs.standardised(records.read(inputs.columns))
         missing = np.isnan(values)
-        values[missing] = 0
+        values = _carried_on(values, missing, records.age)
         weights = np.array([mechanism.weights, _parents_part(mechanism)])
         fitted, drive = weights @ mechanism.basis(values)
         level, allowance = self.level.at(records)
         allowance += np.abs(mechanism.weights[: len(values)]) @ missing + self._beyond(values, fitted)
+        allowance += self._walked(records) * missing[list(inputs.own_lags)].any(axis=0)
         centre, usual_drive = weights @ mechanism.mean_features
         predicted = fitted + mechanism.mean - centre + level
         target = inputs.target.forward(records.read([inputs.target])[0])
@@ -100,6 +103,15 @@ class Gauge:
     def surprise(self, found: Departures, age: Ints) -> Floats:
         """(traces, rows), in nats."""
         return self.limits.surprise(signals_of(found.z, found.residual / self.scale, found.drive), age)
+
+    def _walked(self, records: Records) -> Floats | float:
+        """How far a random walk may have gone since the usual rows, for a row that lacks its past."""
+        if not self.pull:
+            return 0.0
+        inputs = self.mechanism.inputs
+        place, lag = next(iter(inputs.own_lags.items()))
+        steps = np.minimum(np.abs(records.clock[records.rows] - self.level.since), 2 * self.level.span)
+        return 2 * self.scale * np.sqrt(steps) + abs(self.mechanism.mean - inputs.centres[place]) / lag * steps
 
     def _beyond(self, values: Floats, fitted: Floats) -> Floats:
         """How far a prediction may err where standardised inputs leave their range, and curves run on straight."""
@@ -129,6 +141,14 @@ class Gauge:
     def from_dict(cls, saved: Mapping[str, Any]) -> Gauge:
         mechanism, level = Mechanism.from_dict(saved["mechanism"]), Level(**saved["level"])
         return cls(**{**saved, "mechanism": mechanism, "level": level, "limits": Limits(**saved["limits"])})
+
+
+def _carried_on(values: Floats, missing: Bools, age: Ints) -> Floats:
+    """Standardised (inputs, rows), in whose gaps stands the last value before, or else the usual mean."""
+    for place in np.flatnonzero(missing.any(axis=1)):
+        back = streaks(missing[place], age)
+        values[place] = np.where(back > age, 0, values[place][np.arange(len(age)) - back])
+    return values
 
 
 def _parents_part(mechanism: Mechanism) -> Floats:

@@ -23,6 +23,7 @@ class Level(NamedTuple):
     scatter: float  # give or take this
     slope: float  # for each step on the clock,
     since: float  # from this one
+    span: float  # the steps that the usual rows took
     wander: float  # the variance that each such step adds
 
     def at(self, records: Records) -> tuple[Floats, Floats]:
@@ -30,7 +31,9 @@ class Level(NamedTuple):
         offsets = np.array([self.by_domain.get(str(label), np.nan) for label in records.domains])
         offsets, steps = offsets[records.domain[records.rows]], records.clock[records.rows] - self.since
         is_new, trend = np.isnan(offsets), self.slope * steps
-        reach = self.scatter * is_new + EXTRAPOLATION_ERROR * np.abs(trend) + 2 * np.sqrt(self.wander * np.abs(steps))
+        # The farther a trend is carried, the likelier it is to have ended or turned.
+        doubt = np.minimum(EXTRAPOLATION_ERROR + np.abs(steps) / self.span, 2)
+        reach = self.scatter * is_new + doubt * np.abs(trend) + 2 * np.sqrt(self.wander * np.abs(steps))
         return trend + np.where(is_new, self.typical, offsets), reach
 
 
@@ -51,7 +54,9 @@ def level_of(residual: Floats, groups: Groups, regime: Ints, usual: Records) -> 
     means, codes = ends.means(residual - slope * (clock - since)), ends.means(domain.astype(float)).round().astype(int)
     by_domain = {str(usual.domains[code]): mean for code, mean in zip(codes, means.tolist(), strict=True)}
     typical, scatter = _among_domains(np.array(list(by_domain.values())))
-    return Level(by_domain, typical, scatter, slope, since, wander), centred - slope * time * latest
+    return Level(
+        by_domain, typical, scatter, slope, since, max(float(np.ptp(clock)), 1), wander
+    ), centred - slope * time * latest
 
 
 def _among_domains(levels: Floats) -> tuple[float, float]:

@@ -12,11 +12,11 @@ from driftgraph.numerics.groups import Groups
 from driftgraph.stages.root_causes.gauge import Gauge
 from driftgraph.stages.root_causes.records import Records
 from driftgraph.stages.root_causes.rows import FEWEST_USUAL_ROWS, WINDOWS
-from driftgraph.stages.root_causes.traces import CLIP, NORMAL_TAIL
+from driftgraph.stages.root_causes.traces import CLIP
 from driftgraph.stages.root_causes.usual import Usual, UsualGraph
 
 CLEAR = 5.0  # standard errors
-PERSISTENT = 1.4  # times as far as that of white noise, the level of such residuals strays
+SOME_MEMORY = 0.3  # the correlation of successive residuals
 LEFT_OVER = 0.25  # of their wandering, at most, once the series that they follow is held
 
 
@@ -29,8 +29,8 @@ def with_followed(usual: Usual) -> Usual:
     if not table.context or not table.context.has_time:
         return usual
     for name in table.names(table.variables):
-        gauges, graph = usual.gauges(name, usual.graph.parents_of(name)), usual.graph
-        if len(gauges) != 1 or gauges[0].limits.starts[1] < PERSISTENT * NORMAL_TAIL[0]:
+        gauges, graph = usual.plain(name, usual.graph.parents_of(name)), usual.graph
+        if len(gauges) != 1 or not (gauges[0].persistence > SOME_MEMORY or name in graph.jumps):
             continue
         barred = graph.descendants(name) | set(usual.records.labels)
         others = [other for other in usual.records.values if other not in barred and graph.may_join(other, name)]
@@ -48,10 +48,12 @@ def _followed(gauge: Gauge, records: Records, others: list[str]) -> str | None:
         return None
     present = ~np.isnan(series)
     series = np.where(present, series - (np.nansum(series, axis=1) / present.sum(axis=1).clip(1))[:, None], 0)
-    series = np.vstack([series, records.clock[records.rows]])
-    series -= Groups(records.domain[records.rows]).fitted(series)
-    series, time = series[:-1], series[-1]
-    series -= np.outer(series @ time / (time @ time), time)  # any two trends go together
+    held = [records.clock[records.rows]]  # any two trends go together, and any two seasons
+    if records.seasons is not None:
+        held += list(records.seasons[:, records.rows])
+    domains = Groups(records.domain[records.rows])
+    series, design = series - domains.fitted(series), np.array(held) - domains.fitted(np.array(held))
+    series -= np.linalg.lstsq(design.T, series.T, rcond=None)[0].T @ design
     slopes = series[1:] @ series[0] / (np.square(series[1:]).sum(axis=1) + 1e-300)
     series[1:] = series[0] - slopes[:, None] * series[1:]
     squares = np.square(series).mean(axis=1) + 1e-300

@@ -10,14 +10,12 @@ import numpy as np
 from driftgraph.data import Context, Label, Table
 from driftgraph.data.table import GOLDEN_RATIO
 from driftgraph.errors import SpecError, listing, suggestion
-from driftgraph.numerics.arrays import Bools, Floats
+from driftgraph.numerics.arrays import Bools
+from driftgraph.stages.root_causes.episodes import episodes
 
 FEWEST_USUAL_ROWS = 20
 MOST_ROWS = 30_000  # that are learnt from, and as many that are judged as an incident
-WINDOWS = 20  # into which the history is cut, to find old episodes and to sample it
-SHORTEST_WINDOW = 12
-MOST_EPISODES = 0.45  # of the history
-FAR_OUT = 12  # median absolute deviations of the windows
+WINDOWS = 20  # into which the history is cut, to sample it
 
 Span = Label | tuple[Label, Label]
 
@@ -52,7 +50,7 @@ def learning_split(table: Table, incident: Span | None, baseline: Span | None) -
     inside, usual, domain = split_rows(table, incident, baseline)
     usual = _sampled(table, usual)
     if baseline is None and table.context and table.context.has_time:
-        usual = usual & ~_episodes(table, usual, for_an_incident=incident is not None)
+        usual = usual & ~episodes(table, usual, inside)
     return Split(_sampled(table, inside), usual, domain)
 
 
@@ -66,44 +64,6 @@ def _sampled(table: Table, rows: Bools) -> Bools:
     length = max(share * stamp[rows].max() / WINDOWS, WINDOWS)
     period = max((stamp[rows].max() + 1 - length) / WINDOWS, 1)
     return rows & (stamp % period < length)
-
-
-def _episodes(table: Table, usual: Bools, for_an_incident: bool) -> Bools:
-    """The rows of a few stretches in which some variable's level or spread lies far from all the rest.
-
-    An incident may be a fault that comes back, or that began before it was noticed. Without one, what is short or
-    frequent or lasts to the end is taken to be usual, so that it raises no alarm.
-    """
-    assert table.context
-    rows, marked = np.flatnonzero(usual), np.zeros(table.rows, dtype=bool)
-    rows = rows[np.argsort(table.context.stamp[rows], kind="stable")]
-    count, most = (min(len(rows) // SHORTEST_WINDOW, 3 * WINDOWS), 4) if for_an_incident else (WINDOWS, 2)
-    if min(count, len(np.unique(table.context.stamp[rows]))) < WINDOWS / 2 or len(rows) < count * SHORTEST_WINDOW:
-        return marked
-    windows, found = rows[len(rows) % count :].reshape(count, -1), np.zeros(count, dtype=bool)
-    for node, values in zip(table.nodes, table.values[: len(table.variables)], strict=False):
-        far = _far_out(values[windows]) if len(node.labels) <= 2 else np.zeros(count, dtype=bool)
-        stretches = np.count_nonzero(np.diff(far, prepend=False) & far)
-        far = np.convolve(far, np.ones(3), "same") > 0  # it may begin and end in the windows beside
-        if stretches <= most and (found | far).mean() <= MOST_EPISODES and (for_an_incident or not far[-1]):
-            found |= far
-    marked[rows[: len(rows) % count]] = found[0]
-    marked[windows[found]] = True
-    return marked
-
-
-def _far_out(values: Floats) -> Bools:
-    """Of (windows, rows), those whose median or whose quartiles' distance stands out."""
-    present = (~np.isnan(values)).sum(axis=1)
-    places = (np.array([0.25, 0.5, 0.75]) * (present[:, None] - 1)).round().astype(int)
-    low, middle, high = np.take_along_axis(np.sort(values), places, axis=1).T
-    far, width = np.zeros(len(values), dtype=bool), high - low
-    if not (known := present > 0).any():
-        return far
-    for each in (middle, width):
-        away = np.abs(each - np.median(each[known]))
-        far |= away > max(FAR_OUT * np.median(away[known]), 1.5 * np.median(width[known]))
-    return far
 
 
 def _named(table: Table, span: Span, field: str) -> tuple[Bools, int | None]:

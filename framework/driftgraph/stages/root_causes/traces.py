@@ -17,7 +17,7 @@ from driftgraph.numerics.arrays import Floats, Ints
 
 SPANS = (12, 64)  # rows, over which the traces average
 KINDS = 4  # of traces over each span: level, gain, more spread, and less
-QUIET = 0.7  # of their usual size, under which residuals are small
+QUIET = 0.6  # of their usual size, under which residuals are small
 CLIP = 4.0  # deviations, so that one wild row is soon forgotten
 TAIL = 0.1  # the share of the usual rows that show the tail
 FEWEST_IN_A_TAIL = 15
@@ -36,16 +36,17 @@ class Limits(NamedTuple):
     """The traces are the single row, and then each of the KINDS over each span."""
 
     spans: list[int]
-    size: float  # the mean of the clipped residuals' sizes
+    sizes: list[float]  # the least and the most that is usual for the mean of the clipped residuals' sizes
     starts: list[float]  # of each trace's tail
     scales: list[float]
     shape: float  # of the single rows' tail: 0 is exponential, and more is heavier
 
     @classmethod
-    def of(cls, signals: Floats, age: Ints, spans: Sequence[int]) -> Limits:
-        """From standardised residuals that the fit has not seen."""
+    def of(cls, signals: Floats, age: Ints, spans: Sequence[int], margin: float) -> Limits:
+        """From standardised residuals that the fit has not seen. Further ones may be larger by the `margin`."""
         size = float(signals[-1].mean())
-        tail = np.sort(_traces(signals, age, spans, size))[:, int((1 - TAIL) * len(age)) :].astype(float)
+        sizes = [QUIET * size, margin * max(size, NORMAL_SIZE[0])]
+        tail = np.sort(_traces(signals, age, spans, sizes))[:, int((1 - TAIL) * len(age)) :].astype(float)
         starts = np.maximum(tail[:, 0], NORMAL_TAIL[0])
         farthest = (tail[:, -1] - starts) / log(tail.shape[1] + 2)
         scales = np.maximum(
@@ -55,7 +56,7 @@ class Limits(NamedTuple):
             by_span = part[1:].reshape(-1, KINDS)
             # A long span fits into the history only a few times, and memory can only widen it.
             by_span[:] = np.maximum.accumulate(by_span) * np.sqrt(1 + np.array(spans)[:, None] / len(age))
-        return cls(list(spans), size, starts.tolist(), scales.tolist(), _shape(tail[0]))
+        return cls(list(spans), sizes, starts.tolist(), scales.tolist(), _shape(tail[0]))
 
     @property
     def lengths(self) -> Ints:
@@ -64,7 +65,7 @@ class Limits(NamedTuple):
 
     def surprise(self, signals: Floats, age: Ints) -> Floats:
         """(traces, rows): minus the log of the chance that a usual row has so large a trace."""
-        excess = _traces(signals, age, self.spans, self.size) - np.array(self.starts)[:, None]
+        excess = _traces(signals, age, self.spans, self.sizes) - np.array(self.starts)[:, None]
         excess /= np.array(self.scales)[:, None]
         if self.shape:
             excess[0] = np.log1p(self.shape * excess[0].clip(0)) / self.shape + excess[0].clip(max=0)
@@ -80,11 +81,11 @@ def _shape(tail: Floats) -> float:
     return float(np.clip(2 - excess.mean() / max(excess.mean() - 2 * weighted, 1e-300), 0, HEAVIEST))
 
 
-def _traces(signals: Floats, age: Ints, spans: Sequence[int], size: float) -> Floats:
+def _traces(signals: Floats, age: Ints, spans: Sequence[int], usual_sizes: Sequence[float]) -> Floats:
     """(traces, rows), each in the deviations that white noise would give it."""
     z, level, gain, sizes = signals
-    more = (np.abs(level) - max(size, NORMAL_SIZE[0])) / NORMAL_SIZE[1]
-    less = np.nan_to_num(QUIET * size - sizes) / (QUIET * NORMAL_SIZE[1] / 2)
+    more = (np.abs(level) - usual_sizes[1]) / NORMAL_SIZE[1]
+    less = np.nan_to_num(usual_sizes[0] - sizes) / (NORMAL_SIZE[1] / 2)
     series = np.array([level, gain, more, less], dtype=np.float32)
     traces, reach = [np.abs(z)[None]], np.inf
     for span in spans:

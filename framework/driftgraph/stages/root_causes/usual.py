@@ -22,6 +22,7 @@ from driftgraph.stages.root_causes.traces import SPANS, streaks
 
 LEAST_DOUBT = 0.02  # that any arrow which the user did not give points the other way
 UNSTATED = 0.9  # the confidence in an arrow whose algorithm gives none
+PERSISTENT = 0.7  # the correlation of successive residuals, from which a variable is given its own past
 FEWEST_SILENT = 5  # rows
 
 Parents = frozenset[tuple[str, int]]  # (name, lag)
@@ -121,6 +122,9 @@ class Usual:
         self._has_units = own_levels and np.median(np.unique(self.records.domain[rows], return_counts=True)[1]) > 1
         self._models, self._spans = Models(table), spans
         self._gauges: dict[tuple[str, Parents], list[Gauge]] = {}
+        self._plain: dict[tuple[str, Parents], list[Gauge]] = {}
+        context = table.context
+        self.has_past = bool(context and context.has_time and not context.is_short_panel and not context.has_replicates)
 
     def with_parent(self, name: str, parent: str) -> Usual:
         """The parent accounts for what seemed to be changes of its level."""
@@ -135,9 +139,19 @@ class Usual:
     def gauges(self, name: str, parents: Parents) -> list[Gauge]:
         """One for each of the variable's columns. Where too few rows have all the parents, it is judged alone."""
         if (name, parents) not in self._gauges:
-            fitted = self.fitted(name, parents, self.records)
-            self._gauges[name, parents] = fitted or self.fitted(name, frozenset(), self.records)
+            gauges = self.plain(name, parents)
+            if len(gauges) == 1 and gauges[0].persistence > PERSISTENT and self.has_past and (name, 1) not in parents:
+                # As when an arrow is turned, and the variable loses the parent that had its memory.
+                gauges = self.plain(name, parents | {(name, 1)})
+            self._gauges[name, parents] = gauges
         return self._gauges[name, parents]
+
+    def plain(self, name: str, parents: Parents) -> list[Gauge]:
+        """With no more than these parents."""
+        if (name, parents) not in self._plain:
+            fitted = self.fitted(name, parents, self.records)
+            self._plain[name, parents] = fitted or self.fitted(name, frozenset(), self.records)
+        return self._plain[name, parents]
 
     def fitted(self, name: str, parents: Parents, records: Records) -> list[Gauge]:
         table, context, variable = self.table, self.table.context, self.table.index(name)
