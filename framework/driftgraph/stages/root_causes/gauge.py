@@ -91,13 +91,14 @@ class Gauge:
         weights = np.array([mechanism.weights, _parents_part(mechanism)])
         fitted, drive = weights @ mechanism.basis(values)
         level, allowance = self.level.at(records)
-        allowance += np.abs(mechanism.weights[: len(values)]) @ missing + self._beyond(values, fitted)
-        allowance += self._walked(records) * missing[list(inputs.own_lags)].any(axis=0)
+        walked = self._walked(records)
+        allowance += np.abs(mechanism.weights[: len(values)]) @ missing + self._beyond(values, fitted, 4 * walked)
+        noise = np.hypot(self.scale, walked * missing[list(inputs.own_lags)].any(axis=0))
         centre, usual_drive = weights @ mechanism.mean_features
         predicted = fitted + mechanism.mean - centre + level
         target = inputs.target.forward(records.read([inputs.target])[0])
         residual = np.where(np.isnan(target), 0, target - predicted)
-        z = (residual - residual.clip(-allowance, allowance)) / np.hypot(self.scale, allowance)
+        z = (residual - residual.clip(-allowance, allowance)) / np.hypot(noise, allowance)
         return Departures(target, predicted, allowance, z, (drive - usual_drive) / self.drive)
 
     def surprise(self, found: Departures, age: Ints) -> Floats:
@@ -105,22 +106,22 @@ class Gauge:
         return self.limits.surprise(signals_of(found.z, found.residual / self.scale, found.drive), age)
 
     def _walked(self, records: Records) -> Floats | float:
-        """How far a random walk may have gone since the usual rows, for a row that lacks its past."""
+        """The deviation of where a random walk may have gone since the usual rows."""
         if not self.pull:
             return 0.0
         inputs = self.mechanism.inputs
         place, lag = next(iter(inputs.own_lags.items()))
         steps = np.minimum(np.abs(records.clock[records.rows] - self.level.since), 2 * self.level.span)
-        return 2 * self.scale * np.sqrt(steps) + abs(self.mechanism.mean - inputs.centres[place]) / lag * steps
+        return self.scale * np.sqrt(steps + 1) + abs(self.mechanism.mean - inputs.centres[place]) / lag * steps
 
-    def _beyond(self, values: Floats, fitted: Floats) -> Floats:
+    def _beyond(self, values: Floats, fitted: Floats, farthest: Floats | float) -> Floats:
         """How far a prediction may err where standardised inputs leave their range, and curves run on straight."""
         mechanism, inputs = self.mechanism, self.mechanism.inputs
         excess = np.zeros_like(values)
         for place in inputs.ordered:
             excess[place] = values[place] - values[place].clip(*self.ranges[place])
         own = list(inputs.own_lags)
-        allowance = self.pull * inputs.scales[own] @ np.abs(excess[own]) / max(len(own), 1)
+        allowance = self.pull * np.minimum(inputs.scales[own] @ np.abs(excess[own]) / max(len(own), 1), farthest)
         excess[own] = 0
         if not excess.any():
             return allowance

@@ -24,6 +24,9 @@ class Judgement:
         """A category whose code is `labels` or more was never seen."""
         self.gauges, self.records = gauges, records
         self.departures = [gauge.departures(records) for gauge in gauges]
+        for gauge, found in zip(gauges, self.departures, strict=True):
+            if gauge.exact_rows and len(gauges) > 2:  # a rare category comes up for the first time now and then
+                found.z.clip(-CLIP, CLIP, out=found.z)
         silent, stuck = idle_streaks(name, records)
         self._faults = {
             "silence": silent >= habits.silent,

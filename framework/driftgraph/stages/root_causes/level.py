@@ -73,7 +73,7 @@ def _steps(residual: Floats, regime: Ints, noise: float) -> Floats:
 
 
 def _wander(residual: Floats, domain: Ints, clock: Floats) -> float:
-    """As of a random walk, from how much more the means of neighbouring blocks differ than their noise explains."""
+    """As of a random walk, from how much more the means of blocks of time differ than their noise explains."""
     if not (length := float(np.ptp(clock)) / BLOCKS):
         return 0.0
     blocks = Groups(domain * 2 * BLOCKS + ((clock - clock.min()) / length).astype(int).clip(0, BLOCKS - 1))
@@ -81,8 +81,10 @@ def _wander(residual: Floats, domain: Ints, clock: Floats) -> float:
     are_neighbours = (np.diff(blocks.keys) == 1) & are_full[1:] & are_full[:-1]
     if are_neighbours.sum() < BLOCKS / 2:
         return 0.0
-    squares = np.sort(np.diff(blocks.means(residual))[are_neighbours] ** 2)
-    # One step or one episode is no drift. Without its largest quarter, a normal's mean square is less than half.
-    typical = 2.2 * squares[: round(0.75 * len(squares))].mean()
-    noise = 2 * np.var(residual - blocks.fitted(residual)) / blocks.sizes[are_full].mean()
-    return max(float(typical - 2 * noise), 0.0) * 1.5 / length
+    means, noise = blocks.means(residual), np.var(residual - blocks.fitted(residual)) / blocks.sizes[are_full].mean()
+    squares = np.sort(np.diff(means)[are_neighbours] ** 2)
+    # Without its largest quarter, which may be single steps, a normal's mean square is less than half.
+    near = (2.2 * squares[: round(0.75 * len(squares))].mean() - 4 * noise) * 1.5 / length
+    # A smooth drift shows little between neighbours. A walk's variance over a span is a sixth of what the span adds.
+    far = np.var((means - Groups(blocks.keys // (2 * BLOCKS)).fitted(means))[are_full])
+    return max(float(near), 6 * float(far - noise) / (length * BLOCKS) * (far > 2.5 * noise), 0.0)

@@ -69,7 +69,7 @@ def with_shared_noise(graph: UsualGraph, suspects: Mapping[str, Gauge], usual: R
     noise = {name: gauge.departures(usual).z.clip(-CLIP, CLIP) for name, gauge in suspects.items()}
     for a, b in combinations(noise, 2):
         if graph.may_join(a, b) and _go_together(noise[a], noise[b]):
-            graph = graph.with_open_edge(*((b, a) if a in graph.descendants(b) else (a, b)))
+            graph = graph.with_edge(b, a, 0) if a in graph.descendants(b) else graph.with_edge(a, b, 0)
     return graph
 
 

@@ -81,9 +81,9 @@ class UsualGraph(NamedTuple):
         are_joined = (a, 0) in self.parents_of(b) or (b, 0) in self.parents_of(a)
         return not are_joined and self.restricted.isdisjoint((a, b))
 
-    def with_open_edge(self, a: str, b: str) -> UsualGraph:
+    def with_edge(self, a: str, b: str, odds: float) -> UsualGraph:
         parents = self.parents | {b: self.parents_of(b) | {(a, 0)}}
-        return self._replace(parents=parents, turns=self.turns | {(a, b): 0.0})
+        return self._replace(parents=parents, turns=self.turns | {(a, b): odds})
 
 
 class Habits(NamedTuple):
@@ -130,7 +130,7 @@ class Usual:
         """The parent accounts for what seemed to be changes of its level."""
         further = copy(self)
         jumps = {other: times for other, times in self.graph.jumps.items() if other != name}
-        further.graph = self.graph.with_open_edge(parent, name)._replace(jumps=jumps)
+        further.graph = self.graph.with_edge(parent, name, -log(LEAST_DOUBT))._replace(jumps=jumps)
         return further
 
     def habits(self, name: str) -> Habits:
