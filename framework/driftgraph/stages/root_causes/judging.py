@@ -97,11 +97,12 @@ class Judgement:
 def _built_up(gauge: Gauge, residual: Floats) -> float:
     """The mean distance from its usual course. Its own past hides a part of that from each single residual."""
     mechanism = gauge.mechanism
-    carried = {lag: mechanism.mean_slope(place) @ mechanism.weights for place, lag in mechanism.inputs.own_lags.items()}
+    own = mechanism.inputs.own_lags.items()
+    carried = {lag: float(mechanism.mean_slope(place) @ mechanism.weights) for place, lag in own}
     if not carried:
         return float(residual.mean())
     distances = residual.tolist()
-    slopes = [(lag, float(slope) / max(abs(sum(carried.values())), 1)) for lag, slope in carried.items()]
+    slopes = [(lag, slope / max(abs(sum(carried.values())), 1)) for lag, slope in carried.items()]
     for row in range(len(distances)):
         distances[row] += sum(slope * distances[row - lag] for lag, slope in slopes if lag <= row)
     return size if np.isfinite(size := float(np.mean(distances))) else float(residual.mean())

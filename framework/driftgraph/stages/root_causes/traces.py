@@ -87,7 +87,7 @@ def _traces(signals: Floats, age: Ints, spans: Sequence[int], usual_sizes: Seque
     more = (np.abs(level) - usual_sizes[1]) / NORMAL_SIZE[1]
     less = np.nan_to_num(usual_sizes[0] - sizes) / (NORMAL_SIZE[1] / 2)
     series = np.array([level, gain, more, less], dtype=np.float32)
-    traces, reach = [np.abs(z)[None]], np.inf
+    traces, reach = [np.abs(z)[None]], np.full((1, 1), np.inf)
     for span in spans:
         means = smoothed(series, age, span)
         means[:2], means[2:] = np.abs(means[:2]), np.maximum(means[2:], 0)
