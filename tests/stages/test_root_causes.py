@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from driftgraph.errors import DriftgraphError
 from driftgraph.stages import with_changes, with_effects
-from driftgraph.stages.root_causes import shares
 from driftgraph.stages.root_causes.stage import with_root_causes
 from shift_samples import answers_of, known, with_memory
 
@@ -107,9 +106,7 @@ def test_a_shift_travels_over_lags():
     assert [cause.contribution for cause in found["root_causes"]] == pytest.approx([12, 4], abs=0.8)
 
 
-@pytest.mark.parametrize("most_exact", [7, 1])
-def test_a_product_is_divided_by_shapleys_rule_exactly_or_by_sampling(most_exact, monkeypatch):
-    monkeypatch.setattr(shares, "MOST_EXACT", most_exact)
+def test_a_product_is_divided_by_shapleys_rule():
     price, units, noise = np.random.default_rng(0).normal(size=(3, 2000))
     price, units = price + 10 + 2 * (late := np.arange(2000) >= 1500), units + 5 + late / 2
     frame = pd.DataFrame({"price": price, "units": units, "y": price * units + noise, "t": np.arange(2000)})
@@ -117,6 +114,16 @@ def test_a_product_is_divided_by_shapleys_rule_exactly_or_by_sampling(most_exact
     for cause, name, part in zip(causes, ["price", "units"], [2 * 5.25, 11 / 2], strict=False):
         assert (cause.variable, cause.contribution) == (name, pytest.approx(part, abs=1))
         assert cause.low < part / 16 < cause.high < cause.low + 0.3
+
+
+def test_too_many_causes_for_every_order_are_divided_by_sampling():
+    shifts, names = np.linspace(3, 8, 10), list("abcdefghij")
+    *causes, noise = np.random.default_rng(0).normal(size=(11, START + 100))
+    causes = np.array(causes) + shifts[:, None] * (np.arange(START + 100) >= START)
+    frame = pd.DataFrame(causes.T, columns=names).assign(y=causes.sum(axis=0) + noise, t=range(START + 100))
+    found = answers_of(frame, [f"{x} --> y" for x in names], "t", incident=START, outcome="y")["root_causes"]
+    parts = {cause.variable: cause.contribution for cause in found}
+    assert [parts[name] for name in names] == pytest.approx(shifts, abs=0.7)
 
 
 def test_a_domain_is_judged_against_the_ways_in_which_the_others_differ():

@@ -23,12 +23,12 @@ from driftgraph.findings import Findings
 from driftgraph.findings.shifts import Alarm
 from driftgraph.numerics.arrays import Ints
 from driftgraph.numerics.runtime import one_blas_thread
-from driftgraph.report.exports.tables import record_frame
+from driftgraph.report.exports.tables import record_frame, with_dates
 from driftgraph.report.text.incidents import check_lines
-from driftgraph.report.text.wording import harmless
+from driftgraph.report.text.wording import counted, harmless
 from driftgraph.spec import Spec, parse
 from driftgraph.stages.checking.alarms import Stretch, Verdicts, bands, verdicts
-from driftgraph.stages.checking.model import Model
+from driftgraph.stages.checking.model import Model, checksum
 from driftgraph.stages.checking.new_rows import records_of
 from driftgraph.stages.root_causes.records import Records
 
@@ -50,7 +50,7 @@ class Check:
     @property
     def alarms(self) -> pd.DataFrame:
         """One row for each stretch of alarm, the earliest first."""
-        return record_frame(self._alarms, Alarm)
+        return with_dates(self._findings, record_frame(self._alarms, Alarm))
 
     @cached_property
     def _alarms(self) -> list[Alarm]:
@@ -102,21 +102,10 @@ def check(findings: Findings, saved: Mapping[str, Any], new_rows: Any) -> Check:
     spec = parse(Spec, {name: findings.spec[name] for name in READING_FIELDS if name in findings.spec})
     try:
         return _checked(findings, Model.from_dict(saved), spec, new_rows)
-    except (LookupError, TypeError, AttributeError) as error:
-        if _is_whole(saved):
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+        if saved.get("checksum") == checksum(saved):
             raise
         raise DataError("The model in this result is damaged. Run its spec again.") from error
-
-
-def _is_whole(saved: Mapping[str, Any]) -> bool:
-    try:
-        model = Model.from_dict(saved)
-        for name in model.variables:
-            for reading in range(2 ** len(model.readings.arrows[name])):
-                model.gauges(name, reading)
-    except (LookupError, TypeError, AttributeError, ValueError):
-        return False
-    return True
 
 
 def _checked(findings: Findings, model: Model, spec: Spec, new_rows: Any) -> Check:
@@ -128,7 +117,7 @@ def _checked(findings: Findings, model: Model, spec: Spec, new_rows: Any) -> Che
             "There is no row to check." + f" Each needs a value in {listing(spec.context)}." * bool(len(frame))
         )
     if len(placed) < len(frame):
-        warnings.append(f"{len(frame) - len(placed):,} rows have no value in {listing(spec.context)}, and no verdict.")
+        warnings.append(f"No verdict for {counted(len(frame) - len(placed), 'row')} without {listing(spec.context)}.")
     known = frame if len(placed) == len(frame) else frame.iloc[placed]
     context = _context_of(known, spec, model, warnings)
     records, order = records_of(model, known, context, warnings)
@@ -164,4 +153,5 @@ def _rows(frame: pd.DataFrame, spec: Spec, model: Model, found: Verdicts, places
     variable = np.full(len(frame), None, dtype=object)
     alarm[places], score[places] = found.alarm, found.score
     variable[places[found.alarm]] = np.array(list(model.variables), dtype=object)[found.variable[found.alarm]]
-    return frame[list(spec.context)].assign(alarm=alarm, variable=variable, score=score)
+    named = pd.Series(variable, frame.index, dtype=object)  # with or without an alarm
+    return frame[list(spec.context)].assign(alarm=alarm, variable=named, score=score)

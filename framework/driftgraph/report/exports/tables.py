@@ -83,8 +83,11 @@ def record_frame(records: Iterable[Frozen], model: type[Frozen]) -> pd.DataFrame
 
 
 def change_frame(findings: Findings) -> pd.DataFrame:
-    """Strongest first, with dates as dates."""
-    frame = record_frame(sorted(findings.changes, key=lambda change: -change.strength), Change)
+    """Strongest first."""
+    return with_dates(findings, record_frame(sorted(findings.changes, key=lambda change: -change.strength), Change))
+
+
+def with_dates(findings: Findings, frame: pd.DataFrame) -> pd.DataFrame:
     for column in ("start", "end"):
         known = frame[column].dropna()
         frame[column] = pd.Series(_in_zone(findings, known.tolist()), known.index)

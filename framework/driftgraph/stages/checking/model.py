@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
+from pydantic_core import to_json
 
 from driftgraph.data import Label, Table
 from driftgraph.data.seasons import Seasons
@@ -84,7 +86,7 @@ class Model:
             }
             for name, watched in self.variables.items()
         }
-        return {
+        saved = {
             "false_alarms": self.false_alarms,
             "timing": self.timing and self.timing._asdict(),
             "seasons": self.seasons and self.seasons.to_dict(),
@@ -92,6 +94,7 @@ class Model:
             "past": self.past,
             "variables": variables,
         }
+        return saved | {"checksum": checksum(saved)}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Model:
@@ -105,6 +108,11 @@ class Model:
             saved["past"],
             saved["false_alarms"],
         )
+
+
+def checksum(saved: Mapping[str, Any]) -> int:
+    """When a check fails, this tells a damaged file from a fault of the program."""
+    return crc32(to_json({key: part for key, part in saved.items() if key != "checksum"}, inf_nan_mode="null"))
 
 
 def model_of(found: FittedGraph, graph: UsualGraph | None) -> Model:

@@ -29,7 +29,7 @@ def records_of(model: Model, frame: pd.DataFrame, context: Context, warnings: li
         slots = timing.slots(np.diff(passed, prepend=0))
         slots[starts] = np.where(passed[starts] > 0, timing.slots(passed[starts]), LONGEST_LAG)
         if early := int((passed <= 0).sum()):
-            warnings.append(f"{early:,} rows lie within the history, which ends at {timing.end}, or before it.")
+            warnings.append(f"The history ends at {timing.end}, and {early:,} of these rows came no later.")
 
     def padded(values: np.ndarray, filling: float) -> np.ndarray:
         whole = np.full(rows[-1] + 1, filling)

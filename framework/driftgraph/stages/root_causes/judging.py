@@ -30,8 +30,8 @@ class Judgement:
         silent, stuck = idle_streaks(name, records)
         self._faults = {
             "silence": silent >= habits.silent,
-            "spread": (stuck >= habits.stuck) & bool(habits.stuck),
             "category": (records.values[name][records.rows] >= labels) & bool(labels),
+            "spread": (stuck >= habits.stuck) & bool(habits.stuck),
         }
         self._name, self.is_plain = name, np.any(list(self._faults.values()), axis=0)
 
