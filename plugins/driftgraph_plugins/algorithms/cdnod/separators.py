@@ -16,6 +16,8 @@ MOST_MEMBERS = 4
 FEW = 5  # neighbours, among whose subsets few separate by chance
 HOPELESS = 4.0  # the z-score past which the test is not asked
 STILL_APART = 2.0  # and that up to which a set with one more member still separates
+MOST_FAILURES = 0.4  # the share of such sets that may not
+CLOSE, BEYOND_CHANCE = 0.6, 10.0  # the correlation and the z-score of a close pair
 MOSTLY_EXPLAINED = 0.6  # of a pair's z-score, if the other parents leave less
 
 Members = frozenset[int]
@@ -40,17 +42,16 @@ class Separators:
     def challenges(self, edges: Sequence[Pair], proposed: Mapping[int, Members]) -> list[tuple[Pair, Members]]:
         """The sets that may overturn these edges.
 
-        Among many sets, some hide a true edge by chance. So a set of common neighbours counts only if it is stable, and
-        any other only where the target's other `proposed` parents explain much of the dependence already.
+        Among many sets, some hide a true edge by chance, so a set counts only if it is stable. One with more than
+        common neighbours is tried only on a close pair, or where the target's `proposed` parents explain much already.
         """
-        members, scores = self._forward_selection(edges, list(map(self._both, edges)))
-        found = self._stable([(e, own) for e, own, z in zip(edges, members, scores, strict=True) if z < HOPELESS])
-
         alone = self._dependence(edges, [()] * len(edges))
         beside_parents = self._dependence(edges, [proposed[target] | self._parents[target] for _, target in edges])
-        doubted = [edges[k] for k in np.flatnonzero(beside_parents < MOSTLY_EXPLAINED * alone).tolist()]
-        members, scores = self._forward_selection(doubted, list(map(self._either, doubted)))
-        found += [(edge, own) for edge, own, z in zip(doubted, members, scores, strict=True) if z < HOPELESS]
+        is_close = alone > max(CLOSE * self._gram.rows**0.5, BEYOND_CHANCE)
+        doubted = [edges[k] for k in np.flatnonzero(is_close | (beside_parents < MOSTLY_EXPLAINED * alone)).tolist()]
+        pairs, pools = [*edges, *doubted], [*map(self._both, edges), *map(self._either, doubted)]
+        likeliest = zip(pairs, *self._forward_selection(pairs, pools), strict=True)
+        found = self._stable([(edge, members) for edge, members, z in likeliest if z < HOPELESS])
 
         # The Gram matrix is blind to causes that act jointly, so the test also sees all of a few neighbours at once.
         for edge in (edge for edge in edges if self._both(edge) and len(self._either(edge)) <= FEW):
@@ -81,7 +82,7 @@ class Separators:
         owners = np.array([index for index, _, _ in trials], dtype=int)
         fails = self._dependence([pair for _, pair, _ in trials], [members for _, _, members in trials]) > STILL_APART
         tried, failed = (np.bincount(owners, weights, len(separated)) for weights in (None, fails))
-        return [each for each, is_stable in zip(separated, 3 * failed <= tried, strict=True) if is_stable]
+        return [each for each, is_stable in zip(separated, failed <= MOST_FAILURES * tried, strict=True) if is_stable]
 
     def _forward_selection(self, pairs: Sequence[Pair], pools: Sequence[Members]) -> tuple[list[Members], Floats]:
         """For each pair, the members of its pool that leave least of its dependence, and the z-score of that."""
