@@ -37,7 +37,9 @@ def unaided_by_search(study: Study, pattern: Pattern) -> Unaided:
     if study.strategies:
         ignorant = replace(study, knowledge=Knowledge())
         edges = by_name(ignorant, Discovery(orient(ignorant, unoriented(table, pattern))))["edges"]
-        unaided |= {ends_of(edge): edge for edge in map(Edge.model_validate, edges)}
+        # An identity holds in every direction, so the data cannot say which of its columns the others define.
+        identities = {frozenset(table.names((part, v))) for v, parts in table.defined.items() for part in parts}
+        unaided |= {ends_of(edge): edge for edge in map(Edge.model_validate, edges) if ends_of(edge) not in identities}
     for cause, effect in sorted(knowledge.required) if study.tester.computed else ():
         given = {*graph.parents[effect], *graph.undirected[effect], *pattern.skeleton.base} - {cause}
         p_value = study.tester.answer(Query((cause,), (effect,), tuple(given))).p_value

@@ -111,11 +111,15 @@ def with_copies(a, *noise):
     return {"A": a, "B": a + 0.03 * noise[0], "C": a + 0.03 * noise[1], "D": a + 0.03 * noise[2], "Y": a + noise[3]}
 
 
+def with_twin(a, *noise):
+    return {"A": a, "B": a + 0.02 * noise[0], "Y": a + noise[1]}
+
+
 def with_total(a, b, *noise):
     return {"A": a, "B": b, "C": a + b + 0.01 * noise[0], "Y": 2 * a + b + noise[1]}
 
 
-@pytest.mark.parametrize("columns", [with_copies, with_total])
+@pytest.mark.parametrize("columns", [with_copies, with_twin, with_total])
 def test_columns_that_stand_in_for_each_other_do_not_hide_their_effect(columns):
     for noise in np.random.default_rng(0).normal(size=(5, 5, 1000)):
         assert any("Y" in pair for pair in edges_of(pd.DataFrame(columns(*noise))))

@@ -18,6 +18,7 @@ HOPELESS = 4.0  # the z-score past which the test is not asked
 STILL_APART = 2.0  # and that up to which a set with one more member still separates
 MOST_FAILURES = 0.4  # the share of such sets that may not
 CLOSE, BEYOND_CHANCE = 0.6, 10.0  # the correlation and the z-score of a close pair
+VISIBLE = 3.0  # the z-score that a true edge would keep given a set, for that set to tell anything
 MOSTLY_EXPLAINED = 0.6  # of a pair's z-score, if the other parents leave less
 
 Members = frozenset[int]
@@ -52,6 +53,9 @@ class Separators:
         pairs, pools = [*edges, *doubted], [*map(self._both, edges), *map(self._either, doubted)]
         likeliest = zip(pairs, *self._forward_selection(pairs, pools), strict=True)
         found = self._stable([(edge, members) for edge, members, z in likeliest if z < HOPELESS])
+        found = [
+            ((a, b), own) for (a, b), own in found if not (self._stands_in(own, a, b) or self._stands_in(own, b, a))
+        ]
 
         # The Gram matrix is blind to causes that act jointly, so the test also sees all of a few neighbours at once.
         for edge in (edge for edge in edges if self._both(edge) and len(self._either(edge)) <= FEW):
@@ -70,6 +74,14 @@ class Separators:
 
     def _dependence(self, pairs: Sequence[Pair], sets: Sequence[Collection[int]]) -> Floats:
         return self._gram.dependence(*_ends(pairs), padded(map(self._held, pairs, sets)))
+
+    def _stands_in(self, members: Members, end: int, other: int) -> bool:
+        """Whether a set is as good as one end, as its twin is. It would then hide even a true edge, and add nothing."""
+        gram, shared = self._gram, self._gram.explained(other, [end])
+        if not members or gram.rows * shared * (1 - gram.explained(end, members)) > VISIBLE**2 * (1 - shared):
+            return False
+        pairs = [(member, other) for member in members]
+        return bool(self._dependence(pairs, [members | {end}] * len(pairs)).max() < HOPELESS)
 
     def _stable(self, separated: Sequence[tuple[Pair, Members]]) -> list[tuple[Pair, Members]]:
         """Those that still separate with most of the other neighbours added, as paths that merely cancel would not."""
