@@ -120,7 +120,10 @@ def _test_all(folds: Callable[[bool], list[Models]], queries: Sequence[Query], w
     # Most effects only rise or fall, and the further features blur those. So the leading ones get a look of their own.
     widths = [(_leading_width(table, x), _leading_width(table, y)) for x, y, _ in queries]
     found = norms_and_moments(list(map(leading, totals, widths)))
-    clearer = np.fmin(p_values, weighted_chi_square_tail(found[0], found[1:] * widening))
+    moments_of_leads = found[1:] * widening
+    is_correlation = np.array([each == (1, 1) for each in widths])
+    norm = np.where(is_correlation, _unbounded(found[0], moments_of_leads[0], spare), found[0])
+    clearer = np.fmin(p_values, weighted_chi_square_tail(norm, moments_of_leads))
     p_values = np.where(np.array([any(each) for each in widths]) & ~about_change, clearer * (2 - clearer), p_values)
     for index in (k for k, own in enumerate(sums) if len(own) > 1 and not about_change[k]):
         # An effect that is confined to one fold need not pass the floor of the whole, only twice the fold's null.
@@ -130,6 +133,12 @@ def _test_all(folds: Callable[[bool], list[Models]], queries: Sequence[Query], w
     size = np.sqrt(np.maximum(squared_norm - moments[0], 0)) / np.maximum(rows, 1)
     effect = size / (1 + size**6) ** (1 / 6)  # several features together can pass 1; this keeps their order
     return np.array([p_values, squared_norm / np.maximum(rows, 1), effect, rows, explained])
+
+
+def _unbounded(square: Floats, mean: Floats, spare_rows: Floats) -> Floats:
+    """A squared correlation ends at 1, so in few rows its tail is far thinner than a chi-square's (Bartlett 1938)."""
+    share = np.minimum(square / np.maximum(mean * spare_rows, 1e-30), 0.9)
+    return np.maximum(square, -(spare_rows - 1.5) * np.log1p(-share) * mean)
 
 
 def _leading_width(table: Table, side: tuple[int, ...]) -> int | None:
