@@ -107,6 +107,11 @@ def test_a_cause_of_the_spread_is_found_though_no_mean_follows_it():
     assert edges_of(frame, alpha=1e-4) == set(map(frozenset, ["AB", "AC"]))
 
 
+def test_a_weak_cause_is_found_beside_strong_ones_that_drown_its_correlation():
+    for a, b, c, noise in np.random.default_rng(0).normal(size=(4, 4, 1000)):
+        assert frozenset("AY") in edges_of(pd.DataFrame({"A": a, "B": b, "C": c, "Y": 0.3 * a + 5 * (b + c) + noise}))
+
+
 def with_copies(a, *noise):
     return {"A": a, "B": a + 0.03 * noise[0], "C": a + 0.03 * noise[1], "D": a + 0.03 * noise[2], "Y": a + noise[3]}
 

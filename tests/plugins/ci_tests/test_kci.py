@@ -115,6 +115,12 @@ def test_the_dense_test_refuses_a_table_that_would_not_fit():
         driftgraph.ci_test(world(rows=5001).frame, "kci-exact")
 
 
+def test_a_close_correlation_in_twenty_rows_gets_a_small_p_value():
+    """A chi-square of twenty rows cannot pass 20, and would leave these at about 7e-4."""
+    frames = (pd.DataFrame({"x": x, "y": 3 * x + y}) for x, y in np.random.default_rng(0).normal(size=(15, 2, 20)))
+    assert np.median([driftgraph.ci_test(frame).p_value("x", "y") for frame in frames]) < 2e-4
+
+
 def test_kci_has_power_on_sixty_rows_and_keeps_its_level():
     p_values = []
     for z, a, b, c in np.random.default_rng(0).normal(size=(60, 4, 60)):

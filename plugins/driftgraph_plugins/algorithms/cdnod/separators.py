@@ -52,10 +52,7 @@ class Separators:
         doubted = [edges[k] for k in np.flatnonzero(is_close | (beside_parents < MOSTLY_EXPLAINED * alone)).tolist()]
         pairs, pools = [*edges, *doubted], [*map(self._both, edges), *map(self._either, doubted)]
         likeliest = zip(pairs, *self._forward_selection(pairs, pools), strict=True)
-        found = self._stable([(edge, members) for edge, members, z in likeliest if z < HOPELESS])
-        found = [
-            ((a, b), own) for (a, b), own in found if not (self._stands_in(own, a, b) or self._stands_in(own, b, a))
-        ]
+        found = self._telling(self._stable([(edge, members) for edge, members, z in likeliest if z < HOPELESS]))
 
         # The Gram matrix is blind to causes that act jointly, so the test also sees all of a few neighbours at once.
         for edge in (edge for edge in edges if self._both(edge) and len(self._either(edge)) <= FEW):
@@ -75,8 +72,22 @@ class Separators:
     def _dependence(self, pairs: Sequence[Pair], sets: Sequence[Collection[int]]) -> Floats:
         return self._gram.dependence(*_ends(pairs), padded(map(self._held, pairs, sets)))
 
+    def _telling(self, separated: Sequence[tuple[Pair, Members]]) -> list[tuple[Pair, Members]]:
+        """Without the sets that would hide a true edge too: in the noise of the target's other causes, or as a twin."""
+        parents = self._parents
+        quieter = [
+            own | {u for u in parents[b] - parents[a] if u in parents and a not in parents[u]}
+            for (a, b), own in separated
+        ]
+        scores = self._dependence([edge for edge, _ in separated], quieter)
+        return [
+            ((a, b), own)
+            for ((a, b), own), z in zip(separated, scores, strict=True)
+            if z < HOPELESS and not (self._stands_in(own, a, b) or self._stands_in(own, b, a))
+        ]
+
     def _stands_in(self, members: Members, end: int, other: int) -> bool:
-        """Whether a set is as good as one end, as its twin is. It would then hide even a true edge, and add nothing."""
+        """Whether a set leaves too little of one end for an effect to show, and adds nothing to that end."""
         gram, shared = self._gram, self._gram.explained(other, [end])
         if not members or gram.rows * shared * (1 - gram.explained(end, members)) > VISIBLE**2 * (1 - shared):
             return False
