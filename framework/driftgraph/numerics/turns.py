@@ -100,6 +100,8 @@ def _shapes(length: int) -> tuple[Ints, Floats, Floats]:
     """The places that are tried, the cosine coefficients of a hinge at each, and those of Legendre's polynomials."""
     margin, family = max(length // 20, 6), spectra(length)
     places = np.unique(np.linspace(margin, length - margin, PLACES).astype(int))
-    hinges = np.maximum(np.arange(length) - places[:, None], 0.0)
+    # A hinge is a sum of steps, and a step a sum of rows: so these are the cosines, summed twice from the end.
+    cosines = np.cos(np.outer(np.arange(length)[::-1] + 0.5, np.arange(1, family.waves + 1) * np.pi / length))
+    hinges = cosines.cumsum(axis=0).cumsum(axis=0)[length - 2 - places] * (2 / length) ** 0.5
     polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, length), 4 * MOST_TURNS).T[1:]
-    return places, family.coefficients(hinges).copy(), family.coefficients(polynomials)
+    return places, hinges, family.coefficients(polynomials)

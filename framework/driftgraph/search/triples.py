@@ -22,7 +22,7 @@ def mark_triples(study: Study, skeleton: Skeleton, textbook: bool = False) -> Sk
     `textbook` goes only by whether the separating set holds the middle, as PC does.
     """
     variables, excluded, witnesses = len(study.table.variables), study.knowledge.excluded(), skeleton.witnesses
-    marks, tested, sets = {}, [], []
+    marks, tested, sets, past = {}, [], [], study.table.structure.past
     lesser = set() if textbook else _lesser_lags(study, skeleton)
     for triple in skeleton.graph.unshielded_triples():
         x, middle, z = triple
@@ -30,8 +30,10 @@ def mark_triples(study: Study, skeleton: Skeleton, textbook: bool = False) -> Sk
             continue
         if (x, z) in excluded or (z >= variables and (x, z) not in witnesses):
             separator = _separator(study, skeleton, (x, z), (x, z) in excluded)
+        elif (x, z) in witnesses:
+            separator = witnesses[x, z].given
         else:
-            separator = witnesses[x, z].given if (x, z) in witnesses else skeleton.base
+            separator = (*sorted({*past.get(x, ()), *past.get(z, ())}), *skeleton.base)
         if separator is None or (textbook and middle in separator):
             marks[triple] = AMBIGUOUS if separator is None else NONCOLLIDER
         elif textbook and not study.strategies:  # only a strategy would read the p-values

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from driftgraph.graph import MixedGraph, Pair
+from driftgraph.plugin import Progress
 
 LocalScore = Callable[[int, frozenset[int]], float]  # (node, all its parents) -> higher is better
 Parents = dict[int, frozenset[int]]
@@ -43,11 +44,13 @@ class BestDag:
     def arrow(self, a: int, b: int) -> Pair:
         return (a, b) if a in self.parents[b] else (b, a)
 
-    def optimise(self) -> dict[Pair, Parents]:
+    def optimise(self, progress: Progress) -> dict[Pair, Parents]:
         """For each arrow of the best graph found, the parent sets that differ in the best one that reverses it."""
         for _ in range(MOST_SWEEPS):
             rivals, settled = {}, True
+            progress.expect(len(self.lines))
             for line in self.lines:
+                progress.advance()
                 arrow = self.arrow(*line)
                 gain, rivals[arrow] = self._chain(*arrow)
                 if gain > 1e-6:

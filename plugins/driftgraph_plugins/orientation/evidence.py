@@ -19,7 +19,7 @@ class Evidence(ByLikelihood):
         """The score is the arrow's margin over the best graph that reverses it, discounted where the model misfits."""
         likelihood = self.likelihood(study, pattern)
         dag = best_dag(study, pattern, likelihood.score)
-        for arrow, rival in dag.optimise().items():
+        for arrow, rival in dag.optimise(study.progress).items():
             source, target = study.table.names(arrow)
             if not rival:
                 yield Proposal(*arrow, 1.0, "meek", 2, ("The reverse would close a cycle with arrows drawn before.",))

@@ -10,7 +10,7 @@ import driftgraph
 from core_samples import arrows, chain, dags, pairs, world
 from driftgraph.api.queries import study_of
 from driftgraph.graph import MixedGraph, unordered
-from driftgraph.plugin import Pattern, Skeleton, TripleTest
+from driftgraph.plugin import Pattern, Progress, Skeleton, TripleTest
 from driftgraph.search import orient
 from driftgraph_plugins.likelihood.model import MechanismModel
 from driftgraph_plugins.orientation.best_dag import BestDag
@@ -141,7 +141,7 @@ def test_the_local_search_finds_the_best_order_when_each_arrow_has_a_preference(
 
     lines = frozenset(unordered(*arrow) for arrow in wanted)
     search = BestDag(MixedGraph(len(names), lines=lines), list(range(len(names))), lines, score, score)
-    search.optimise()
+    search.optimise(Progress())
 
     def total(order):
         return sum(score(node, order[:place]) for place, node in enumerate(order))

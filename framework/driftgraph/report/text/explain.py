@@ -224,6 +224,8 @@ class Explainer:
             yield f"The algorithm {plugin_name(self.findings, 'algorithm')} chose a graph without one."
         elif (test := recorded or first_test(self.findings, self.number[a], self.number[b])).p_value is None:
             yield "No test that separates them is on record."
+        elif not recorded and (screen := self.findings.lag_screen) and {a, b} & screen.nominated.keys():
+            yield f"What is new in each at a step shows no link (p = {test.p_value:.2g}), so the test was not asked."
         elif test.p_value < self.alpha - 1e-6:
             yield f"The test {_test(test)} was not enough for an edge."
         else:

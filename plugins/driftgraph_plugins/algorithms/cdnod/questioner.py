@@ -7,9 +7,12 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from driftgraph.graph import Pair
-from driftgraph.numerics.arrays import Floats
 from driftgraph.plugin import Study, Witness, padded
 from driftgraph.search.subsets import union
+from driftgraph_plugins.algorithms.cdnod.pair_screen import screening_p_values
+from driftgraph_plugins.algorithms.cdnod.proposals import MOST_CANDIDATES
+
+LEEWAY = 10  # times a given alpha, up to which the screen nominates
 
 
 class Questioner:
@@ -18,7 +21,14 @@ class Questioner:
         self._study, self._past = study, table.structure.past
         own_lags = {v: [node for node in nodes if table.variable_of(node) == v] for v, nodes in self._past.items()}
         self._last_value = {v: nodes[0] for v, nodes in own_lags.items() if nodes}
-        self.first_p_values, self._first = self._test_all_pairs()
+        count = len(table.variables)
+        # Past `MOST_CANDIDATES` series, chance nominates about that many partners for each.
+        level = max(MOST_CANDIDATES / count, LEEWAY * study.alpha * study.alpha_is_given)
+        is_screened = self._past and level < 1
+        self.first_p_values = screening_p_values(study) if is_screened else np.zeros((count, count))
+        self.were_tested = np.triu(self.first_p_values <= level, 1)
+        self._effects, self._rows = np.zeros((count, count)), np.full((count, count), table.rows)
+        self._test_pairs()
 
     def held(self, pair: Pair, members: Collection[int], ends: Iterable[int] | None = None) -> frozenset[int]:
         """The members, with the nominated lags of both ends or of some.
@@ -42,19 +52,17 @@ class Questioner:
 
     def first(self, a: int, b: int) -> Witness:
         """The first test of two variables, of which a is the smaller."""
-        count = len(self.first_p_values)
-        p_value, _, effect, rows = self._first[:, a * (2 * count - a - 1) // 2 + b - a - 1].tolist()
-        return Witness((*sorted(self.held((a, b), ())), *self._study.table.exogenous), p_value, effect, int(rows))
+        given = (*sorted(self.held((a, b), ())), *self._study.table.exogenous)
+        return Witness(given, self.first_p_values.item(a, b), self._effects.item(a, b), self._rows.item(a, b))
 
-    def _test_all_pairs(self) -> tuple[Floats, Floats]:
-        table, count = self._study.table, len(self._study.table.variables)
-        a, b = np.triu_indices(count, 1)
+    def _test_pairs(self) -> None:
+        table = self._study.table
+        a, b = self.were_tested.nonzero()
         self._study.progress.start("Testing all pairs")
         given = np.full((len(a), len(table.exogenous)), table.exogenous, dtype=int)
         if self._past:
             lags = padded(self._past.get(variable, ()) for variable in table.variables)
             given = union(given, lags[a], lags[b])
-        answers = np.array(self._study.tester.ask(a, b, given))
-        p_values = np.ones((count, count))
-        p_values[a, b] = p_values[b, a] = answers[0]
-        return p_values, answers
+        p_values, _, self._effects[a, b], self._rows[a, b] = self._study.tester.ask(a, b, given)
+        self.first_p_values[a, b] = self.first_p_values[b, a] = p_values
+        np.fill_diagonal(self.first_p_values, 1)

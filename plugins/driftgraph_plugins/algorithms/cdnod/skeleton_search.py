@@ -176,9 +176,11 @@ class SkeletonSearch:
         lagged = frozenset((u, v) for v, parents in self._parents.items() for u in parents if u not in self._parents)
         from_context = {arrow for arrow in self._study.knowledge.required if arrow[0] == table.context_node}
         graph = MixedGraph(len(table.nodes), lagged | from_context, frozenset(unordered(*arrow) for arrow in proposed))
-        # A pair without a witness counts as separated by the exogenous nodes alone.
+        # A pair without a witness was separated by the exogenous nodes alone, or by the screen.
         remembers = np.isin(table.variables, list(table.structure.past))
-        further = np.argwhere(np.triu(remembers | remembers[:, None] | np.isnan(firsts), 1)).tolist()
+        further = np.argwhere(
+            self._questioner.were_tested & (remembers | remembers[:, None] | np.isnan(firsts))
+        ).tolist()
         excluded = self._study.knowledge.excluded()
         witnesses = {(a, b): self._questioner.first(a, b) for a, b in further if (a, b) not in excluded}
         tested = (proposed | lagged) - self._study.knowledge.required

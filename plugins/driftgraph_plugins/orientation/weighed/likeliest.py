@@ -25,7 +25,7 @@ class Likeliest:
             if {x, z} <= near[middle] and z not in near[x]:
                 self.triples[middle][x][z] = self.triples[middle][z][x] = _clarity(test)
         self.dag = best_dag(study, pattern, self._score, self._colliding)
-        self.rivals = self.dag.optimise()
+        self.rivals = self.dag.optimise(study.progress)
 
     def _score(self, node: int, parents: frozenset[int]) -> float:
         """The likelihood of a node given its parents, with the tests for colliders and the interventions counted in."""
