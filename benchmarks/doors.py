@@ -27,9 +27,14 @@ def best(call: Callable[[], object], repeats: int = 3) -> float:
 
 
 def command(*arguments: object) -> Callable[[], object]:
-    return partial(
-        subprocess.run, [sys.executable, "-m", "driftgraph", *map(str, arguments)], check=True, capture_output=True
-    )
+    def call() -> None:
+        done = subprocess.run(
+            [sys.executable, "-m", "driftgraph", *map(str, arguments)], capture_output=True, check=False
+        )
+        if done.returncode not in (0, 3):  # 3 is an alarm
+            raise RuntimeError(done.stderr.decode())
+
+    return call
 
 
 def doors(folder: Path, variables: int, rows: int) -> dict[str, float]:
