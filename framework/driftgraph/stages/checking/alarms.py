@@ -62,7 +62,8 @@ def verdicts(model: Model, records: Records) -> Verdicts:
         return np.array([found.surprise.max(axis=0), smoothed(found.sizes * 1.0, age, SPANS[0])], dtype=np.float32)
 
     def cost(name: str, reading: int) -> Floats:
-        return cost_of(np.maximum(traces(name, reading)[0] - log(TRACES), 0.0), model.gauges(name, reading), len(names))
+        surprises = np.array([traces(name, reading)[0], judged(model, records, name, reading).strain.max(axis=0)])
+        return cost_of(surprises - log(TRACES), model.gauges(name, reading), len(names))
 
     score = np.max([traces(name, 0)[0] for name in names], axis=0) / limit
     alarm = streaks(score <= 1, age) < streaks(score > ALL_CLEAR, age)

@@ -59,6 +59,8 @@ def _far_out(values: Floats) -> Bools:
         plain = known
         for deviations in (FAR_OUT / 3, FAR_OUT):  # a long episode widens the first yardstick
             away = np.abs(each - np.median(each[plain]))
-            plain = away <= max(deviations * np.median(away[plain]), 1.5 * np.median(width[plain]))
+            # Where a column mostly rests, as rain does, only its single rows show how far it commonly goes.
+            common = np.nanquantile(np.abs(values[plain] - middle[plain, None]), 0.99) if deviations == FAR_OUT else 0
+            plain = away <= max(deviations * np.median(away[plain]), 1.5 * np.median(width[plain]), common)
         far |= known & ~plain
     return far

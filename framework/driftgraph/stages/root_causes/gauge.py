@@ -48,7 +48,7 @@ class Gauge:
     pull: float  # towards its mean, if it may as well be a random walk
     limits: Limits
     ranges: list[list[float]]  # of the standardised inputs, without the thin ends
-    errors: list[float]  # how far the slope on each standardised input may be off, beyond its range
+    errors: list[list[float]]  # the covariance of how far the slopes on the ordered inputs may be off, beyond those
     persistence: float  # the correlation of each usual residual with the one before
     misfit: float  # minus the mean log density of the usual rows, up to a constant
     exact_rows: int  # how many usual rows there were, if they had no noise, as a constant or a sum has none
@@ -101,9 +101,10 @@ class Gauge:
         z = (residual - residual.clip(-allowance, allowance)) / np.hypot(noise, allowance)
         return Departures(target, predicted, allowance, z, (drive - usual_drive) / self.drive)
 
-    def surprise(self, found: Departures, age: Ints) -> Floats:
-        """(traces, rows), in nats."""
-        return self.limits.surprise(signals_of(found.z, found.residual / self.scale, found.drive), age)
+    def surprise(self, found: Departures, age: Ints, is_strict: bool) -> Floats:
+        """(traces, rows), in nats. A strict one makes no allowance."""
+        whole = found.residual / self.scale
+        return self.limits.surprise(signals_of(np.nan_to_num(whole) if is_strict else found.z, whole, found.drive), age)
 
     def _walked(self, records: Records) -> Floats | float:
         """The deviation of where a random walk may have gone since the usual rows."""
@@ -125,7 +126,8 @@ class Gauge:
         excess[own] = 0
         if not excess.any():
             return allowance
-        allowance += np.array(self.errors) @ np.abs(excess)
+        far = excess[list(inputs.ordered)]
+        allowance += np.sqrt(np.abs((np.array(self.errors) @ far * far).sum(axis=0)))
         added = np.abs(fitted - mechanism.weights @ mechanism.basis(values - excess))
         # A curve may go on bending, and then errs by the square of the distance.
         bent = [place for place in inputs.ordered if {place, -1} & set(mechanism.basis.bent.tolist())]
@@ -159,22 +161,26 @@ def _parents_part(mechanism: Mechanism) -> Floats:
     return np.where(np.isin(mechanism.basis.owners, [*others, *mechanism.inputs.own_lags]), 0, mechanism.weights)
 
 
-def _slope_errors(mechanism: Mechanism, features: Floats) -> list[float]:
-    """A line's is known from the fit. A curve that ends flat may yet go on as steeply as it has run."""
-    variances, owners = mechanism.covariances.matrices.max(axis=0).diagonal(), mechanism.basis.owners
-    return [
-        float((mechanism.weights[owners == place] @ features[owners == place]).std())
-        if place in mechanism.basis.bent
-        else 2 * max(float(variances[place]), 0) ** 0.5
-        for place in range(len(mechanism.inputs.columns))
-    ]
+def _slope_errors(mechanism: Mechanism, features: Floats) -> list[list[float]]:
+    """A line's is known from the fit. A curve that ends flat may yet go on as steeply as it has run.
+
+    The errors of inputs that move together, such as a series and its past, cancel for as long as they do.
+    """
+    ordered, owners = list(mechanism.inputs.ordered), mechanism.basis.owners
+    errors = 4 * max(mechanism.covariances.matrices[:, ordered][:, :, ordered], key=np.trace)
+    for row in np.flatnonzero(np.isin(ordered, mechanism.basis.bent)):
+        own = owners == ordered[row]
+        errors[row], errors[:, row] = 0, 0
+        errors[row, row] = (mechanism.weights[own] @ features[own]).var()
+    return errors.tolist()
 
 
 def _misfit(mechanism: Mechanism, target: Floats, residual: Floats, categories: int) -> float:
     """A normal density would reward a category or a flag without bound, so these count by their probabilities."""
     low, high = mechanism.inputs.bounds
     if not np.isfinite(high - low) or high == low:
-        return log(mechanism.noise) - clear_deficit(residual / (residual.std() or 1))
+        spread = max(float(residual.std()), mechanism.noise)
+        return log(spread) - clear_deficit(residual / (residual.std() or 1))
     is_on = target == high
     chance = ((target - residual - low) / (high - low)).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
     return -float(np.where(is_on, np.log(chance), np.log1p(-chance) * (categories <= 2)).mean())

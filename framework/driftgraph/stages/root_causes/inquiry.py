@@ -87,12 +87,16 @@ class Inquiry:
 
     def _cost(self, name: str, reading: int) -> Floats:
         judged = self._read(name, reading)
-        return cost_of(np.array([self.surprise(judged)]), judged.gauges, len(self._names))
+        surprises = [[self.surprise(judged)], [(judged.strain - self._chance(judged)).max()]]
+        return cost_of(np.array(surprises), judged.gauges, len(self._names))
+
+    def _chance(self, judged: Judgement) -> Floats:
+        """(traces, 1): the surprise that so many traces and so many rows would bring by chance."""
+        lengths = judged.gauges[0].limits.lengths if judged.gauges else np.ones(1)
+        return np.log(len(lengths) * (1 + len(self._inside.rows) / lengths))[:, None]
 
     def _evidence(self, judged: Judgement) -> Floats:
-        """(traces, rows): the surprise, less what so many traces and so many rows would bring by chance."""
-        lengths = judged.gauges[0].limits.lengths if judged.gauges else np.ones(1)
-        return judged.surprise - np.log(len(lengths) * (1 + len(self._inside.rows) / lengths))[:, None]
+        return judged.surprise - self._chance(judged)
 
     def surprise(self, judged: Judgement) -> float:
         """Minus the log of its p-value."""
@@ -131,12 +135,22 @@ class Inquiry:
         return cause | judged.described(rows) | {"unless": self._unless(name)}
 
     def _unless(self, name: str) -> list[str]:
-        """The neighbours that, as its causes, clear it in an explanation that is nearly as good; or that are silent."""
+        """Its rivals, and its parents that are silent."""
         found = [u for u, _ in self._parents(name, self._chosen[name]) if u != name and self.verdicts[u].is_plain.any()]
-        chosen = {each: np.array([reading]) for each, reading in self._chosen.items()}
-        for arrow in self._readings.arrows[name]:
-            loss = -self._readings.gain(arrow, self._cost, chosen, np.array([0]))[0]
-            turned = self._read(name, self._chosen[name] ^ self._readings.bit(name, arrow))
-            if loss < CLOSE and self.surprise(turned) <= self._limit:
-                found += [end for end in arrow if end != name]
-        return sorted(set(found))
+        return sorted({*found, *self.rivals(name)})
+
+    def rivals(self, name: str) -> dict[str, float]:
+        """The variables that, as its causes, clear it in an explanation that is nearly as good; with their odds."""
+        found: dict[str, float] = {}
+        waiting = [(name, 0.0, {each: np.array([reading]) for each, reading in self._chosen.items()})]
+        for last, lost, chosen in waiting:  # the blame is passed on, by turning one more arrow
+            for arrow in self._readings.arrows[last]:
+                other = arrow[arrow[0] == last]
+                if other == name or other in found:
+                    continue
+                loss = lost - self._readings.gain(arrow, self._cost, chosen, np.array([0]))[0]
+                turned = chosen | {end: chosen[end] ^ self._readings.bit(end, arrow) for end in arrow}
+                if loss < CLOSE and self.surprise(self._read(last, int(turned[last][0]))) <= self._limit:
+                    found[other] = exp(-max(loss, 0))
+                    waiting.append((other, loss, turned))
+        return found

@@ -38,8 +38,17 @@ class Judgement:
     @cached_property
     def surprise(self) -> Floats:
         """(traces, rows) in nats, of the most surprising column."""
+        return self._surprise(is_strict=False)
+
+    @property
+    def strain(self) -> Floats:
+        """The surprise, were each prediction as sure beyond its usual range as within it."""
+        is_allowed = any(found.allowance.any() for found in self.departures)
+        return self._surprise(is_strict=True) if is_allowed else self.surprise
+
+    def _surprise(self, is_strict: bool) -> Floats:
         pairs = zip(self.gauges, self.departures, strict=True)
-        each = [gauge.surprise(found, self.records.age) for gauge, found in pairs]
+        each = [gauge.surprise(found, self.records.age, is_strict) for gauge, found in pairs]
         return np.maximum(
             np.max(each, axis=0) - np.log(len(each)) if each else np.zeros((1, 1)), CERTAIN * self.is_plain
         )

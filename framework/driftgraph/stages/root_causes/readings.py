@@ -18,20 +18,22 @@ from driftgraph.stages.root_causes.usual import Parents
 
 TRUSTED_ROWS = 15  # the usual rows' weight: enough to defend a clear collider, though the search has used them
 SWEEPS = 4
+BEND = 3.0  # nats against a mechanism that holds, but runs otherwise beyond its usual range
 
 Arrow = tuple[str, str]
 Cost = Callable[[str, int], Floats]  # `cost_of` a variable under a reading
 
 
-def cost_of(surprise: Floats, gauges: Sequence[Gauge], variables: int) -> Floats:
-    """(2, cases) in nats: of the departure, and of the fit to the usual rows.
+def cost_of(surprises: Floats, gauges: Sequence[Gauge], variables: int) -> Floats:
+    """From the (2, cases) surprise and strain, (2, cases) in nats: of the departure, and of the fit to the usual rows.
 
     A departure is chance, or else a change. Changes are rare and of any size, the smaller the likelier.
     """
-    rarity = log(variables) + 2
+    rarity, surprise = log(variables) + 2, surprises[0]
     # A p-value overstates the odds against chance, which are at most these (Sellke, Bayarri and Berger 2001).
-    against = np.maximum(surprise, 1) - 1 - np.log(np.maximum(surprise, 1))
+    against, strained = np.maximum(surprises, 1) - 1 - np.log(np.maximum(surprises, 1))
     departure = np.minimum(against, rarity) + np.log(np.maximum(surprise / rarity, 1)) / 2
+    departure = np.maximum(departure, np.minimum(strained, BEND))
     return np.array([departure, np.full(len(surprise), TRUSTED_ROWS * sum(gauge.misfit for gauge in gauges))])
 
 

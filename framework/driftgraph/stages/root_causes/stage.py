@@ -45,13 +45,20 @@ def with_root_causes(study: Study, discovery: Discovery, graph: UsualGraph | Non
     incident = _described(table, split_rows(table, settings.incident, settings.baseline)._replace(usual=split.usual))
     if settings.outcome is not None:
         incident |= {"outcome": settings.outcome} | _divide(inquiry, settings.outcome, causes, study.seed)
-    ranked = sorted(causes.values(), key=_rank)
+    suspects = {name for name, cause in causes.items() if cause["changed"]}
+    for name, score in [(name, causes[name]["score"]) for name in suspects]:
+        for rival, odds in inquiry.rivals(name).items():
+            if not causes[rival]["changed"]:
+                causes[rival]["score"] = max(causes[rival]["score"], odds * score)
+                suspects.add(rival)
+    ranked = sorted(causes.values(), key=lambda cause: _rank(cause, cause["variable"] in suspects))
     return discovery.with_findings(incident=Incident(**incident), root_causes=[RootCause(**cause) for cause in ranked])
 
 
-def _rank(cause: dict[str, Any]) -> tuple[float, ...]:
+def _rank(cause: dict[str, Any], is_suspect: bool) -> tuple[float, ...]:
     """Of flags that flip at once, one that goes off comes before one that goes on, as an alarm that reports it does."""
-    return -cause.get("share", 0), not cause["changed"], -round(cause["score"], 6), cause.get("size") or 0
+    score = round(cause["score"], 6)
+    return -cause.get("share", 0), not is_suspect, -score, not cause["changed"], cause.get("size") or 0
 
 
 def _described(table: Table, split: Split) -> dict[str, Any]:
