@@ -61,6 +61,9 @@ def _far_out(values: Floats) -> Bools:
             away = np.abs(each - np.median(each[plain]))
             # Where a column mostly rests, as rain does, only its single rows show how far it commonly goes.
             common = np.nanquantile(np.abs(values[plain] - middle[plain, None]), 0.99) if deviations == FAR_OUT else 0
-            plain = away <= max(deviations * np.median(away[plain]), 1.5 * np.median(width[plain]), common)
-        far |= known & ~plain
+            limit = max(deviations * np.median(away[plain]), 1.5 * np.median(width[plain]), common)
+            plain = away <= limit
+        # A stretch lasts for as long as it is half as far out, or else one near the limit would fall to pieces.
+        stretch = np.cumsum(is_back := ~(away > limit / 2))
+        far |= ~is_back & np.isin(stretch, stretch[known & ~plain])
     return far

@@ -17,7 +17,7 @@ from driftgraph.stages.root_causes.missed import with_followed, with_shared_nois
 from driftgraph.stages.root_causes.readings import Readings, cost_of, most_doubtful
 from driftgraph.stages.root_causes.records import Records
 from driftgraph.stages.root_causes.rows import Split
-from driftgraph.stages.root_causes.traces import SPANS
+from driftgraph.stages.root_causes.traces import CLIP, SPANS
 from driftgraph.stages.root_causes.usual import Parents, Usual, UsualGraph
 
 FALSE_BLAME = 0.05  # the chance of any, in calm data
@@ -44,7 +44,7 @@ class Inquiry:
         graph = with_shared_noise(self.usual.graph, self._suspects(), self.usual.records)
         parents = {name: graph.parents_of(name) for name in self._names}
         self._readings = Readings(parents, most_doubtful(graph.turns, MOST_TURNS))
-        broken = {name: np.array([self.surprise(self._read(name, 0)) > self._limit / 2]) for name in self._names}
+        broken = {name: np.array([self.is_doubtful(self._read(name, 0))]) for name in self._names}
         self._chosen = {name: int(cases[0]) for name, cases in self._readings.best(self._cost, broken).items()}
         self.verdicts = {name: self._read(name, reading) for name, reading in self._chosen.items()}
 
@@ -102,6 +102,10 @@ class Inquiry:
         """Minus the log of its p-value."""
         return max(float(self._evidence(judged).max()), 0.0)
 
+    def is_doubtful(self, judged: Judgement) -> bool:
+        """Whether it may have changed, clearly or not."""
+        return self.surprise(judged) > self._limit / 2
+
     @cached_property
     def _weights(self) -> Floats:
         """What a fault sets off comes after it, so the rows count less the longer after the first clear change."""
@@ -109,6 +113,15 @@ class Inquiry:
         times = np.unique(self.usual.table.context.stamp[self._inside.rows], return_inverse=True)[1] * self._is_in_time
         clear = np.any([(self._evidence(each) > self._limit).any(axis=0) for each in self.verdicts.values()], axis=0)
         return 1 / (1.0 + np.abs(times - times[clear.argmax()]))
+
+    def _score(self, name: str) -> float:
+        """A variable that stays put while its parent leaps may have changed, but has set nothing off."""
+
+        def size(judged: Judgement) -> float:
+            return float(np.average(judged.sizes**2, weights=self._weights)) ** 0.5
+
+        given = size(self.verdicts[name])
+        return given if given <= CLIP else min(given, max(size(self.judged(name, frozenset())), CLIP))
 
     def root_cause(self, name: str) -> dict[str, Any]:
         """The fields of a `RootCause`, but for its share."""
@@ -119,7 +132,7 @@ class Inquiry:
         cause = {
             "variable": name,
             "changed": surprise > self._limit,
-            "score": float(np.average(judged.sizes, weights=self._weights)),
+            "score": self._score(name),
             "p_value": exp(-surprise) if judged.gauges or surprise else None,
             "given": [lagged_name(*term) for term in sorted(self._parents(name, self._chosen[name]))],
         }
@@ -150,7 +163,8 @@ class Inquiry:
                     continue
                 loss = lost - self._readings.gain(arrow, self._cost, chosen, np.array([0]))[0]
                 turned = chosen | {end: chosen[end] ^ self._readings.bit(end, arrow) for end in arrow}
-                if loss < CLOSE and self.surprise(self._read(last, int(turned[last][0]))) <= self._limit:
+                is_cleared = self.surprise(self._read(last, int(turned[last][0]))) <= self._limit
+                if loss < CLOSE and is_cleared and self.is_doubtful(self._read(other, int(turned[other][0]))):
                     found[other] = exp(-max(loss, 0))
                     waiting.append((other, loss, turned))
         return found

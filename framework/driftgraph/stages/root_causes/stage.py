@@ -45,7 +45,7 @@ def with_root_causes(study: Study, discovery: Discovery, graph: UsualGraph | Non
     incident = _described(table, split_rows(table, settings.incident, settings.baseline)._replace(usual=split.usual))
     if settings.outcome is not None:
         incident |= {"outcome": settings.outcome} | _divide(inquiry, settings.outcome, causes, study.seed)
-    suspects = {name for name, cause in causes.items() if cause["changed"]}
+    suspects = {name for name, judged in inquiry.verdicts.items() if inquiry.is_doubtful(judged)}
     for name, score in [(name, causes[name]["score"]) for name in suspects]:
         for rival, odds in inquiry.rivals(name).items():
             if not causes[rival]["changed"]:
