@@ -41,6 +41,8 @@ def incident_sentences(findings: Findings) -> Iterator[str]:
         share = "" if first.share is None else f", with {share_text(findings, first)}"
         lead = f"The likeliest root cause {where} is {first.variable}{share}."
         yield " ".join([lead, *cause_details(findings, first), *_other_causes(findings, changed)])
+        if not (top := findings.root_causes[0]).changed:
+            yield f"{top.variable} went farther, but not clearly beyond what its usual rows show at times."
     if incident and incident.outcome and incident.shift is not None:
         usual = f"its usual {amount(incident.usual)}"
         if incident.low is not None and incident.high is not None and incident.low <= 0 <= incident.high:

@@ -11,6 +11,7 @@ FEWEST_WINDOWS = 20  # into which the history is cut
 SHORTEST_WINDOW = 12  # rows
 FAR_OUT = 12  # median absolute deviations of the windows
 MOST_LEFT_OUT = 0.45  # of the history
+COMMON = 0.975  # of the other rows, than which an episode lies farther out
 JUST_BEFORE = 0.15  # of the history
 
 
@@ -39,12 +40,17 @@ def episodes(table: Table, usual: Bools, incident: Bools) -> Bools:
         at_the_end = int(far[::-1].argmin())
         if at_the_end > JUST_BEFORE * count * bool(len(inside)) and is_explained:
             continue  # a new usual
-        widened = np.convolve(far, np.ones(3), "same") > 0  # it may begin and end in the windows beside
+        widened = _widened(far)
         if stretches <= (4 if len(inside) else 2) and (found | widened).mean() <= MOST_LEFT_OUT:
             found |= widened
     marked[rows[: len(rows) % count]] = found[0]
     marked[windows[found]] = True
     return marked
+
+
+def _widened(windows: Bools) -> Bools:
+    """An episode may begin and end in the windows beside."""
+    return np.convolve(windows, np.ones(3), "same") > 0
 
 
 def _far_out(values: Floats) -> Bools:
@@ -59,11 +65,13 @@ def _far_out(values: Floats) -> Bools:
         plain = known
         for deviations in (FAR_OUT / 3, FAR_OUT):  # a long episode widens the first yardstick
             away = np.abs(each - np.median(each[plain]))
-            # Where a column mostly rests, as rain does, only its single rows show how far it commonly goes.
-            common = np.nanquantile(np.abs(values[plain] - middle[plain, None]), 0.99) if deviations == FAR_OUT else 0
-            limit = max(deviations * np.median(away[plain]), 1.5 * np.median(width[plain]), common)
+            limit = max(deviations * np.median(away[plain]), 1.5 * np.median(width[plain]))
             plain = away <= limit
         # A stretch lasts for as long as it is half as far out, or else one near the limit would fall to pieces.
         stretch = np.cumsum(is_back := ~(away > limit / 2))
-        far |= ~is_back & np.isin(stretch, stretch[known & ~plain])
+        out = ~is_back & np.isin(stretch, stretch[known & ~plain])
+        # Where a column mostly rests, as rain does, only the single rows show how far it commonly goes.
+        if out.any() and (rest := known & ~_widened(out)).any():
+            common = np.nanquantile(np.abs(values[rest] - np.median(middle[rest])), COMMON)
+            far |= out & (np.median(away[out]) > common)
     return far

@@ -13,7 +13,7 @@ from driftgraph.data.names import lagged_name
 from driftgraph.numerics.arrays import Floats
 from driftgraph.stages.root_causes.gauge import Gauge
 from driftgraph.stages.root_causes.judging import Judgement
-from driftgraph.stages.root_causes.missed import with_followed, with_shared_noise
+from driftgraph.stages.root_causes.missed import moved_with, with_followed, with_shared_noise
 from driftgraph.stages.root_causes.readings import Readings, cost_of, most_doubtful
 from driftgraph.stages.root_causes.records import Records
 from driftgraph.stages.root_causes.rows import Split
@@ -62,6 +62,12 @@ class Inquiry:
                     woken[b] |= {(a, lag)}
                 elif b in onsets and not lag and (a, b) in whole.turns:
                     woken[a] |= {(b, 0)}
+        for name in (name for name in self._names if onsets and name not in onsets and not woken[name]):
+            # A search takes their common step for a change of both, and may see no edge.
+            gauges = self.usual.gauges(name, self.usual.graph.parents_of(name))
+            others = [other for other in onsets if self.usual.graph.may_join(other, name)]
+            if len(gauges) == 1 and (leader := moved_with(gauges[0], self._inside, others)):
+                woken[name] = frozenset({(leader, 0)})
         return woken
 
     def _suspects(self) -> dict[str, Gauge]:

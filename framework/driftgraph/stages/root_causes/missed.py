@@ -16,6 +16,7 @@ from driftgraph.stages.root_causes.traces import CLIP
 from driftgraph.stages.root_causes.usual import Usual, UsualGraph
 
 CLEAR = 5.0  # standard errors
+PLAIN = 3.3  # standard errors of a count of signs
 SOME_MEMORY = 0.3  # the correlation of successive residuals
 LEFT_OVER = 0.25  # of their wandering, at most, once the series that they follow is held
 
@@ -62,6 +63,14 @@ def _followed(gauge: Gauge, records: Records, others: list[str]) -> str | None:
     memory = np.clip(lasting[best] / squares[best], 0, 1)
     evidence = pairs * (1 - memory) / (1 + memory) * (squares[0] / squares[best] - 1)
     return others[best - 1] if evidence > CLEAR**2 and lasting[best] < LEFT_OVER * lasting[0] else None
+
+
+def moved_with(gauge: Gauge, records: Records, others: list[str]) -> str | None:
+    """The series whose steps go most clearly with the residual's. Only their signs count, so one leap is nothing."""
+    steps = np.diff([gauge.departures(records).residual, *(records.values[name][records.rows] for name in others)])
+    agreements = np.nan_to_num(np.sign(steps[1:] * steps[0]))
+    evidence = np.abs(agreements.sum(axis=1)) / np.sqrt(np.abs(agreements).sum(axis=1).clip(1))
+    return others[int(evidence.argmax())] if evidence.max(initial=0) > PLAIN else None
 
 
 def with_shared_noise(graph: UsualGraph, suspects: Mapping[str, Gauge], usual: Records) -> UsualGraph:

@@ -24,6 +24,7 @@ class Split(NamedTuple):
     inside: Bools
     usual: Bools
     domain: int | None = None  # where the incident is one
+    unusual: Bools | None = None  # the old episodes that were left out
 
 
 def split_rows(table: Table, incident: Span | None, baseline: Span | None = None) -> Split:
@@ -47,11 +48,12 @@ def split_rows(table: Table, incident: Span | None, baseline: Span | None = None
 
 def learning_split(table: Table, incident: Span | None, baseline: Span | None) -> Split:
     """With no more rows than are needed, and without old episodes unless the user has named the usual rows."""
-    inside, usual, domain = split_rows(table, incident, baseline)
+    inside, usual, domain, unusual = split_rows(table, incident, baseline)
     usual = _sampled(table, usual)
     if baseline is None and table.context and table.context.has_time:
-        usual = usual & ~episodes(table, usual, inside)
-    return Split(_sampled(table, inside), usual, domain)
+        unusual = episodes(table, usual, inside)
+        usual = usual & ~unusual
+    return Split(_sampled(table, inside), usual, domain, unusual)
 
 
 def _sampled(table: Table, rows: Bools) -> Bools:

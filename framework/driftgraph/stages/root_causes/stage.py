@@ -52,7 +52,19 @@ def with_root_causes(study: Study, discovery: Discovery, graph: UsualGraph | Non
                 causes[rival]["score"] = max(causes[rival]["score"], odds * score)
                 suspects.add(rival)
     ranked = sorted(causes.values(), key=lambda cause: _rank(cause, cause["variable"] in suspects))
-    return discovery.with_findings(incident=Incident(**incident), root_causes=[RootCause(**cause) for cause in ranked])
+    found = {"incident": Incident(**incident), "root_causes": [RootCause(**cause) for cause in ranked]}
+    return discovery.with_findings(*_left_out(table, split), **found)
+
+
+def _left_out(table: Table, split: Split) -> list[str]:
+    if not table.context or split.unusual is None or not split.unusual.any():
+        return []
+    stamps = table.context.stamp[split.unusual]
+    start, end = table.context.times(np.array([stamps.min(), stamps.max()]))
+    return [
+        f"{len(stamps):,} rows between {start} and {end} were far from usual themselves, so the incident is not "
+        "compared with them. To choose the usual rows, name a `baseline`."
+    ]
 
 
 def _rank(cause: dict[str, Any], is_suspect: bool) -> tuple[float, ...]:
