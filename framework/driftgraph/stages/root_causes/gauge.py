@@ -112,8 +112,10 @@ class Gauge:
             return 0.0
         inputs = self.mechanism.inputs
         place, lag = next(iter(inputs.own_lags.items()))
-        steps = np.minimum(np.abs(records.clock[records.rows] - self.level.since), 2 * self.level.span)
-        return self.scale * np.sqrt(steps + 1) + abs(self.mechanism.mean - inputs.centres[place]) / lag * steps
+        steps = np.abs(records.clock[records.rows] - self.level.since)
+        drift = abs(self.mechanism.mean - inputs.centres[place]) / lag - 2 * self.scale / self.level.span**0.5
+        # It may as well return to its mean, so it is granted no more freedom than the usual rows had time to show.
+        return self.scale * np.sqrt(np.minimum(steps, self.level.span) + 1) + max(drift, 0) * steps
 
     def _beyond(self, values: Floats, fitted: Floats, farthest: Floats | float) -> Floats:
         """How far a prediction may err where standardised inputs leave their range, and curves run on straight."""
