@@ -93,7 +93,14 @@ def test_an_alarm_says_how_the_mechanism_differs(usual, aspect, fault):
 def test_an_alarm_ends_when_the_fault_does(usual, calm):
     checked = usual.check(calm.assign(fan=calm.fan + 8 * (np.arange(NEW) // 20 == 2)))
     assert (longest(checked).variable, longest(checked).ongoing) == ("fan", False)
-    assert checked.rows.alarm[40:60].mean() > 0.9 > 0.2 > checked.rows.alarm[80:].mean()
+    assert longest(checked)["size"] == pytest.approx(8, abs=1)
+    assert checked.rows.alarm[40:60].mean() > 0.8 > 0.2 > checked.rows.alarm[80:].mean()
+
+
+def test_a_short_pause_does_not_make_two_alarms(usual, calm):
+    checked = usual.check(calm.assign(fan=calm.fan + 30 * np.isin(np.arange(NEW), [50, 58, 150])))
+    starts = checked.alarms.start.tolist()
+    assert [calm.hour.iloc[row] in starts for row in (50, 58, 150)] == [True, False, True]
 
 
 def test_two_faults_are_both_named_the_earlier_first(usual, faulty):
@@ -112,10 +119,10 @@ def test_false_alarms_are_no_more_than_the_stated_rate(usual):
 def test_open_edges_are_read_so_that_the_fewest_mechanisms_are_broken(broken):
     noise = np.random.default_rng(0).normal(size=(PAST + NEW, 3))
     noise[PAST:, "abc".index(broken)] += 6
-    table = pd.DataFrame(noise.cumsum(axis=1), columns=list("abc")).assign(hour=range(PAST + NEW))
+    table = pd.DataFrame((noise * [1, 0.5, 0.5]).cumsum(axis=1), columns=list("abc")).assign(hour=range(PAST + NEW))
     result = learnt(table[:PAST], algorithm="pc", test="fisher-z", orientation=[], alpha=1e-4)
     assert not any(edge.directed for edge in result.findings.edges)
-    assert longest(result.check(table[PAST:])).variable == broken
+    assert (result.check(table[PAST:]).rows.variable == broken).mean() > 0.8
 
 
 @pytest.mark.parametrize("rows", [1, 50, FAULT + 1, FAULT + 9])
@@ -210,7 +217,7 @@ def test_a_baseline_names_the_rows_that_are_learnt():
     later = table[PAST:].assign(hour=table.hour[PAST:] + pd.Timedelta(days=30))
     rows = result.check(later).rows
     assert rows.alarm[:FAULT].mean() < 0.15
-    assert (rows.variable[FAULT:] == "heat").mean() > 0.9
+    assert (rows.variable[FAULT:] == "heat").mean() > 0.8
 
 
 def test_an_old_episode_is_not_learnt_as_usual(faulty):

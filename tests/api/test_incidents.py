@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import driftgraph
+from driftgraph.report.text.summary import summary
 from shift_samples import with_memory
 
-SAMPLES, FEWEST_RIGHT = 5, 3
+SAMPLES, FEWEST_RIGHT = 8, 5
 
 
 def asked(columns, start, **fields):
@@ -72,7 +73,13 @@ def a_fault_that_has_happened_before(rng):
 
 
 def a_fault_that_has_lasted_long(rng):
-    return blamed(asked(pipeline(rng, query=4 * since(260)), 370)) == ["query"]
+    result = asked(pipeline(rng, query=4 * since(260)), 370)
+    return blamed(result) == ["query"] and "and 369 were far from usual" in result.findings.warnings[-1]
+
+
+def a_bursty_series_whose_bursts_are_usual(rng):
+    bursts = with_memory((rng.random((2, 400)) < 0.05) * rng.exponential(size=(2, 400)), 0.8)
+    return asked({"a": bursts[0], "b": bursts[1]}, 300).findings.incident.usual_rows == 300
 
 
 def a_metric_that_goes_silent(rng):
@@ -128,6 +135,7 @@ def a_fault_that_spreads(rng):
         a_jump_between_two_recordings,
         a_fault_that_has_happened_before,
         a_fault_that_has_lasted_long,
+        a_bursty_series_whose_bursts_are_usual,
         a_metric_that_goes_silent,
         a_large_rise_beside_a_trivial_step_in_an_idle_gauge,
         a_shift_in_a_mix,
@@ -154,3 +162,11 @@ def test_the_headline_never_denies_a_change_beside_a_root_cause():
     result = asked(pipeline(np.random.default_rng(0), query=30 * since(399)), 399)
     assert blamed(result)[0] == "query"
     assert "no mechanism" not in repr(result).lower()
+
+
+def test_the_headline_explains_a_first_place_that_is_not_blamed():
+    findings = asked(pipeline(np.random.default_rng(0), query=4 * since(380)), 380).findings
+    doubtful = next(cause for cause in findings.root_causes if not cause.changed)
+    lines = summary(findings.model_copy(update={"root_causes": [doubtful, *findings.root_causes[:1]]})).splitlines()
+    assert "is query" in lines[0]
+    assert lines[1].startswith(f"{doubtful.variable} went farther")

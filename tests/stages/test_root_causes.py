@@ -91,7 +91,7 @@ def test_a_step_in_a_random_walk_shows_at_its_first_time():
 
 def test_a_wider_spread_moves_the_mean_of_what_follows_a_curve():
     def louder(noise):
-        noise[0, START:] *= 3
+        noise[0, START:] *= 3 * noise[0, :START].std() / noise[0, START:].std()
         return noise
 
     first = chain(rows=300, link=np.abs, alter=louder, outcome="c")["root_causes"][0]
@@ -111,9 +111,27 @@ def test_a_product_is_divided_by_shapleys_rule():
     price, units = price + 10 + 2 * (late := np.arange(2000) >= 1500), units + 5 + late / 2
     frame = pd.DataFrame({"price": price, "units": units, "y": price * units + noise, "t": np.arange(2000)})
     causes = answers_of(frame, ["price --> y", "units --> y"], "t", incident=1500, outcome="y")["root_causes"]
-    for cause, name, part in zip(causes, ["price", "units"], [2 * 5.25, 11 / 2], strict=False):
-        assert (cause.variable, cause.contribution) == (name, pytest.approx(part, abs=1))
-        assert cause.low < part / 16 < cause.high < cause.low + 0.3
+    before, after = (np.array([price[rows].mean(), units[rows].mean()]) for rows in (~late, late))
+    parts = (after - before) * (before + after)[::-1] / 2
+    for cause, name, part in zip(causes, ["price", "units"], parts, strict=False):
+        assert (cause.variable, cause.contribution) == (name, pytest.approx(part, abs=0.5))
+        assert cause.low < part / parts.sum() < cause.high < cause.low + 0.3
+
+
+def test_near_copies_that_may_as_well_be_the_cause_come_next_before_a_small_sure_change():
+    def copies(noise):
+        return noise * np.array([[1], [0.01], [0.01], [1]])
+
+    causes = chain((30, 0, 0, 3), 5, ["a o-o b", "b o-o c"], alter=copies)["root_causes"]
+    assert [cause.changed for cause in causes] == [True, False, False, True]
+    assert (causes[0].unless, causes[3].variable) == (sorted(cause.variable for cause in causes[1:3]), "d")
+
+
+def test_a_variable_that_stays_put_ranks_below_one_that_leaps():
+    (a, b, d), late = np.random.default_rng(0).normal(size=(3, START + 20)), np.arange(START + 20) >= START
+    frame = pd.DataFrame({"a": a, "b": a * ~late + b / 100, "d": d + 8 * late, "t": range(START + 20)})
+    found = answers_of(frame, ["a --> b"], "t", incident=START, knowledge={"required": [["a", "b"]]})
+    assert blamed(found)[:2] == ["d", "b"]
 
 
 def test_too_many_causes_for_every_order_are_divided_by_sampling():
@@ -124,6 +142,14 @@ def test_too_many_causes_for_every_order_are_divided_by_sampling():
     found = answers_of(frame, [f"{x} --> y" for x in names], "t", incident=START, outcome="y")["root_causes"]
     parts = {cause.variable: cause.contribution for cause in found}
     assert [parts[name] for name in names] == pytest.approx(shifts, abs=0.7)
+
+
+def test_an_outcome_that_was_constant_has_finite_shares():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 60))
+    late = np.arange(60) >= 48
+    frame = pd.DataFrame({"a": a, "b": np.where(np.arange(60) < 42, b, np.nan), "c": (c + 3) * late, "t": range(60)})
+    found = answers_of(frame, ["a --> c", "b --> c", "c[t-1] --> c"], "t", incident=48, outcome="c")["root_causes"][0]
+    assert (found.variable, found.share) == ("c", pytest.approx(1, abs=0.3))
 
 
 def test_a_domain_is_judged_against_the_ways_in_which_the_others_differ():

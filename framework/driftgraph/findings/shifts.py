@@ -72,7 +72,7 @@ class RootCause(Frozen):
 
 
 class Alarm(Frozen):
-    """Consecutive new rows that are not as usual."""
+    """A stretch of new rows that are not as usual."""
 
     start: Label | None  # None without a time
     end: Label | None

@@ -76,21 +76,27 @@ def verdicts(model: Model, records: Records) -> Verdicts:
             here = alarm & (chosen[name] == reading)
             row += here * np.minimum(surprise / limit, 1) ** 2 * size
             is_broken |= here & (surprise > limit)
-    ends = np.append(age[1:] == 0, True)
-    lengths = streaks(alarm, age)
     stretches = []
-    for last in np.flatnonzero(alarm & (ends | ~np.roll(alarm, -1))).tolist():
-        rows = slice(last + 1 - int(lengths[last]), last + 1)
+    for rows in _stretches(alarm, age):
         # What a fault sets off comes after it, so the early rows count most.
-        weights = blame[:, rows] @ (1 / np.arange(1, lengths[last] + 1))
+        weights = blame[:, rows] @ (1 / np.arange(1, rows.stop - rows.start + 1))
         ranked = np.argsort(-weights, kind="stable")
         first = names[ranked[0]]
         others = [names[v] for v in ranked[1:][broken[ranked[1:], rows].any(axis=1)]]
-        reading = int(np.bincount(chosen[first][rows]).argmax())
+        reading = int(np.bincount(chosen[first][rows][alarm[rows]]).argmax())
         lead = min(int(age[rows.start]), max(model.variables[first].habits))  # a silence begins before its alarm
-        fault = judged(model, records, first, reading, slice(rows.start - lead, rows.stop)).described(slice(lead, None))
-        stretches.append(Stretch(rows, [first, *others], fault, bool(ends[last]), reading))
+        found = judged(model, records, first, reading, slice(rows.start - lead, rows.stop))
+        ongoing = bool(rows.stop == len(age) or not age[rows.stop])
+        fault = found.described(slice(lead, None if ongoing else found.ending(lead)))
+        stretches.append(Stretch(rows, [first, *others], fault, ongoing, reading))
     return Verdicts(alarm, blame.argmax(axis=0), score.astype(float), stretches)
+
+
+def _stretches(alarm: Bools, age: Ints) -> list[slice]:
+    """A short pause does not make two alarms of one."""
+    rows = np.flatnonzero(alarm)
+    starts = np.diff(rows, prepend=-len(age) - 1) > np.minimum(age[rows], SPANS[0])
+    return list(map(slice, rows[starts].tolist(), (rows[np.roll(starts, -1)] + 1).tolist()))
 
 
 def bands(model: Model, records: Records, found: Verdicts) -> list[Band]:

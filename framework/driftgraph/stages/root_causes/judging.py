@@ -77,6 +77,13 @@ class Judgement:
         sums = self.clearest()[1].z.clip(-CLIP, CLIP)[::-1].cumsum()
         return int((sums**2 / np.arange(1, len(sums) + 1))[::-1][: latest + 1].argmax())
 
+    def ending(self, first: int) -> int:
+        """The row before which a change that began at this one is likeliest to have ended. The traces take longer."""
+        if self.is_plain.any() or not self.gauges:
+            return len(self.is_plain)
+        sums = (self.clearest()[1].z[first:].clip(-CLIP, CLIP) ** 2 - 1).cumsum()
+        return first + 1 + int((sums**2 / np.arange(1, len(sums) + 1)).argmax())
+
     def described(self, rows: slice = slice(None)) -> dict[str, Any]:
         """The `aspect`, `size` and `category` in which these rows differ most, as in a `RootCause`."""
         for aspect, marked in self._faults.items():

@@ -120,7 +120,7 @@ class Replay:
         mechanism, values = gauge.mechanism, _filled(gauge, records)
         residual = found.residual[evenly(len(found.z))]
         present = ~np.isnan(residual)
-        if present.any() and (not mended.any() or judged.described()["aspect"] == "level"):
+        if present.any() and not gauge.exact_rows and (not mended.any() or judged.described()["aspect"] == "level"):
             # Where the mechanism holds, but for its level, the incident shows it beyond its usual range.
             mechanism = mechanism.updated(values[:, present], residual[present], inf if mended.any() else error**2)
             residual = residual - (mechanism.weights - gauge.mechanism.weights) @ mechanism.features(values)

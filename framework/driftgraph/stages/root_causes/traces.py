@@ -88,14 +88,14 @@ def _traces(signals: Floats, age: Ints, spans: Sequence[int], usual_sizes: Seque
     more = (np.abs(level) - usual_sizes[1]) / NORMAL_SIZE[1]
     less = np.nan_to_num(usual_sizes[0] - sizes) / (NORMAL_SIZE[1] / 2)
     series = np.array([level, gain, more, less], dtype=np.float32)
-    traces, reach = [np.abs(z)[None]], np.full((1, 1), np.inf)
+    traces, fast = [np.abs(z)[None]], smoothed(series, age, spans[0])
     for span in spans:
-        means = smoothed(series, age, span)
-        means[:2], means[2:] = np.abs(means[:2]), np.maximum(means[2:], 0)
-        if span == spans[0]:
-            reach = 2 * means  # a slow trace ends when the fast one does
-            means[3] = 0  # a few small residuals are no sign
-        means = np.minimum(means, reach) * span**0.5
+        means = fast.copy() if span == spans[0] else smoothed(series, age, span)
+        side = np.ones_like(means)
+        side[:2] = np.sign(means[:2])
+        # A slow trace ends when the fast one falls far behind it, as it does once a fault is over.
+        means = np.minimum(side * means, side * (3 * fast - means)).clip(0) * span**0.5
+        means[3] *= span != spans[0]  # a few small residuals are no sign
         means[0] /= np.sqrt(1 - _decay(span) ** (2.0 * age + 2))
         traces.append(means)
     return np.concatenate(traces)
