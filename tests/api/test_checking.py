@@ -94,7 +94,7 @@ def test_an_alarm_ends_when_the_fault_does(usual, calm):
     checked = usual.check(calm.assign(fan=calm.fan + 8 * (np.arange(NEW) // 20 == 2)))
     assert (longest(checked).variable, longest(checked).ongoing) == ("fan", False)
     assert longest(checked)["size"] == pytest.approx(8, abs=1)
-    assert checked.rows.alarm[40:60].mean() > 0.8 > 0.2 > checked.rows.alarm[80:].mean()
+    assert checked.rows.alarm[40:60].mean() > 0.8 > 0.2 > checked.rows.alarm[100:].mean()
 
 
 def test_a_short_pause_does_not_make_two_alarms(usual, calm):

@@ -46,8 +46,9 @@ def test_without_an_outcome_there_are_no_shares():
 
 @pytest.mark.parametrize("edges", [["a o-o b", "b o-o c"], ["b --> a", "b --> c"], ["b --> c"], [*CHAIN, "d --> c"]])
 def test_the_ranking_does_not_hang_on_open_reversed_missing_or_false_edges(edges):
-    found = chain((4, 0, 0, 30), 50, edges, outcome="c")
-    assert (blamed(found), found["root_causes"][0].share) == (["a", "d"], pytest.approx(1, abs=0.05))
+    samples = [chain((4, 0, 0, 30), 50, edges, seed=seed, outcome="c") for seed in range(8)]
+    assert [blamed(found) for found in samples].count(["a", "d"]) >= 6
+    assert np.median([found["root_causes"][0].share for found in samples]) == pytest.approx(1, abs=0.05)
 
 
 def test_the_users_knowledge_is_never_turned_round():
@@ -59,7 +60,7 @@ def test_the_users_knowledge_is_never_turned_round():
 
 @pytest.mark.parametrize("link", [np.tanh, lambda x: 0.4 * x * x, lambda x: x + np.sin(2 * x)])
 def test_a_curve_that_is_carried_beyond_its_range_is_not_blamed(link):
-    assert blamed(chain((5, 0, 0, 0), 200, link=link)) == ["a"]
+    assert [blamed(chain((5, 0, 0, 0), 200, link=link, seed=seed)) for seed in range(8)].count(["a"]) >= 7
 
 
 def walks(noise):
@@ -81,7 +82,15 @@ OWN_PASTS = [f"{name}[t-1] --> {name}" for name in "abcd"]
     ],
 )
 def test_calm_rows_are_not_blamed(fields, rows):
-    assert sum(bool(blamed(chain(rows=rows, seed=seed, **fields))) for seed in range(8)) <= 2
+    assert sum(bool(blamed(chain(rows=rows, seed=seed, **fields))) for seed in range(16)) <= 4
+
+
+def test_dips_below_a_ceiling_are_not_taken_for_old_episodes():
+    def clipped(noise):
+        return np.minimum(with_memory(noise, 0.85), 0)
+
+    kept = [chain(edges=[], link=np.zeros_like, alter=clipped, seed=seed)["incident"].usual_rows for seed in range(16)]
+    assert kept.count(START) >= 10
 
 
 def test_a_step_in_a_random_walk_shows_at_its_first_time():

@@ -92,13 +92,17 @@ class Gauge:
         fitted, drive = weights @ mechanism.basis(values)
         level, allowance = self.level.at(records)
         walked = self._walked(records)
-        allowance += np.abs(mechanism.weights[: len(values)]) @ missing + self._beyond(values, fitted, 4 * walked)
+        error, added = self._beyond(values, fitted, 4 * walked)
+        allowance += np.abs(mechanism.weights[: len(values)]) @ missing + error
         noise = np.hypot(self.scale, walked * missing[list(inputs.own_lags)].any(axis=0))
         centre, usual_drive = weights @ mechanism.mean_features
         predicted = fitted + mechanism.mean - centre + level
         target = inputs.target.forward(records.read([inputs.target])[0])
         residual = np.where(np.isnan(target), 0, target - predicted)
-        z = (residual - residual.clip(-allowance, allowance)) / np.hypot(noise, allowance)
+        # The more noise there is, the more easily it hides that a line levels off.
+        flattening = -added * self.scale**2 / (self.scale**2 + self.drive**2)
+        excused = residual.clip(np.minimum(flattening, 0) - allowance, np.maximum(flattening, 0) + allowance)
+        z = (residual - excused) / np.hypot(noise, allowance)
         return Departures(target, predicted, allowance, z, (drive - usual_drive) / self.drive)
 
     def surprise(self, found: Departures, age: Ints, is_strict: bool) -> Floats:
@@ -117,8 +121,8 @@ class Gauge:
         # It may as well return to its mean, so it is granted no more freedom than the usual rows had time to show.
         return self.scale * np.sqrt(np.minimum(steps, self.level.span) + 1) + max(drift, 0) * steps
 
-    def _beyond(self, values: Floats, fitted: Floats, farthest: Floats | float) -> Floats:
-        """How far a prediction may err where standardised inputs leave their range, and curves run on straight."""
+    def _beyond(self, values: Floats, fitted: Floats, farthest: Floats | float) -> tuple[Floats, Floats]:
+        """Where standardised inputs leave their range: how far a prediction may err, and what running on adds to it."""
         mechanism, inputs = self.mechanism, self.mechanism.inputs
         excess = np.zeros_like(values)
         for place in inputs.ordered:
@@ -127,13 +131,14 @@ class Gauge:
         allowance = self.pull * np.minimum(inputs.scales[own] @ np.abs(excess[own]) / max(len(own), 1), farthest)
         excess[own] = 0
         if not excess.any():
-            return allowance
+            return allowance, np.zeros(len(fitted))
         far = excess[list(inputs.ordered)]
         allowance += np.sqrt(np.abs((np.array(self.errors) @ far * far).sum(axis=0)))
-        added = np.abs(fitted - mechanism.weights @ mechanism.basis(values - excess))
+        added = fitted - mechanism.weights @ mechanism.basis(values - excess)
         # A curve may go on bending, and then errs by the square of the distance.
         bent = [place for place in inputs.ordered if {place, -1} & set(mechanism.basis.bent.tolist())]
-        return allowance + added * (EXTRAPOLATION_ERROR + (np.abs(excess[bent]).max(axis=0, initial=0) / 2) ** 2)
+        doubt = EXTRAPOLATION_ERROR + (np.abs(excess[bent]).max(axis=0, initial=0) / 2) ** 2
+        return allowance + np.abs(added) * doubt, added
 
     def to_dict(self) -> dict[str, Any]:
         """Without what only intervals need. Of each input it keeps the range."""

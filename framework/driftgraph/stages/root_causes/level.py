@@ -84,7 +84,8 @@ def _wander(residual: Floats, domain: Ints, clock: Floats) -> float:
     means, noise = blocks.means(residual), np.var(residual - blocks.fitted(residual)) / blocks.sizes[are_full].mean()
     squares = np.sort(np.diff(means)[are_neighbours] ** 2)
     # Without its largest quarter, which may be single steps, a normal's mean square is less than half.
-    near = (2.2 * squares[: round(0.75 * len(squares))].mean() - 4 * noise) * 1.5 / length
+    step = 2.2 * squares[: round(0.75 * len(squares))].mean()
+    near = (step - 4 * noise) * 1.5 / length * (step > 7 * noise)  # white noise passes that about once in a hundred
     # A smooth drift shows little between neighbours. A walk's variance over a span is a sixth of what the span adds.
     far = np.var((means - Groups(blocks.keys // (2 * BLOCKS)).fitted(means))[are_full])
     return max(float(near), 6 * float(far - noise) / (length * BLOCKS) * (far > 2.5 * noise), 0.0)

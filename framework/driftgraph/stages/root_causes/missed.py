@@ -75,7 +75,9 @@ def moved_with(gauge: Gauge, records: Records, others: list[str]) -> str | None:
 
 def with_shared_noise(graph: UsualGraph, suspects: Mapping[str, Gauge], usual: Records) -> UsualGraph:
     """An open edge between any two of the variables that seem broken, if their usual residuals go together."""
-    noise = {name: gauge.departures(usual).z.clip(-CLIP, CLIP) for name, gauge in suspects.items()}
+    noise = {
+        name: np.nan_to_num(g.departures(usual).residual / g.scale).clip(-CLIP, CLIP) for name, g in suspects.items()
+    }
     for a, b in combinations(noise, 2):
         if graph.may_join(a, b) and _go_together(noise[a], noise[b]):
             graph = graph.with_edge(b, a, 0) if a in graph.descendants(b) else graph.with_edge(a, b, 0)

@@ -78,8 +78,7 @@ def _shape(tail: Floats) -> float:
     if len(excess) < FEWEST_IN_A_TAIL or not excess[len(excess) // 2]:
         return 0.0
     weighted = float(excess @ np.linspace(1, 0, len(excess))) / len(excess)
-    shape = 2 - excess.mean() / max(excess.mean() - 2 * weighted, 1e-300)
-    return float(np.clip(shape - len(excess) ** -0.5, 0, HEAVIEST))  # less its standard error
+    return float(np.clip(2 - excess.mean() / max(excess.mean() - 2 * weighted, 1e-300), 0, HEAVIEST))
 
 
 def _traces(signals: Floats, age: Ints, spans: Sequence[int], usual_sizes: Sequence[float]) -> Floats:
