@@ -13,8 +13,7 @@ from driftgraph_plugins.orientation.weighed.lagged import Lagged
 from driftgraph_plugins.orientation.weighed.model import CONSTANT, Model, Signs
 
 PRIOR_PRECISION = 4.0  # of each weight on a standardised sign
-# Real edges are few, and are what the weights are for. The parts of a table repeat its rows, so they count for less.
-EDGE_WEIGHTS = {"real tables": 6.0, "parts of real tables": 3.0}
+REAL_WEIGHT = 6.0  # real edges are few, and are what the weights are for
 
 
 def fit(examples: list[Example]) -> dict[str, Signs]:
@@ -50,7 +49,7 @@ def fit_logistic(signs: list[Signs], truth: list[bool]) -> Signs:
 def fit_direction(examples: list[Example]) -> dict[str, Signs]:
     """Where each end acts on the other, either direction is half right."""
     outcome = np.array([each.forward / (each.forward + each.backward) for each in examples])
-    counts = np.array([EDGE_WEIGHTS.get(each.kind, 1.0) for each in examples])
+    counts = np.array([REAL_WEIGHT if each.is_real else 1.0 for each in examples])
     troubles = pd.DataFrame([each.edge.troubles for each in examples])
     kinds = [pd.DataFrame(list(signs)) for signs in zip(*(each.edge.votes for each in examples), strict=True)]
     votes = pd.concat(kinds, axis=1)

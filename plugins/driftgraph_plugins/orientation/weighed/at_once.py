@@ -98,37 +98,32 @@ def at_once(survey: Survey, a: int, b: int) -> AtOnce:
 def _votes(survey: Survey, a: int, b: int, fits: Comparison, at_a: End, at_b: End) -> Votes:
     best, first, second = survey.best, survey.columns[a], survey.columns[b]
     dag, likelihood, flip = best.dag, best.likelihood, flipped(best.dag, (a, b))
-    misfits = [sum(likelihood.misfit(end, parents[end]) for end in (a, b)) for parents in (dag.parents, flip)]
-    proposed = best.pattern.skeleton.proposed
     lags = [len(survey.lagged.get(pair, ())) for pair in ((a, b), (b, a))]
     passed_on = best.experiments.passed_on(a, b, dag.parents[b]) - best.experiments.passed_on(b, a, dag.parents[a])
     # Where one hidden driver moves both ends, it is chance which direction needs the smaller changes.
     trust = 1 - _shared_driver(best, a, b)
     general = {
         "leads with the tests counted in": trust * asinh(fits.lead / 8),
-        "leaves more independent noise": log1p(misfits[1] / 5) - log1p(misfits[0] / 5),
         "interventions": asinh(advantage(best.experiments.steadiness, dag, best.rivals.get((a, b)) or flip)),
         "passes on an intervention": asinh(passed_on),
         "acts with a lag": log1p(lags[0]) - log1p(lags[1]),
-        "fills its range": first.fill - second.fill,
+        "needs simpler mechanisms": trust * asinh(fits.saving / 8),
+        "has fewer values": log(second.values / first.values),
         "has light tails": first.flatness - second.flatness,
     }
     tidy = {
         "fits better": tanh(fits.margin / 8),
         "fits better for so weak a link": asinh(fits.margin / (fits.gain / 4 + 20)),
-        "needs simpler mechanisms": asinh(fits.saving / 8),
         "colliders": at_b.colliders - at_a.colliders,
         "screens off a neighbour": at_a.screens_off - at_b.screens_off,
         "score search": float(((a, b) in survey.by_score) - ((b, a) in survey.by_score)),
         "its noise moves first": survey.echo(a, b) - survey.echo(b, a),
         "has ties": float(likelihood.model.has_density(b) - likelihood.model.has_density(a)),
         "is a category": float(first.is_labelled - second.is_labelled),
-        "comes first in the order": float(((a, b) in proposed) - ((b, a) in proposed)),
         "mixes independent variables": at_b.head - at_a.head,
-        "fits far better": asinh(fits.margin / 8),
     }
     untidy = {
-        "has fewer values": log(second.values / first.values),
+        "is less skewed": second.skew - first.skew if first.is_number and second.is_number else 0.0,
         "is balanced": first.balance - second.balance,
         "goes less with the others": survey.company(b) - survey.company(a),
         "feeds other colliders": at_a.feeds_colliders - at_b.feeds_colliders,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import log
+from math import log, log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,14 @@ import numpy as np
 from driftgraph.models import Models, memoized
 
 FINE = 100  # distinct values, from which rounding does no harm
-USUAL_FILL = 0.15  # a Gaussian sample's standard deviation over its range
 
 
 class Column(NamedTuple):
     values: int  # distinct ones
     coarseness: float  # from 0 with many values, towards 1
     balance: float  # 0 where a few values are equally common, or there are many. Otherwise negative
-    fill: float  # the log of how well the values fill their range, against a Gaussian's
+    is_number: bool  # with more than two values
+    skew: float  # its size, on a log scale
     flatness: float  # of tails that are lighter than a Gaussian's
     is_labelled: bool  # a flag is not, so that it counts alike as words and as numbers
     memory: float
@@ -37,7 +37,8 @@ def column(models: Models, variable: int) -> Column:
         values=distinct,
         coarseness=max(1 - distinct / min(table.rows / 2, FINE), 0),
         balance=min(entropy, log(FINE / 2)) - log(min(distinct, FINE / 2)),
-        fill=-log(np.ptp(numbers) * USUAL_FILL) if is_number else 0.0,
+        is_number=is_number,
+        skew=log1p(abs(np.mean(numbers * numbers * numbers))) if is_number else 0.0,
         flatness=float(np.clip(3 - np.mean((numbers * numbers) ** 2), 0, 1.5)) if is_number else 0.0,
         is_labelled=len(table.nodes[variable].labels) > 2,
         memory=max(float(scores[1:] @ scores[:-1]) / table.rows, 0) * bool(table.structure.past),

@@ -17,31 +17,26 @@ EVEN, MOST_ODDS = 1.5, 100  # the odds that are stated. Past the second, too few
 
 COLLIDER, CHAIN = "(names a collider)", "(names a non-collider)"
 FITS = "The rows fit better with {cause} as the cause of {effect}, and the rest of the graph to match."
-SPREAD = "{cause} is more evenly spread than {effect}, as settings often are."
-FEW = "{cause} takes fewer values than {effect}, as settings and traits often do."
 FIRST = "Changes in {cause} come before those in {effect}."
 # For each vote, where it favours `cause`.
 VOTES = {
     "leads with the tests counted in": FITS,
-    "leaves more independent noise": "The noise of {effect} depends less on {cause} than the other way round.",
     "interventions": "With {cause} as the cause, the known interventions disturb fewer other mechanisms.",
     "passes on an intervention": "The experiments on these two move them as they would with {cause} as the cause.",
     "acts with a lag": FIRST,
-    "fills its range": SPREAD,
-    "has light tails": SPREAD,
+    "has light tails": "{cause} is more evenly spread than {effect}, as settings often are.",
+    "is less skewed": "{effect} is more skewed than {cause}, as outcomes often are.",
     "fits better": FITS,
     "fits better for so weak a link": FITS,
     "needs simpler mechanisms": "With {cause} as the cause, the two mechanisms are simpler.",
     "colliders": COLLIDER,
     "screens off a neighbour": CHAIN,
     "score search": "A score search over causal orders, which uses no test, also has {cause} -> {effect}.",
-    "comes first in the order": "The order search that proposed the edges has {cause} before {effect}.",
     "mixes independent variables": COLLIDER,
-    "fits far better": FITS,
     "its noise moves first": FIRST,
     "has ties": "{cause} often repeats a value, as settings and traits do.",
     "is a category": "{cause} is a category, and those are more often causes.",
-    "has fewer values": FEW,
+    "has fewer values": "{cause} takes fewer values than {effect}, as settings and traits often do.",
     "is balanced": "The values of {cause} are more evenly used than those of {effect}, as a trait's often are.",
     "goes less with the others": "{effect} goes with the other variables more than {cause} does, as effects tend to.",
     "feeds other colliders": "{cause} is an input to colliders elsewhere, which hints that it comes early.",
