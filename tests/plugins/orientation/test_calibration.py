@@ -20,7 +20,7 @@ def test_the_fit_recovers_the_weights_that_drew_the_directions():
     for a, b, c, trouble in rng.normal(size=(10_000, 4)).tolist():
         edge = SimpleNamespace(votes=Votes({"a": a}, {"b": b}, {"c": c}), troubles={"trouble": trouble})
         forward = rng.random() < logistic(sum(model.weighed(edge.votes, edge.troubles).values()))
-        examples.append(SimpleNamespace(edge=edge, forward=forward, backward=not forward, kind="simulated"))
+        examples.append(SimpleNamespace(edge=edge, forward=forward, backward=not forward, is_real=False))
     fitted = import_module("fitting").fit_direction(examples)
     assert fitted["votes"] == pytest.approx(true["votes"], rel=0.3)
     assert fitted["untidiness"] == pytest.approx(true["untidiness"], abs=0.7)

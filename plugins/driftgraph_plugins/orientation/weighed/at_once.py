@@ -102,8 +102,10 @@ def _votes(survey: Survey, a: int, b: int, fits: Comparison, at_a: End, at_b: En
     passed_on = best.experiments.passed_on(a, b, dag.parents[b]) - best.experiments.passed_on(b, a, dag.parents[a])
     # Where one hidden driver moves both ends, it is chance which direction needs the smaller changes.
     trust = 1 - _shared_driver(best, a, b)
+    # A lead that a whole path of arrows shares may rest on one far junction, and errs for all of them at once.
+    turned = max(len(best.rivals.get((a, b)) or flip) - 1, 1)
     general = {
-        "leads with the tests counted in": trust * asinh(fits.lead / 8),
+        "leads with the tests counted in": trust * asinh(fits.lead / 8) / turned**0.5,
         "interventions": asinh(advantage(best.experiments.steadiness, dag, best.rivals.get((a, b)) or flip)),
         "passes on an intervention": asinh(passed_on),
         "acts with a lag": log1p(lags[0]) - log1p(lags[1]),

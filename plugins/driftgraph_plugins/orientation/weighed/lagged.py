@@ -63,7 +63,7 @@ def lagged(survey: Survey, a: int, b: int) -> Lagged:
         "the source's surprises hardly come before the target's": 3 - beyond_chance(following),
         "the target acts on the source with a lag": asinh(_gain(survey, b, a) / 10),
         "no edge within a step agrees": 1 - max(within_a_step, 0),
-        "it is spread over several lags of a persistent source": log(len(nodes)) * survey.columns[a].memory,
+        "it is spread over several lags": log(len(nodes)),
         "the source's causes may reach the target too": log1p(len(causes[a] - near[b] - {b})),
         "the target has few other causes": 1 - log1p(len(causes[b] - near[a] - {a})),
         "the target is not persistent": 0.7 - survey.columns[b].memory,

@@ -75,6 +75,7 @@ class Survey:
         return {
             "many columns have few values": _mean(each.coarseness for each in self.columns.values()),
             "many mechanisms fit badly": _mean(log1p(misfit / 5) for misfit in misfits),
+            "much noise is shared between variables": _mean(map(self.shared_noise, near)),
             "the graph is full of triangles": _mean(bool(near[a] & near[b]) for a in near for b in near[a] if a < b),
             "many triangles have a weak side": _mean(
                 2 - self.significance(a, b) for a, b in lines if near[a] & near[b]
