@@ -136,6 +136,26 @@ def test_the_order_of_rows_and_columns_and_further_columns_do_not_matter(usual, 
     pd.testing.assert_frame_equal(usual.check(untidy).rows.sort_index(), usual.check(faulty).rows)
 
 
+def test_a_column_that_the_model_does_not_use_is_not_even_read(usual, faulty, tmp_path):
+    noted = faulty.assign(note=["oops", *map(str, range(len(faulty) - 1))])  # `discover` would refuse it
+    noted.to_csv(file := tmp_path / "new.csv", index=False)
+    for source in (noted, file):
+        assert usual.check(source).rows.alarm.tolist() == usual.check(faulty).rows.alarm.tolist()
+
+
+def test_one_hot_columns_are_joined_as_in_the_history():
+    rng = np.random.default_rng(0)
+    crew = rng.integers(3, size=700)
+    frame = pd.DataFrame(
+        {"time": range(700), "crew": np.array(list("abc"))[crew], "y": 4 * crew + rng.normal(size=700)}
+    )
+    flags = pd.get_dummies(frame)
+    result = driftgraph.discover(flags[:600], context="time")
+    pd.testing.assert_frame_equal(result.check(flags[600:]).rows, result.check(frame[600:]).rows)
+    with pytest.raises(driftgraph.DataError, match="no longer exclude each other"):
+        result.check(flags[600:].assign(crew_a=True))
+
+
 def test_a_loaded_result_gives_the_verdicts_of_the_live_one(usual, folder, faulty, tmp_path):
     faulty.to_csv(file := tmp_path / "new.csv", index=False)
     expected = usual.check(faulty)

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
-from driftgraph import SpecError
+from driftgraph import SpecError, discover
 from driftgraph.stages.effects.direct import with_effects
 from driftgraph.stages.effects.predetermined import recursive_residuals
 from effect_samples import ORDERED, PANEL, SUSTAINED, WORLDS, hidden_factor, panel, study_with, total, totals
@@ -140,6 +141,17 @@ def test_each_arm_is_compared_with_the_first_unless_two_are_named(frame):
     assert [arm.value for arm in arms] == pytest.approx([2, -1], abs=0.25)
     (named,) = totals(trial, ["kind --> y"], {"cause": "kind", "outcome": "y", "values": ["c", "b"]})
     assert named.value == pytest.approx(arms[0].value - arms[1].value)
+
+
+@pytest.mark.parametrize("arms", [np.array(list("abc")), np.array([0, 10, 20])], ids=["labels", "doses"])
+def test_arms_are_compared_in_a_series_with_a_memory(arms):
+    rng = np.random.default_rng(0)
+    arm = rng.integers(3, size=1500)
+    y = lfilter([1], [1, -0.6], np.array([0, 2, -1])[arm] + rng.normal(size=1500))
+    question = {"cause": "arm", "outcome": "y", "values": arms[:2].tolist()}
+    table = {"time": np.arange(1500), "arm": arms[arm], "y": y}
+    result = discover(table, context="time", effects=[question], knowledge={"randomized": ["arm"]})
+    assert result.findings.total_effects[0].value == pytest.approx(2, abs=0.3)
 
 
 def test_each_category_of_an_outcome_gets_a_row(frame):

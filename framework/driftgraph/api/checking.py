@@ -16,6 +16,7 @@ import pandas as pd
 from driftgraph.data import Context
 from driftgraph.data.kinds import DeclaredKind
 from driftgraph.data.placing import context_of
+from driftgraph.data.tidying.dummies import is_dummy, spelled_category
 from driftgraph.engine.sources import load_frame
 from driftgraph.engine.store.files import write_files
 from driftgraph.errors import DataError, listing
@@ -133,7 +134,15 @@ def _frame_of(model: Model, spec: Spec, new_rows: Any) -> pd.DataFrame:
     """Read as the history was. A few rows cannot show a column's kind, so the history says it."""
     kinds = {name: "categorical" if watched.labels else "continuous" for name, watched in model.variables.items()}
     source = Path(new_rows).expanduser() if isinstance(new_rows, str | PathLike) else new_rows
-    frame, _ = load_frame(spec.model_copy(update={"types": kinds | dict(spec.types)}), source)
+    categories = {name: watched.labels for name, watched in model.variables.items() if watched.labels}
+
+    def is_used(name: str) -> bool:
+        return name in kinds or name in spec.context or any(is_dummy(name, *each) for each in categories.items())
+
+    frame, _ = load_frame(spec.model_copy(update={"types": kinds | dict(spec.types)}), source, is_used)
+    for stem in categories.keys() - set(frame.columns):
+        if dummies := [name for name in frame.columns if is_dummy(name, stem, categories[stem])]:
+            frame = frame.assign(**{stem: spelled_category(frame[dummies], stem)})
     if absent := [name for name in (*spec.context, *model.variables) if name not in frame.columns]:
         raise DataError(f"The new rows lack {listing(absent)}, which the history has. An empty column will do.")
     return frame

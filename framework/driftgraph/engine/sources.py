@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from driftgraph.simulate import Simulation
 from driftgraph.spec import BuiltIn, Spec
 
 
-def load_frame(spec: Spec, data: Any = None) -> tuple[pd.DataFrame, Spec]:
+def load_frame(spec: Spec, data: Any = None, is_used: Callable[[str], bool] | None = None) -> tuple[pd.DataFrame, Spec]:
     """The clean frame of `data`, or else of the spec's own source; and the spec, with what reading settled.
 
     That is the source's usual context, and where two-digit years begin. With that spec, new rows are read alike.
@@ -38,7 +39,14 @@ def load_frame(spec: Spec, data: Any = None) -> tuple[pd.DataFrame, Spec]:
     labels = [name for name, kind in spec.types.items() if kind in ("categorical", "domain")]
     numbers = spec.types.keys() - labels
     frame = read_frame(
-        source, spec.read, labels=labels, numbers=numbers, context=spec.context, ignore=spec.ignore, only=_only(spec)
+        source,
+        spec.read,
+        labels=labels,
+        numbers=numbers,
+        context=spec.context,
+        ignore=spec.ignore,
+        only=_only(spec),
+        is_used=is_used,
     )
     first_years = frame.attrs.pop(FIRST_YEARS, {})
     frame, first_year = with_full_years(frame, spec.context, spec.read.first_year)

@@ -1,7 +1,7 @@
 """Columns of any dtype to numbers, truth values, dates, categories or text."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -33,13 +33,15 @@ class Wanted:
     numbers: Collection[str] = ()
     context: Collection[str] = ()
     joined: Collection[str] = ()  # those of `read.join_labels` that the clean frame will have
+    is_used: Callable[[str], bool] | None = None  # like `only`, but for columns that need not be there
 
     def reads(self, name: str) -> bool:
-        return name not in self.ignore and (name in self.only or not self.only)
+        is_listed = name not in self.ignore and (name in self.only or not self.only)
+        return is_listed and (self.is_used is None or self.is_used(name))
 
     def positions(self, names: list[str]) -> list[int]:
         """Of the columns that are kept, whose names must be unique."""
-        known, ignore, only = set(names), set(self.ignore), set(self.only or names)
+        known, ignore, only = set(names), set(self.ignore), set(self.only or filter(self.reads, names)) or {*names}
         fields = {"ignore": self.ignore, "columns or context": self.only, "read.join_labels": self.joined}
         for field, given in fields.items():
             for name in (name for name in given if name not in known):

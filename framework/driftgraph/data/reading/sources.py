@@ -3,7 +3,7 @@
 import csv
 import os
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,16 +36,18 @@ def read_frame(
     only: Collection[str] = (),
     numbers: Collection[str] = (),
     context: Collection[str] = (),
+    is_used: Callable[[str], bool] | None = None,
 ) -> pd.DataFrame:
     """A local file, a pandas or polars frame, a mapping of columns or an array, as a clean frame.
 
     The result has a RangeIndex and unique names, and each column is numeric, bool, categorical, text or dates, as
     `Times.as_column` gives them. It may share memory with `source`, which is never changed. Columns in `labels` are
     kept as they are spelled, those in `numbers` lose any labels, and those in `ignore`, or outside `only` if it names
-    any, are dropped unread. The `context` says which values of the long form share a row.
+    any, are dropped unread, as are those that fail `is_used`. The `context` says which values of the long form share a
+    row.
     """
     joined = [name for name in options.join_labels if not options.long or name != options.long.names]
-    wanted = Wanted(labels, ignore, only, numbers, context, joined)
+    wanted = Wanted(labels, ignore, only, numbers, context, joined, is_used)
     if isinstance(source, str | os.PathLike):
         frame = _read_file(os.fspath(source), options, wanted)
     else:

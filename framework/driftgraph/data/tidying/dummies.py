@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
+from driftgraph.data.context import Label
 from driftgraph.data.kinds import DeclaredKind, words
 from driftgraph.data.table import Node
 from driftgraph.errors import DataError, listing
@@ -15,6 +17,7 @@ from driftgraph.numerics.arrays import Floats
 
 CHANCE_OVERLAPS = 10  # independent flags that should coincide so often, and never do, exclude each other
 VERBS = {"is", "was", "has", "had"}  # `is_a` and `is_b` are two statements, and no levels of `is`
+NO_FLAG = "(other)"
 _SEPARATOR = re.compile(r"[_.=: \[]")
 
 
@@ -52,7 +55,7 @@ def with_dummies_joined(
                 continue
             warnings.append(f"{said}, and fill every row. They were joined into {stem!r}. {apart}")
         first = int(np.nanmin(raised))  # 0 where some rows have no flag, as for a dropped first level
-        labels = ("(other)", *(name[len(stem) + 1 :] for name in names))
+        labels = (NO_FLAG, *(name[len(stem) + 1 :] for name in names))
         levels = np.arange(1, len(names) + 1) @ flags
         columns[stem] = Node(stem, "categorical", labels=labels[first:]), levels - first
         for name in names:
@@ -60,6 +63,22 @@ def with_dummies_joined(
     if len(columns) == len(nodes):
         return nodes, values
     return [columns[name][0] for name in sorted(columns)], np.array([columns[name][1] for name in sorted(columns)])
+
+
+def is_dummy(name: str, stem: str, labels: Collection[Label]) -> bool:
+    return name.startswith(stem) and bool(_SEPARATOR.match(name, len(stem))) and name[len(stem) + 1 :] in labels
+
+
+def spelled_category(flags: pd.DataFrame, stem: str) -> pd.Series:
+    """New rows of columns that were joined before."""
+    raised = flags.astype(float)
+    if (raised.sum(axis=1) > 1).any():
+        raise DataError(
+            f"Columns {listing(flags.columns)} were the levels of {stem!r}, and no longer exclude each other."
+        )
+    labels = np.array([name[len(stem) + 1 :] for name in flags.columns], dtype=object)
+    found = pd.Series(labels[raised.fillna(0).to_numpy().argmax(axis=1)], flags.index)
+    return found.where(raised.sum(axis=1) > 0, NO_FLAG).where(raised.notna().all(axis=1))
 
 
 def _groups(

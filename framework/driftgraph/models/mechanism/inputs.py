@@ -44,13 +44,13 @@ def column_labels(table: Table, node: int) -> Sequence[Label | None]:
 def described(table: Table, term: Term, width: int, logs: bool) -> list[Column]:
     """What each of a term's `columns` is. With `logs`, it is on the plain scale of its encoder."""
     node, lag = term
-    if node < 0:  # columns that the caller made, such as products
-        return [Column("")] * width
-    about = table.nodes[node]
-    if about.kind == "categorical":
-        return [Column(about.name, lag, label) for label in column_labels(table, node)]
-    if about.kind == "season":
+    about = table.nodes[max(node, 0)]
+    if node >= 0 and about.kind == "season":
         return [Column(about.name, lag, feature=feature) for feature in range(width)]
+    if node < 0 or width != len(labels := column_labels(table, node)):  # the caller made them, as products or arms
+        return [Column("")] * width
+    if about.kind == "categorical":
+        return [Column(about.name, lag, label) for label in labels]
     if logs and node in table.structure.growing:
         return [Column(about.name, lag, floor=LEAST_SHARE * float(np.nanmin(table.values[node])))]
     return [Column(about.name, lag)]
@@ -104,7 +104,7 @@ class Inputs:
         single = {span.start: term for term, span in places.items() if widths[term] == 1 and term[0] in table.variables}
         firsts = {node: place for place, (node, _) in reversed(single.items()) if node != variable}
         return cls(
-            target=described(table, (variable, 0), 1, logs)[0],
+            target=described(table, (variable, 0), len(column_labels(table, variable)), logs)[0],
             bounds=_bounds(table, variable),
             columns=tuple(taken),
             places=places,
