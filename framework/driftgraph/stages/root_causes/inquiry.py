@@ -23,7 +23,8 @@ from driftgraph.stages.root_causes.usual import Parents, Usual, UsualGraph
 FALSE_BLAME = 0.05  # the chance of any, in calm data
 MOST_TURNS = 6  # arrows at one variable that may be turned round
 MOST_SUSPECTS = 8  # between which missed edges are sought
-CLOSE = 2.0  # nats, within which another explanation is worth naming
+CLOSE = 2.0  # nats, within which another explanation is worth naming,
+POSSIBLE = 5.0  # and within which it still counts in the order
 
 
 class Inquiry:
@@ -154,12 +155,17 @@ class Inquiry:
         return cause | judged.described(rows) | {"unless": self._unless(name)}
 
     def _unless(self, name: str) -> list[str]:
-        """Its rivals, and its parents that are silent."""
+        """Its close rivals, and its parents that are silent."""
         found = [u for u, _ in self._parents(name, self._chosen[name]) if u != name and self.verdicts[u].is_plain.any()]
-        return sorted({*found, *self.rivals(name)})
+        return sorted({*found, *(rival for rival, odds in self.rivals(name).items() if odds > exp(-CLOSE))})
 
     def rivals(self, name: str) -> dict[str, float]:
-        """The variables that, as its causes, clear it in an explanation that is nearly as good; with their odds."""
+        """The variables that, as its causes, would clear it; each with the odds of that explanation."""
+
+        def cost(name: str, reading: int) -> Floats:
+            """Without the fit, which may settle the likeliest reading, but is too sure of itself to remove a doubt."""
+            return self._cost(name, reading) * [[1], [0]]
+
         found: dict[str, float] = {}
         waiting = [(name, 0.0, {each: np.array([reading]) for each, reading in self._chosen.items()})]
         for last, lost, chosen in waiting:  # the blame is passed on, by turning one more arrow
@@ -167,10 +173,10 @@ class Inquiry:
                 other = arrow[arrow[0] == last]
                 if other == name or other in found:
                     continue
-                loss = lost - self._readings.gain(arrow, self._cost, chosen, np.array([0]))[0]
+                loss = lost - self._readings.gain(arrow, cost, chosen, np.array([0]))[0]
                 turned = chosen | {end: chosen[end] ^ self._readings.bit(end, arrow) for end in arrow}
                 is_cleared = self.surprise(self._read(last, int(turned[last][0]))) <= self._limit
-                if loss < CLOSE and is_cleared and self.is_doubtful(self._read(other, int(turned[other][0]))):
+                if loss < POSSIBLE and is_cleared and self.is_doubtful(self._read(other, int(turned[other][0]))):
                     found[other] = exp(-max(loss, 0))
                     waiting.append((other, loss, turned))
         return found

@@ -49,7 +49,7 @@ def with_root_causes(study: Study, discovery: Discovery, graph: UsualGraph | Non
     for name, score in [(name, causes[name]["score"]) for name in suspects]:
         for rival, odds in inquiry.rivals(name).items():
             if not causes[rival]["changed"]:
-                causes[rival]["score"] = max(causes[rival]["score"], odds * score)
+                causes[rival]["score"] = max(causes[rival]["score"], odds**0.5 * score)  # a score is a root mean square
                 suspects.add(rival)
     ranked = sorted(causes.values(), key=lambda cause: _rank(cause, cause["variable"] in suspects))
     found = {"incident": Incident(**incident), "root_causes": [RootCause(**cause) for cause in ranked]}
