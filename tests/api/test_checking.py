@@ -225,6 +225,22 @@ def test_each_unit_has_its_own_level_and_its_own_alarm_and_may_be_new(context):
     assert sorted(zip(lasting.domain, lasting.variable, strict=True)) == [("s2", "b"), ("s8", "b")]
 
 
+def test_a_number_that_was_constant_is_watched(calm, tmp_path):
+    learnt(plant()[:PAST].assign(errors=0, site="north")).save(tmp_path)
+    checked = driftgraph.load(tmp_path).check(calm.assign(errors=3 * (np.arange(NEW) >= FAULT), site="south"))
+    assert (longest(checked).variable, longest(checked)["size"]) == ("errors", pytest.approx(3, abs=0.5))
+    assert checked.rows.alarm[:FAULT].mean() < 0.15
+
+
+def test_a_series_that_the_long_form_lacks_is_silent(calm):
+    def long(rows):
+        return rows.drop(columns="shift").melt("hour")
+
+    result = learnt(long(plant()[:PAST]), read={"long": {"names": "variable", "values": "value"}})
+    alarm = longest(result.check(long(calm.drop(columns="fan"))))
+    assert (alarm.variable, alarm.aspect) == ("fan", "silence")
+
+
 def test_rows_without_a_context_are_checked_in_their_order(faulty):
     checked = learnt(plant()[:PAST].drop(columns="hour"), context=[]).check(faulty)
     assert longest(checked).variable == "heat"
@@ -338,6 +354,17 @@ def test_the_command_has_an_exit_status_for_an_alarm_and_keeps_earlier_pages(com
     status, _, error = command(folder, file)
     assert status == 2
     assert "lack 'fan'" in error
+
+
+def test_the_command_can_be_told_how_to_read_what_a_day_leaves_ambiguous(command, folder, faulty, tmp_path):
+    faulty[-8:].to_csv(file := tmp_path / "today.csv", index=False, date_format="%d/%m/%Y %H:%M")
+    status, _, error = command(folder, file, "--no-page")
+    assert status == 2
+    assert "read.date_format" in error
+    status, out, _ = command(folder, file, "--no-page", "--set", "read.date_format=%d/%m/%Y %H:%M")
+    assert status == 3
+    assert "2024-04-03" in out
+    assert command(folder, file, "--set", "alpha=0.1")[0] == 2
 
 
 def test_the_command_prints_json_alone_on_request(command, usual, folder, faulty, tmp_path):

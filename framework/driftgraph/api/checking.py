@@ -99,8 +99,9 @@ class Check:
 
 
 @one_blas_thread()
-def check(findings: Findings, saved: Mapping[str, Any], new_rows: Any) -> Check:
-    spec = parse(Spec, {name: findings.spec[name] for name in READING_FIELDS if name in findings.spec})
+def check(findings: Findings, saved: Mapping[str, Any], new_rows: Any, read: Mapping[str, Any]) -> Check:
+    fields = {name: findings.spec[name] for name in READING_FIELDS if name in findings.spec}
+    spec = parse(Spec, fields | {"read": {**fields.get("read", {}), **read}})
     try:
         return _checked(findings, Model.from_dict(saved), spec, new_rows)
     except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
@@ -143,6 +144,8 @@ def _frame_of(model: Model, spec: Spec, new_rows: Any) -> pd.DataFrame:
     for stem in categories.keys() - set(frame.columns):
         if dummies := [name for name in frame.columns if is_dummy(name, stem, categories[stem])]:
             frame = frame.assign(**{stem: spelled_category(frame[dummies], stem)})
+    if spec.read.long:  # a series without a line has missing cells
+        frame = frame.reindex(columns=list(dict.fromkeys([*frame.columns, *model.variables])))
     if absent := [name for name in (*spec.context, *model.variables) if name not in frame.columns]:
         raise DataError(f"The new rows lack {listing(absent)}, which the history has. An empty column will do.")
     return frame

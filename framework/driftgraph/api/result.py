@@ -110,16 +110,17 @@ class Result(Views):
         findings, run = with_knowledge(self.findings, self._run, self._data_file, knowledge)
         return result_of(findings, run, self._data_file, None if run else self._model)
 
-    def check(self, new_rows: Any) -> Check:
+    def check(self, new_rows: Any, read: Mapping[str, Any] | None = None) -> Check:
         """Judge further rows of the same columns by the usual ones. `.rows` has each verdict, `.alarms` the stretches.
 
-        `new_rows` is a frame or a file's path. Each row's verdict uses only the rows up to it.
+        `new_rows` is a frame or a file's path. Each row's verdict uses only the rows up to it. They are read as the
+        history was, and `read` settles what a few rows leave ambiguous, as in `{"date_format": "%d/%m/%Y"}`.
         """
         from driftgraph.api.checking import check
 
         if self._model is None:
             raise SpecError("This result was saved without a model of its rows. To check new ones, run its spec again.")
-        return check(self.findings, self._model, new_rows)
+        return check(self.findings, self._model, new_rows, read or {})
 
     @cached_property
     def _model(self) -> dict[str, Any] | None:

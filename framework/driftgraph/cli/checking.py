@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from driftgraph.cli.options import Overwrite
+from driftgraph.errors import SpecError
 
 commands = typer.Typer()
 
@@ -25,12 +26,19 @@ def check(
         Path | None, typer.Option(help="The page to write. Default: checks/NAME.html in the run's folder.")
     ] = None,
     page: Annotated[bool, typer.Option(help="Write a page with the rows against their usual band.")] = True,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="read.FIELD=VALUE", help="How to read the file. Repeatable.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Check new rows against the usual ones, and name the broken mechanism. An alarm exits with status 3."""
     from driftgraph.api.result import load
+    from driftgraph.spec.loading import fields_from_settings
 
-    checked = load(folder).check(file)
+    fields = fields_from_settings(settings or ())
+    if not isinstance(read := fields.pop("read", {}), dict) or fields:
+        raise SpecError("--set takes only the fields of `read` here, as in read.sheet=today.")
+    checked = load(folder).check(file, read)
     typer.echo(json.dumps(checked.to_dict()) if as_json else checked)
     if page:
         home = folder if folder.is_dir() else folder.parent

@@ -55,7 +55,8 @@ def build_table(
         frame, given, placing = frame[~copies], given[~copies], placing.take(np.flatnonzero(~copies))
         _check_rows(len(frame))
 
-    nodes, values = typed_columns(frame, sorted(set(frame.columns.tolist()) - set(context)), declared, warnings)
+    names = sorted(set(frame.columns.tolist()) - set(context))
+    nodes, values, constants = typed_columns(frame, names, declared, warnings)
     refuse_missing_codes(nodes, values, declared)
     nodes, values = with_dummies_joined(nodes, values, stems, declared, named, warnings)
     order = _canonical_order(values, placing)
@@ -72,7 +73,7 @@ def build_table(
         nodes, values = [*nodes, Node(" / ".join(context), "context")], np.vstack([values, placing.cell])
     given_order = None if independent else given[order]
     table = Table(tuple(nodes), values, placing, warnings=tuple(warnings), given_order=given_order)
-    table = replace(table, fixed=tuple(fixed.values()))
+    table = replace(table, fixed=tuple(fixed.values()), constants=constants)
     return _with_relations_checked(narrow(table) if narrow else table, named, required)
 
 

@@ -20,8 +20,8 @@ MOST_LEVELS = 500
 
 def typed_columns(
     frame: pd.DataFrame, names: list[str], declared: Mapping[str, DeclaredKind], warnings: list[str]
-) -> tuple[list[Node], Floats]:
-    """The nodes and values of the columns that can be searched. The others get a warning."""
+) -> tuple[list[Node], Floats, dict[str, float]]:
+    """The nodes and values of the columns that can be searched, and each constant number. Others get a warning."""
     dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     numbers = [name for name in names if dtypes[name].kind in "iufb" and declared.get(name) != "categorical"]
     block = _numbers(frame, numbers)
@@ -66,7 +66,8 @@ def typed_columns(
             nodes.append(node)
             values.append(column)
     all_numbers = len(nodes) == len(numbers) == len(names)
-    return nodes, block if all_numbers else np.array(values).reshape(len(nodes), len(frame))
+    constants = {numbers[k]: float(low[k]) for k in np.flatnonzero((low == high) & (present == len(frame)))}
+    return nodes, block if all_numbers else np.array(values).reshape(len(nodes), len(frame)), constants
 
 
 def _numbers(frame: pd.DataFrame, names: list[str]) -> Floats:

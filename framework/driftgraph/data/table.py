@@ -77,6 +77,7 @@ class Table:
     given_order: Ints | None = None  # each row's place in the user's table; None if they declared the rows independent
     defined: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # variable -> those of which it is a formula
     fixed: tuple[FixedColumn, ...] = ()
+    constants: Mapping[str, float] = field(default_factory=dict)  # not searched, but a check watches them
     focus: Focus | None = None  # with a target
 
     def __post_init__(self) -> None:

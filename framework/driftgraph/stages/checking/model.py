@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 from pydantic_core import to_json
 
-from driftgraph.data import Label, Table
+from driftgraph.data import Label, Node, Table
 from driftgraph.data.seasons import Seasons
 from driftgraph.numerics.arrays import Bools
 from driftgraph.stages.checking.timing import Timing
@@ -64,6 +64,11 @@ class Model:
             variables[name] = Watched(list(node.labels), usual.habits(name), saved)
             for column in (column for gauges in each for gauge in gauges for column in gauge.mechanism.inputs.columns):
                 reach[column.name] = max(reach.get(column.name, 0), column.lag)
+        if constants := _constants(kept):
+            for name in kept.constants:
+                gauges = constants.gauges(name, frozenset())
+                variables[name] = Watched([], constants.habits(name), [[gauge.to_dict() for gauge in gauges]])
+        readings = Readings(dict.fromkeys(variables, frozenset[tuple[str, int]]()) | parents, readings.turns)
         seasons = table.structure.season_model if graph.seasonal else None
         return cls(variables, readings, timing, seasons, _past(usual.table, reach))
 
@@ -119,6 +124,15 @@ def model_of(found: FittedGraph, graph: UsualGraph | None) -> Model:
     """`graph` is that of the usual rows, where they were searched alone."""
     split = learning_split(found.table, found.settings.incident, found.settings.baseline)
     return Model.learnt(found.table, split.usual, graph or UsualGraph.of(found))
+
+
+def _constants(table: Table) -> Usual | None:
+    """A counter of errors may be zero all through the history. With a target, only the columns near it are watched."""
+    if not table.constants or table.focus:
+        return None
+    nodes = tuple(Node(name, "continuous") for name in table.constants)
+    values = np.outer(list(table.constants.values()), np.ones(table.rows))
+    return Usual(Table(nodes, values), np.ones(table.rows, dtype=bool), UsualGraph({}, {}, frozenset(), {}))
 
 
 def _past(table: Table, reach: Mapping[str, int]) -> dict[str, dict[str, list[float | None]]]:
