@@ -147,7 +147,7 @@ def test_each_arm_is_compared_with_the_first_unless_two_are_named(frame):
 def test_arms_are_compared_in_a_series_with_a_memory(arms):
     rng = np.random.default_rng(0)
     arm = rng.integers(3, size=1500)
-    y = lfilter([1], [1, -0.6], np.array([0, 2, -1])[arm] + rng.normal(size=1500))
+    y = lfilter([1], [1, -0.6], np.array([0, 2, -1])[arm] + np.linspace(0, 5, 1500) + rng.normal(size=1500))
     question = {"cause": "arm", "outcome": "y", "values": arms[:2].tolist()}
     table = {"time": np.arange(1500), "arm": arms[arm], "y": y}
     result = discover(table, context="time", effects=[question], knowledge={"randomized": ["arm"]})
