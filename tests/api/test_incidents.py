@@ -25,6 +25,15 @@ def cause_of(result, name):
     return next(cause for cause in result.findings.root_causes if cause.variable == name)
 
 
+def test_a_replay_that_runs_away_gives_no_contribution():
+    rng = np.random.default_rng(0)
+    teeth = [np.sort(400 + rng.lognormal(6.5, 2, rng.integers(25, 31)).clip(0, 3e4))[::-1] for _ in range(30)]
+    stock = np.concatenate(teeth)
+    stock[-160:] *= 0.6
+    result = asked({"stock": stock, "other": rng.normal(size=len(stock))}, len(stock) - 160, outcome="stock")
+    assert abs(cause_of(result, "stock").contribution or 0) < 3 * stock.mean()
+
+
 def since(start, rows=400):
     return np.arange(rows) >= start
 

@@ -19,7 +19,7 @@ class Dates(NamedTuple):
 
 def dated(stamps: Ints, level: Floats, found: list[Segmentation], unit: float | None, remembers: bool) -> Dates:
     """The jumps of all the traces, and the turns of the level."""
-    places, carried = found[0].places, 0.0
+    places, carried, level = found[0].places, 0.0, level.astype(float)
     bends: list[Turn] = []
     if remembers and found[0].evidence > 0:
         places, carried = _through_memory(level, places)

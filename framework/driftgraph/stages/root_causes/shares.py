@@ -12,7 +12,7 @@ import numpy as np
 
 from driftgraph.data import Label
 from driftgraph.models.mechanism.inputs import evenly
-from driftgraph.numerics.arrays import Bools, Floats, Ints
+from driftgraph.numerics.arrays import WILD, Bools, Floats, Ints
 from driftgraph.stages.root_causes.gauge import Gauge
 from driftgraph.stages.root_causes.judging import Judgement
 from driftgraph.stages.root_causes.records import Records
@@ -90,7 +90,7 @@ class Worlds:
                     each -= each.mean(axis=0)  # the shares of all its categories add up to one
                 moved |= {(*key, 0): differences for key, differences in zip(keys, each, strict=True)}
             totals = np.array([np.abs(moved[*key, 0]).sum() for key in replays])
-            if (np.abs(totals - before) <= SETTLED * totals).all():
+            if not (np.abs(totals - before) > SETTLED * totals).any():
                 break
             for name, category, lag in lagged:
                 moved[name, category, lag] = np.where(earlier[lag] < 0, 0, moved[name, category, 0][:, earlier[lag]])
@@ -127,6 +127,7 @@ class Replay:
         shift = float(residual[present].mean()) if present.any() else 0.0
         self._mechanism, self._values = mechanism, _filled(gauge, judged.records.only(some))
         self._target = np.where(np.isnan(found.target), found.predicted, found.target)[some]
+        self._low, self._high = _plausible(gauge, usual, found.target)
         features, excess = mechanism.features(self._values), np.full((len(mended), len(some)), shift)
         if mended.any() and inputs.target.category is None:
             # Each row keeps its rank among the residuals, and gets the usual residual of that rank.
@@ -142,15 +143,27 @@ class Replay:
         self._as_it_was = self._weights @ features + mended[:, None] * excess
 
     def differences(self, moved: Moved) -> Floats:
-        """(worlds, rows) from the incident's own values, given those of its parents."""
+        """(worlds, rows) from the incident's own values, given those of its parents. NaN where they run away."""
         values = self._values[:, None].repeat(len(self._weights), axis=1)
         for place, term in enumerate(self.terms):
             values[place] += moved.get(term, 0)
         inputs, worlds, rows = values.shape
         features = self._mechanism.features(values.reshape(inputs, worlds * rows))
         now = np.einsum("wk,kwr->wr", self._weights, features.reshape(len(features), worlds, rows))
-        inverse = self._mechanism.inputs.target.inverse
-        return inverse(self._target + now - self._as_it_was) - inverse(self._target)
+        inverse, replayed = self._mechanism.inputs.target.inverse, self._target + now - self._as_it_was
+        replayed[(replayed < self._low) | (replayed > self._high)] = np.nan
+        return inverse(replayed) - inverse(self._target)
+
+
+def _plausible(gauge: Gauge, usual: Records, target: Floats) -> tuple[float, float]:
+    """On the mechanism's scale. Fed its own output, a curve that fits the rows can still leave them far behind."""
+    inputs = gauge.mechanism.inputs
+    if not inputs.own_lags:
+        return -inf, inf
+    seen = np.append(usual.read((inputs.target,)), inputs.target.inverse(target))
+    low, high = np.nanmin(seen), np.nanmax(seen)
+    bounds = inputs.target.forward(np.array([low, high]) + WILD * (high - low) * np.array([-1, 1]))
+    return float(bounds[0]), float(bounds[1])
 
 
 def _filled(gauge: Gauge, records: Records) -> Floats:

@@ -104,6 +104,8 @@ def _divide(inquiry: Inquiry, outcome: str, causes: dict[str, dict[str, Any]], s
     if not changed:
         return described
     parts, errors = worlds.contributions(changed), worlds.errors(changed)
+    if np.isnan(parts).any():
+        return described
     # The shift also holds the noise of the mechanisms that did not change. Only what exceeds that is unexplained.
     explained, rest = float(parts.sum()), shift - float(parts.sum())
     whole = explained + np.sign(rest) * max(abs(rest) - np.hypot(1.5 * reach, EXTRAPOLATION_ERROR * explained), 0)
