@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache, partial
 from math import log
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from driftgraph.stages.root_causes.records import Records
 from driftgraph.stages.root_causes.traces import KINDS, SPANS, smoothed, streaks
 
 MOST_BANDS = 12
+KEPT_ROWS = 200_000  # over all the judgements that are kept for a second use
 TRACES = 1 + KINDS * len(SPANS)
 ALL_CLEAR = 0.6  # of the limit, under which an alarm ends: one that ended at the limit itself would flicker
 
@@ -55,14 +56,16 @@ def verdicts(model: Model, records: Records) -> Verdicts:
     names, age = list(model.variables), records.age
     limit = log(len(names) * TRACES / model.false_alarms)
 
+    judgement = lru_cache(KEPT_ROWS // len(age) + 1)(partial(judged, model, records))
+
     @cache
     def traces(name: str, reading: int) -> Floats:
         """Each row's surprise, and the size of the recent departures."""
-        found = judged(model, records, name, reading)
+        found = judgement(name, reading)
         return np.array([found.surprise.max(axis=0), smoothed(found.sizes * 1.0, age, SPANS[0])], dtype=np.float32)
 
     def cost(name: str, reading: int) -> Floats:
-        surprises = np.array([traces(name, reading)[0], judged(model, records, name, reading).strain.max(axis=0)])
+        surprises = np.array([traces(name, reading)[0], judgement(name, reading).strain.max(axis=0)])
         return cost_of(surprises - log(TRACES), model.gauges(name, reading), len(names))
 
     score = np.max([traces(name, 0)[0] for name in names], axis=0) / limit

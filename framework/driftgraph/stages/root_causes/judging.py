@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import log
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,8 @@ class Judgement:
     def _surprise(self, is_strict: bool) -> Floats:
         pairs = zip(self.gauges, self.departures, strict=True)
         each = [gauge.surprise(found, self.records.age, is_strict) for gauge, found in pairs]
-        return np.maximum(
-            np.max(each, axis=0) - np.log(len(each)) if each else np.zeros((1, 1)), CERTAIN * self.is_plain
-        )
+        most = each[0] if len(each) == 1 else np.max(each, axis=0) - log(len(each)) if each else np.zeros((1, 1))
+        return np.maximum(most, np.float32(CERTAIN) * self.is_plain)
 
     @cached_property
     def sizes(self) -> Floats:

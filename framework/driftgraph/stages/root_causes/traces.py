@@ -19,6 +19,7 @@ SPANS = (12, 64)  # rows, over which the traces average
 KINDS = 4  # of traces over each span: level, gain, more spread, and less
 QUIET = 0.6  # of their usual size, under which residuals are small
 CLIP = 4.0  # deviations, so that one wild row is soon forgotten
+FARTHEST = 1e30  # deviations, which single precision still holds
 TAIL = 0.1  # the share of the usual rows that show the tail
 FEWEST_IN_A_TAIL = 15
 HEAVIEST = 0.3  # shape, so that a wild enough row always counts
@@ -65,11 +66,13 @@ class Limits(NamedTuple):
 
     def surprise(self, signals: Floats, age: Ints) -> Floats:
         """(traces, rows): minus the log of the chance that a usual row has so large a trace."""
-        excess = _traces(signals, age, self.spans, self.sizes) - np.array(self.starts)[:, None]
-        excess /= np.array(self.scales)[:, None]
+        excess = _traces(signals, age, self.spans, self.sizes)
+        excess -= np.array(self.starts, dtype=np.float32)[:, None]
+        excess /= np.array(self.scales, dtype=np.float32)[:, None]
         if self.shape:
             excess[0] = np.log1p(self.shape * excess[0].clip(0)) / self.shape + excess[0].clip(max=0)
-        return np.maximum(excess - log(TAIL), 0)
+        excess -= log(TAIL)
+        return np.maximum(excess, 0, out=excess)
 
 
 def _shape(tail: Floats) -> float:
@@ -87,25 +90,29 @@ def _traces(signals: Floats, age: Ints, spans: Sequence[int], usual_sizes: Seque
     more = (np.abs(level) - usual_sizes[1]) / NORMAL_SIZE[1]
     less = np.nan_to_num(usual_sizes[0] - sizes) / (NORMAL_SIZE[1] / 2)
     series = np.array([level, gain, more, less], dtype=np.float32)
-    traces, fast = [np.abs(z)[None]], smoothed(series, age, spans[0])
-    for span in spans:
-        means = fast.copy() if span == spans[0] else smoothed(series, age, span)
-        side = np.ones_like(means)
-        side[:2] = np.sign(means[:2])
+    traces, fast = np.empty((1 + KINDS * len(spans), len(z)), dtype=np.float32), smoothed(series, age, spans[0])
+    traces[0] = np.abs(z).clip(max=FARTHEST)
+    for span, means in zip(spans, traces[1:].reshape(len(spans), KINDS, -1), strict=True):
+        slow = fast if span == spans[0] else smoothed(series, age, span)
         # A slow trace ends when the fast one falls far behind it, as it does once a fault is over.
-        means = np.minimum(side * means, side * (3 * fast - means)).clip(0) * span**0.5
-        means[3] *= span != spans[0]  # a few small residuals are no sign
-        means[0] /= np.sqrt(1 - _decay(span) ** (2.0 * age + 2))
-        traces.append(means)
-    return np.concatenate(traces)
+        np.subtract(3 * fast, slow, out=means)
+        means[:2] *= np.sign(slow[:2])
+        np.minimum(means[:2], np.abs(slow[:2]), out=means[:2])
+        np.minimum(means[2:], slow[2:], out=means[2:])
+        np.maximum(means, 0, out=means)
+        means *= span**0.5
+        early = np.flatnonzero(age < 4 * span)
+        means[0, early] /= np.sqrt(1 - _decay(span) ** (2.0 * age[early] + 2))
+    traces[KINDS] = 0  # a few small residuals are no sign
+    return traces
 
 
 def smoothed(series: Floats, age: Ints, span: int) -> Floats:
     """Exponentially weighted means of (..., rows), which start from zero wherever `age` is zero."""
     decay = _decay(span)
-    means, step = series * (1 - decay), 1
-    while step <= age.max(initial=0) and decay**step > 1e-9:  # each round doubles the rows that are summed
-        means[..., step:] += means[..., :-step] * (age[step:] >= step) * decay**step
+    means, step, oldest = series * (1 - decay), 1, age.max(initial=0)
+    while step <= oldest and decay**step > 1e-7:  # each round doubles the rows that are summed
+        means[..., step:] += means[..., :-step] * ((age[step:] >= step) * means.dtype.type(decay**step))
         step *= 2
     return means
 
