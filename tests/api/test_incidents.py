@@ -126,7 +126,7 @@ def a_fault_that_spreads(rng):
     columns = {f"v{k}": rng.normal(size=400) + (6 + 2 * k) * since(300 + 15 * k) for k in range(5)}
     result = asked(columns, 300)
     onsets = [cause_of(result, name).onset for name in columns]
-    return blamed(result)[0] == "v0" and onsets == sorted(onsets) and "first to change, at t 30" in repr(result)
+    return blamed(result)[0] == "v0" and onsets == sorted(onsets) and "first to change clearly, at t 30" in repr(result)
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def _other_causes(findings: Findings, changed: list[RootCause]) -> Iterator[str]
         places = context_values(findings, [cause.onset for cause in dated if cause.onset is not None])
         earliest = [cause for cause, place in zip(dated, places, strict=True) if place == places.min()]
         when = during(findings, earliest[0].onset, earliest[0].onset)
-        yield f"The first to change, {when}: {joined((cause.variable for cause in earliest), 3)}."
+        yield f"The first to change clearly, {when}: {joined((cause.variable for cause in earliest), 3)}."
 
 
 def fault_text(fault: RootCause | Alarm) -> str:
