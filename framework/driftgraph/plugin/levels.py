@@ -40,6 +40,7 @@ def refuse_undeclared_floor(tester: Tester, level: float) -> None:
     values[1] = values[0]
     twin = replace(table.nodes[0], name=table.nodes[1].name)
     twins = replace(table, nodes=(table.nodes[0], twin, *table.nodes[2:]), values=values)
+    twins = twins.with_structure(growing=frozenset())  # the copy need not be positive, as the column in its place was
     with blamed_on(test):
         floor = type(test)(twins, test.options, test.seed).test(Query((0,), (1,))).p_value
     if np.isclose(floor, tester.least_p, rtol=ROUNDING, atol=0):
