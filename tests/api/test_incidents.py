@@ -38,9 +38,9 @@ def since(start, rows=400):
     return np.arange(rows) >= start
 
 
-def pipeline(rng, disk=0, query=0):
+def pipeline(rng, disk=0, query=0, rows=400):
     """Delays that add up, each with a skewed noise of its own."""
-    own = rng.gamma(1.2, 0.25, (3, 400))
+    own = rng.gamma(1.2, 0.25, (3, rows))
     delays = np.cumsum([own[0] + disk, own[1] + query, own[2]], axis=0)
     return dict(zip(["disk", "query", "page"], delays, strict=True))
 
@@ -66,7 +66,7 @@ def a_calm_panel_of_few_waves(rng):
 
 
 def two_faults_on_one_path(rng):
-    result = asked(pipeline(rng, 1.5 * since(340), 1.5 * since(340)), 340, outcome="page")
+    result = asked(pipeline(rng, 1.5 * since(1400, 1500), 1.5 * since(1400, 1500), 1500), 1400, outcome="page")
     return set(blamed(result)) == {"disk", "query"} and abs(cause_of(result, "disk").share - 0.5) < 0.15
 
 

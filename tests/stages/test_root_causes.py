@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from driftgraph.errors import DriftgraphError
 from driftgraph.stages import with_changes, with_effects
+from driftgraph.stages.root_causes.rows import learning_split
 from driftgraph.stages.root_causes.stage import with_root_causes
+from driftgraph.stages.root_causes.usual import Usual, UsualGraph
 from shift_samples import answers_of, known, with_memory
 
 START, CHAIN = 500, ["a --> b", "b --> c"]
@@ -60,7 +62,7 @@ def test_the_users_knowledge_is_never_turned_round():
 
 @pytest.mark.parametrize("link", [np.tanh, lambda x: 0.4 * x * x, lambda x: x + np.sin(2 * x)])
 def test_a_curve_that_is_carried_beyond_its_range_is_not_blamed(link):
-    assert [blamed(chain((5, 0, 0, 0), 200, link=link, seed=seed)) for seed in range(8)].count(["a"]) >= 7
+    assert [blamed(chain((5, 0, 0, 0), 200, link=link, seed=seed)) for seed in range(20)].count(["a"]) >= 18
 
 
 def walks(noise):
@@ -85,12 +87,28 @@ def test_calm_rows_are_not_blamed(fields, rows):
     assert sum(bool(blamed(chain(rows=rows, seed=seed, **fields))) for seed in range(16)) <= 4
 
 
-def test_dips_below_a_ceiling_are_not_taken_for_old_episodes():
-    def clipped(noise):
-        return np.minimum(with_memory(noise, 0.85), 0)
+def usual_of(values):
+    study, _ = known(pd.DataFrame({"a": values, "t": range(len(values))}), [], "t")
+    return study.table, np.ones(len(values), dtype=bool)
 
-    kept = [chain(edges=[], link=np.zeros_like, alter=clipped, seed=seed)["incident"].usual_rows for seed in range(16)]
-    assert kept.count(START) >= 10
+
+def test_ratings_that_dip_below_their_ceiling_are_not_taken_for_old_episodes():
+    series = np.random.default_rng(0).normal(5.8, 1, size=(60, 600)).round().clip(max=5)
+    assert sum(learning_split(usual_of(values)[0], 560, None).unusual.any() for values in series) <= 6
+
+
+def test_white_noise_is_granted_no_wandering_level():
+    noise = np.random.default_rng(0).normal(size=(200, 300))
+    usuals = (Usual(*usual_of(values), UsualGraph({}, {}, frozenset(), {})) for values in noise)
+    assert sum(usual.gauges("a", frozenset())[0].level.wander > 0 for usual in usuals) <= 7
+
+
+def test_a_counter_that_leaves_zero_explains_what_moves_with_it_though_the_graph_has_no_edge():
+    rng = np.random.default_rng(0)
+    drops = rng.poisson(20, START + 60) * (np.arange(START + 60) >= START)
+    frame = pd.DataFrame({"drops": drops, "wait": 2 * drops + rng.normal(size=len(drops)), "t": range(len(drops))})
+    first = answers_of(frame, [], "t", incident=START, outcome="wait")["root_causes"][0]
+    assert (first.variable, first.share) == ("drops", pytest.approx(1, abs=0.1))
 
 
 def test_a_step_in_a_random_walk_shows_at_its_first_time():
