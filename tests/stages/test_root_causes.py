@@ -53,6 +53,11 @@ def test_the_ranking_does_not_hang_on_open_reversed_missing_or_false_edges(edges
     assert np.median([found["root_causes"][0].share for found in samples]) == pytest.approx(1, abs=0.05)
 
 
+def test_two_faults_on_one_path_are_told_apart_where_the_noise_speaks_against_the_arrow():
+    samples = (chain((7, 7, 0, 0), 50, ["b --> a", "b --> c"], alter=np.square, seed=seed) for seed in range(8))
+    assert [sorted(blamed(found)) for found in samples].count(["a", "b"]) >= 6
+
+
 def test_the_users_knowledge_is_never_turned_round():
     assert sorted(blamed(chain((4, 0, 0, 0), 50, ["b --> a", "b --> c"], knowledge={"required": [["b", "a"]]}))) == [
         "a",

@@ -17,6 +17,7 @@ from driftgraph.stages.root_causes.gauge import Gauge
 from driftgraph.stages.root_causes.usual import Parents
 
 TRUSTED_ROWS = 15  # the usual rows' weight: enough to defend a clear collider, though the search has used them
+CLEARER = 2.0  # nats of a better fit, which skewed noise gives the wrong direction too
 SWEEPS = 4
 BEND = 3.0  # nats against a mechanism that holds, but runs otherwise beyond its usual range
 
@@ -78,8 +79,9 @@ class Readings:
                 here, turned = now == reading, reading ^ self.bit(name, arrow)
                 saved[:, here] += cost(name, reading)[:, cases[here]] - cost(name, turned)[:, cases[here]]
         away = np.where(chosen[arrow[0]][cases] & self.bit(arrow[0], arrow), -1, 1)  # from the search's direction
-        # The fit may defend an arrow, and never turns one: under skewed noise the wrong direction often fits closer.
-        return saved[0] + away * (np.minimum(away * saved[1], 0) - self.turns[arrow])
+        # Any loss of fit defends the search's arrow, but only a clear gain speaks against it.
+        fit = away * saved[1]
+        return saved[0] + away * (fit - fit.clip(0, CLEARER) - self.turns[arrow])
 
     def best(self, cost: Cost, broken: Mapping[str, Bools]) -> dict[str, Ints]:
         """Each variable's reading in each case, by turning one arrow at a time at a variable that was `broken`."""
