@@ -68,6 +68,6 @@ class RankScale:
     log_jacobian: float
 
     def forward(self, values: Floats) -> Floats:
-        order, scores = np.argsort(values), np.empty(len(values))
-        scores[order] = np.interp(values[order], self.values, self.scores)  # with the sort, three times as fast
-        return scores
+        order, scores = np.argsort(values, axis=None), np.empty(values.size)
+        scores[order] = np.interp(values.take(order), self.values, self.scores)  # with the sort, three times as fast
+        return scores.reshape(values.shape)
