@@ -205,10 +205,7 @@ def test_without_rows_what_is_stale_is_dropped_and_said():
 
 
 def test_a_saved_result_with_its_data_answers_as_the_run_did(found, folder):
-    knowledge, frame = (
-        {"tiers": [["hub"], ["*"]]},
-        pd.read_csv(folder.parent / "table.csv", float_precision="round_trip"),
-    )
+    knowledge, frame = {"tiers": [["hub"], ["*"]]}, pd.read_csv(folder.parent / "table.csv")
     live = found.with_knowledge(knowledge)
     for saved in (driftgraph.load(folder), driftgraph.load(folder, data=frame)):
         assert marks(saved.with_knowledge(knowledge)) == marks(live)
