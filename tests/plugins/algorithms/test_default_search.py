@@ -82,6 +82,16 @@ def test_a_dense_graph_keeps_the_edges_that_some_small_set_hides():
     assert false < 0.15
 
 
+def test_paths_that_cancel_in_a_dense_graph_of_growing_scales_cost_few_edges():
+    def lost(rng):
+        slopes = rng.uniform(0.5, 2, (16, 16)) * rng.choice([-1, 1], (16, 16))
+        slopes = np.tril(slopes * (rng.random((16, 16)) < 0.45), -1)
+        frame = pd.DataFrame(np.linalg.solve(np.eye(16) - slopes, rng.uniform(-1, 1, (16, 1000))).T).add_prefix("v")
+        return len({frozenset(frame.columns[pair]) for pair in np.argwhere(slopes)} - edges_of(frame, test="fisher-z"))
+
+    assert np.median([lost(np.random.default_rng(seed)) for seed in range(15)]) <= 3  # of about 54
+
+
 def test_unrelated_columns_cost_few_edges():
     alone = crowded = 0
     for seed in range(12):
