@@ -19,6 +19,7 @@ from core_samples import chain, world
 from driftgraph.api.result import RESULT_FILES
 from driftgraph.engine.executor import executor
 from driftgraph.plugin.progress import LoggedProgress
+from driftgraph.simulate import Simulation
 from driftgraph_plugins.ci_tests.fisher_z import FisherZ
 from driftgraph_plugins.ci_tests.kci.low_rank import KCI
 
@@ -186,3 +187,11 @@ def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     ]
     result.save(tmp_path)
     assert driftgraph.run(folder / "spec.toml").findings.variables == result.findings.variables
+
+
+def test_a_model_that_a_release_saved_still_checks_new_rows():
+    result = driftgraph.load(FIXTURES / "3" / "series")
+    rows = Simulation(simulate="series", variables=3, rows=300).draw().frame.tail(60)
+    rows = rows.assign(time=rows.time + 300)
+    assert result.check(rows).rows.alarm.mean() < 0.5
+    assert result.check(rows.assign(V2=rows.V2 + 20 * (rows.time > 570))).alarms.variable.iloc[-1] == "V2"

@@ -53,13 +53,13 @@ def test_a_comparison_of_the_first_format_opens_whole_and_exports(old):
         loaded.findings("paper rows=100", "=kci")
 
 
-@pytest.mark.parametrize("name", ["2", "2-study"])
+@pytest.mark.parametrize("name", ["2", "2-stages", "2-study"])
 def test_a_comparison_of_the_second_format_opens_whole(name, tmp_path):
     folder = shutil.copytree(FIRST_FORMAT.with_name(name), tmp_path / name)
     loaded, saved = driftgraph.load_comparison(folder), pd.read_csv(folder / "summary.csv")
     numbers = saved.select_dtypes("number").columns
     pd.testing.assert_frame_equal(loaded.summary[numbers].astype(float), saved[numbers].astype(float))
-    if name == "2":
+    if name != "2-study":
         assert loaded.findings("paper", "test=kci").edges
 
 
