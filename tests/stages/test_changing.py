@@ -126,6 +126,11 @@ def test_memory_is_rarely_a_change():
     assert np.mean(p_values(with_memory(noises, 0.9), remembers=True) < 0.02) <= 0.1
 
 
+def test_a_memory_does_not_hide_a_change_of_spread():
+    noises = generators(1)[0].normal(size=(40, len(TIME))) * np.where(TIME < 400, 1, 1.4)
+    assert np.mean(p_values(with_memory(noises, 0.9), remembers=True) < 0.02) >= 0.6
+
+
 def test_a_steady_series_of_bursts_is_rarely_a_change():
     def bursts(rng):
         return rng.normal(size=len(TIME)) + 8 * np.convolve(rng.random(len(TIME)) < 0.015, np.ones(12), "same")

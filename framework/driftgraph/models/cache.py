@@ -8,6 +8,8 @@ from functools import partial, wraps
 from threading import Lock
 from typing import Any, TypeVar, cast
 
+from driftgraph.numerics.runtime import return_free_memory
+
 Value = TypeVar("Value")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -50,6 +52,7 @@ class Cache:
                 self._free_bytes += sum(size for _, size in self._entries[True].values())
                 self._entries[True].clear()
                 self._unsized[True].clear()
+            return_free_memory()
 
     def clear(self) -> None:
         with self._lock:

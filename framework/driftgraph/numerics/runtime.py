@@ -1,6 +1,8 @@
 """Control of what the interpreter and its libraries do in the background."""
 
+import ctypes
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -23,6 +25,12 @@ def patient_garbage_collector() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
+
+
+def return_free_memory() -> None:
+    """glibc keeps what each thread has freed for that thread alone, which after a long search is hundreds of MiB."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @cache

@@ -51,7 +51,8 @@ def traces_of(columns: Sequence[Scores], context: Context, controls: Floats | No
     levels = regression.residuals(levels) if len(design) else levels
     left = float(levels[0].std()) + 1e-6
     explained = max(1 - left**2, 0) ** 0.5 if is_ranked else float(fitted.std() / scales[0, 0])
-    others = _spread_and_gains(scores, levels[:1], context)
+    noise = _beyond_last_value(levels[:1], scores.target, regression) if echoes else levels[:1]
+    others = _spread_and_gains(scores, noise, context)
     others = regression.residuals(others) if len(design) and len(others) else others
     unit = None if is_ranked else left * float(scales[0, 0])
     gains = len(others) - scores.has_spread
@@ -87,6 +88,13 @@ def _echoes(fitted: Floats) -> Floats:
     kernels = np.array(ECHOES, dtype=np.float32)[:, None] ** np.arange(200, dtype=np.float32)
     size = next_fast_len(len(fitted) + kernels.shape[1], real=True)
     return irfft(rfft(fitted, size) * rfft(kernels, size), size)[:, : len(fitted)]
+
+
+def _beyond_last_value(level: Floats, target: Floats, regression: Ridge) -> Floats:
+    """A memory carries old noise on, which blurs the spread and the gains of the present."""
+    last = standardise(np.array([_tamed(target), level[0]], dtype=np.float32))  # either may be what is carried
+    last = np.pad(last[:, :-1], ((0, 0), (1, 0)))
+    return Ridge(regression.residuals(last) if len(regression.design) else last, 1e-4 * len(target)).residuals(level)
 
 
 def _spread_and_gains(scores: Scores, level: Floats, context: Context) -> Floats:
