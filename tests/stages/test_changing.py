@@ -131,6 +131,13 @@ def test_a_memory_does_not_hide_a_change_of_spread():
     assert np.mean(p_values(with_memory(noises, 0.9), remembers=True) < 0.02) >= 0.6
 
 
+def test_more_gaps_in_a_series_with_a_memory_are_no_change():
+    rng = generators(1)[0]
+    series = with_memory(rng.normal(size=(40, len(TIME))), 0.9)
+    series[(TIME > 400) & (rng.random(series.shape) < 0.6)] = np.nan
+    assert np.mean(p_values(series, remembers=True) < 0.02) <= 0.2
+
+
 def test_a_steady_series_of_bursts_is_rarely_a_change():
     def bursts(rng):
         return rng.normal(size=len(TIME)) + 8 * np.convolve(rng.random(len(TIME)) < 0.015, np.ones(12), "same")

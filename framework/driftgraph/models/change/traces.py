@@ -51,8 +51,10 @@ def traces_of(columns: Sequence[Scores], context: Context, controls: Floats | No
     levels = regression.residuals(levels) if len(design) else levels
     left = float(levels[0].std()) + 1e-6
     explained = max(1 - left**2, 0) ** 0.5 if is_ranked else float(fitted.std() / scales[0, 0])
-    noise = _beyond_last_value(levels[:1], scores.target, regression) if echoes else levels[:1]
-    others = _spread_and_gains(scores, noise, context)
+    if echoes:
+        others = _beyond_last_value(scores, levels[:1], regression, context)
+    else:
+        others = _spread_and_gains(scores, levels[:1], context)
     others = regression.residuals(others) if len(design) and len(others) else others
     unit = None if is_ranked else left * float(scales[0, 0])
     gains = len(others) - scores.has_spread
@@ -90,11 +92,17 @@ def _echoes(fitted: Floats) -> Floats:
     return irfft(rfft(fitted, size) * rfft(kernels, size), size)[:, : len(fitted)]
 
 
-def _beyond_last_value(level: Floats, target: Floats, regression: Ridge) -> Floats:
-    """A memory carries old noise on, which blurs the spread and the gains of the present."""
-    last = standardise(np.array([_tamed(target), level[0]], dtype=np.float32))  # either may be what is carried
-    last = np.pad(last[:, :-1], ((0, 0), (1, 0)))
-    return Ridge(regression.residuals(last) if len(regression.design) else last, 1e-4 * len(target)).residuals(level)
+def _beyond_last_value(scores: Scores, level: Floats, regression: Ridge, context: Context) -> Floats:
+    """`_spread_and_gains` of what is new in each row: a memory carries old noise on, which would blur them."""
+    previous = context.previous(1)
+    if (is_first := previous < 0).mean() > 0.5:
+        return _spread_and_gains(scores, level, context)
+    last = standardise(np.array([_tamed(scores.target), level[0]], dtype=np.float32))  # either may be what is carried
+    last = last[:, np.where(is_first, np.arange(len(previous)), previous)]
+    noise = Ridge(regression.residuals(last) if len(regression.design) else last, 1e-4 * len(previous)).residuals(level)
+    traces = _spread_and_gains(scores, noise, context)
+    traces[:, is_first] = traces[:, ~is_first].mean(axis=1, keepdims=True)  # or more gaps would pass for less noise
+    return traces
 
 
 def _spread_and_gains(scores: Scores, level: Floats, context: Context) -> Floats:
