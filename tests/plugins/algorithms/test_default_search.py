@@ -110,6 +110,17 @@ def test_separators_remove_the_edges_by_which_a_dag_makes_up_for_a_hidden_cause(
     assert len(edges_of(frame, separators=False, alpha=1e-4)) > 3
 
 
+def test_two_effects_whose_gains_vary_are_separated_by_their_cause_and_not_by_their_child():
+    def is_linked(rng):
+        time, (a, *noise) = np.linspace(0, 1, 3000), rng.normal(size=(4, 3000))
+        gains = 1 + 0.9 * np.cos(rng.uniform(4, 12, (2, 1)) * time + rng.uniform(0, 7, (2, 1)))
+        b, c = gains * a + 0.5 * np.array(noise[:2])
+        frame = pd.DataFrame({"A": a, "B": b, "C": c, "D": b + c + 0.5 * noise[2], "time": time})
+        return frozenset("BC") in edges_of(frame, context="time")
+
+    assert sum(is_linked(np.random.default_rng(seed)) for seed in range(12)) <= 3
+
+
 def test_a_cause_of_the_spread_is_found_though_no_mean_follows_it():
     a, b, c = np.random.default_rng(0).normal(size=(3, 1000))
     b *= np.exp(0.6 * a)

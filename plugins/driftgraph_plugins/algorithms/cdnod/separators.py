@@ -7,9 +7,9 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 import numpy as np
 
 from driftgraph.graph import Pair
-from driftgraph.models.gram import Gram
 from driftgraph.numerics.arrays import Floats, Ints
-from driftgraph.plugin import NOBODY, padded
+from driftgraph.plugin import NOBODY, Study, padded
+from driftgraph_plugins.algorithms.cdnod.proposals import gram_of
 from driftgraph_plugins.algorithms.cdnod.questioner import Questioner
 
 MOST_MEMBERS = 4
@@ -20,6 +20,8 @@ MOST_FAILURES = 0.4  # the share of such sets that may not
 CLOSE, BEYOND_CHANCE = 0.6, 10.0  # the correlation and the z-score of a close pair
 VISIBLE = 3.0  # the z-score that a true edge would keep given a set, for that set to tell anything
 MOSTLY_EXPLAINED = 0.6  # of a pair's z-score, if the other parents leave less
+SOME = 7  # neighbours, up to which a triangle is doubted where gains may vary
+CLEAR = 6.0  # the z-score of an edge that no set hides by chance
 
 Members = frozenset[int]
 
@@ -27,8 +29,9 @@ Members = frozenset[int]
 class Separators:
     """Among the `pool_size` closest neighbours of each end, in the graph of these parents."""
 
-    def __init__(self, gram: Gram, questioner: Questioner, parents: Mapping[int, set[int]], pool_size: int) -> None:
-        self._gram, self._held, self._parents = gram, questioner.held, parents
+    def __init__(self, study: Study, questioner: Questioner, parents: Mapping[int, set[int]], pool_size: int) -> None:
+        self._gram, self._held, self._parents = gram_of(study), questioner.held, parents
+        self._gains_may_vary = study.table.context_node in study.table.exogenous
         around: dict[int, set[int]] = {variable: set() for variable in parents}
         for variable, own in parents.items():
             for parent in own & around.keys():
@@ -49,10 +52,16 @@ class Separators:
         alone = self._dependence(edges, [()] * len(edges))
         beside_parents = self._dependence(edges, [proposed[target] | self._parents[target] for _, target in edges])
         is_close = alone > max(CLOSE * self._gram.rows**0.5, BEYOND_CHANCE)
-        doubted = [edges[k] for k in np.flatnonzero(is_close | (beside_parents < MOSTLY_EXPLAINED * alone)).tolist()]
+        is_doubted = is_close | (beside_parents < MOSTLY_EXPLAINED * alone)
+        suspects = {edge: z for edge, z in zip(edges, alone, strict=True) if self._may_be_misordered(edge, z)}
+        doubted = [edge for edge, is_so in zip(edges, is_doubted, strict=True) if is_so or edge in suspects]
         pairs, pools = [*edges, *doubted], [*map(self._both, edges), *map(self._either, doubted)]
-        likeliest = zip(pairs, *self._forward_selection(pairs, pools), strict=True)
+        likeliest = list(zip(pairs, *self._forward_selection(pairs, pools), strict=True))
         found = self._telling(self._stable([(edge, members) for edge, members, z in likeliest if z < HOPELESS]))
+
+        # Where gains vary, the Gram matrix leaves some dependence given the very set that separates.
+        found += [(edge, members) for edge, members, z in likeliest if z < MOSTLY_EXPLAINED * suspects.get(edge, 0)]
+        found += [(edge, frozenset([member])) for edge in suspects for member in self._both(edge)]
 
         # The Gram matrix is blind to causes that act jointly, so the test also sees all of a few neighbours at once.
         for edge in (edge for edge in edges if self._both(edge) and len(self._either(edge)) <= FEW):
@@ -62,6 +71,10 @@ class Separators:
     def surroundings(self, edge: Pair) -> Hashable:
         """All on which the edge's challenges depend."""
         return edge, self._both(edge), self._either(edge), frozenset(self._parents[edge[1]])
+
+    def _may_be_misordered(self, edge: Pair, z: float) -> bool:
+        """The order search misses a gain that varies, and makes up for it with an edge that closes a triangle."""
+        return self._gains_may_vary and z > CLEAR and bool(self._both(edge)) and len(self._either(edge)) <= SOME
 
     def _both(self, pair: Pair) -> Members:
         return frozenset(self._around[pair[0]] & self._around[pair[1]])

@@ -11,7 +11,7 @@ import numpy as np
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.plugin import Skeleton, Study, Witness
 from driftgraph_plugins.algorithms.cdnod.levels import Levels
-from driftgraph_plugins.algorithms.cdnod.proposals import gram_of, proposed_parents
+from driftgraph_plugins.algorithms.cdnod.proposals import proposed_parents
 from driftgraph_plugins.algorithms.cdnod.questioner import Questioner
 from driftgraph_plugins.algorithms.cdnod.separators import Separators
 from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
@@ -158,7 +158,7 @@ class SkeletonSearch:
         return separated
 
     def _separators(self) -> Separators:
-        return Separators(gram_of(self._study), self._questioner, self._parents, self._pool_size)
+        return Separators(self._study, self._questioner, self._parents, self._pool_size)
 
     def _shifted(self, found: dict[Pair, Witness]) -> dict[Pair, Witness]:
         """Those that still stand, with the p-value of the data's own null where that is the larger."""
