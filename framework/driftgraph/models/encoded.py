@@ -76,7 +76,7 @@ class EncodedTable(Cache):
         if encoder.categories is not None or not self.table.may_bend(node):
             return encoder
         sample = self.thinned(ROWS_FOR_RESPONSES)
-        curve = sample._responses().missed_curve(node, sample._smooth_basis(node))
+        curve = sample._responses().missed_curve(node, sample.smooth_basis(node))
         return encoder if curve is None else replace(encoder, response=curve)
 
     @briefly_memoized
@@ -88,7 +88,12 @@ class EncodedTable(Cache):
         if kind == "season":
             return self.table.numeric(node).astype(np.float32)
         encoder = self.encoder(node)
-        return self._smooth_basis(node) if encoder.response is None else encoder.basis(self.table.values[node])
+        return self.smooth_basis(node) if encoder.response is None else encoder.basis(self.table.values[node])
+
+    @briefly_memoized
+    def smooth_basis(self, node: int) -> Floats:
+        """The same from its own values alone, without a sharp response."""
+        return self.smooth_encoder(node).basis(self.table.values[node])
 
     @briefly_memoized
     def scales(self, node: int) -> Scales:
@@ -151,10 +156,6 @@ class EncodedTable(Cache):
         features.append(self.drift() if context else np.empty((0, table.rows), dtype=np.float32))
         stacked: Floats = np.concatenate(features, dtype=precision)
         return ContextDesign([Groups(self.on_rows(domain, gaps))], self.on_rows(stacked, gaps))
-
-    @briefly_memoized
-    def _smooth_basis(self, node: int) -> Floats:
-        return self.smooth_encoder(node).basis(self.table.values[node])
 
     @memoized
     def _responses(self) -> Responses:

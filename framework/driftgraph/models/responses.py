@@ -9,7 +9,7 @@ import numpy as np
 
 from driftgraph.data.table import GOLDEN_RATIO, Table
 from driftgraph.models.encoder import Curve
-from driftgraph.numerics.arrays import Floats, Ints, indicators, runs, standardise
+from driftgraph.numerics.arrays import Floats, Ints, runs, standardise
 from driftgraph.numerics.bases import cosines, gram_schmidt, steps
 from driftgraph.numerics.segmentation import segment
 
@@ -29,7 +29,7 @@ class Responses:
         self._table, self._values, context = table, values, table.context
         # Neighbours in time are alike, so they go to the same half.
         turns = 4 * context.position if context and context.has_time else np.arange(table.rows) * GOLDEN_RATIO
-        self._half = (turns % 1 < 0.5).astype(int)
+        self._half = (turns % 1 < 0.5).astype(np.float32)
         self.nbytes = values.nbytes
 
     def missed_curve(self, node: int, features: Floats) -> Curve | None:
@@ -43,8 +43,9 @@ class Responses:
         if bins <= SIMPLE + 1:
             return None
         rank = np.repeat(places, ties)
-        smooth = np.vstack([np.ones(rows, np.float32), features[:, order]])
-        values = self._values[[v for v in table.variables if table.nodes[v].name != table.nodes[node].name]][:, order]
+        smooth = np.vstack([np.ones(rows, np.float32), features.take(order, axis=1)])
+        others = [v for v in table.variables if table.nodes[v].name != table.nodes[node].name]
+        values = self._values[others].take(order, axis=1)
         weights = values @ smooth.T / rows
         left = values - weights @ smooth
         variances = np.vecdot(left, left) / rows + 1e-6
@@ -70,10 +71,10 @@ def _clear_part(response: Floats, features: Floats) -> Floats:
     return weights[kept] @ features[kept]
 
 
-def _shared_by_halves(left: Floats, variances: Floats, bin_of: Ints, half: Ints) -> Floats:
+def _shared_by_halves(left: Floats, variances: Floats, bin_of: Ints, half: Floats) -> Floats:
     """The share of each of (variables, rows) that the bins explain alike in both halves. Zero unless that is clear."""
-    members = indicators(2 * bin_of + half, 2 * bin_of[-1] + 2).astype(np.float32)
-    sums, counts = left @ members.T, members.sum(axis=1)
-    agreement, pairs = np.vecdot(sums[:, ::2], sums[:, 1::2]) / variances, counts[::2] @ counts[1::2] + 1
+    starts, sizes = runs(bin_of)
+    sums, of_half, in_half = (np.add.reduceat(each, starts, axis=-1) for each in (left, left * half, half))
+    agreement, pairs = np.vecdot(of_half, sums - of_half) / variances, in_half @ (sizes - in_half) + 1
     is_clear = agreement > np.sqrt(2 * np.log((len(left) + 1) ** 2 / FALSE_ALARMS) * pairs)
     return is_clear * agreement / pairs

@@ -119,10 +119,12 @@ def read_only(*arrays: NDArray[Any] | None) -> None:
 
 def moving_mean(series: Floats, reach: int) -> Floats:
     """Along the last axis, over `reach` places to each side, as far as there are any."""
-    sums = np.concatenate([np.zeros_like(series[..., :1]), np.cumsum(series, axis=-1)], axis=-1)
-    places = np.arange(series.shape[-1])
-    low, high = np.maximum(places - reach, 0), np.minimum(places + reach + 1, len(places))
-    return (sums.take(high, axis=-1) - sums.take(low, axis=-1)) / (high - low)
+    length, width = series.shape[-1], 2 * reach + 1
+    sums = np.zeros((*series.shape[:-1], length + width))
+    sums[..., reach + 1 : reach + 1 + length] = series
+    sums.cumsum(axis=-1, out=sums)
+    to_one_side = np.minimum(np.arange(length), reach)
+    return (sums[..., width:] - sums[..., :length]) / (to_one_side + to_one_side[::-1] + 1)
 
 
 def local_level(series: Floats, reach: int) -> Floats:

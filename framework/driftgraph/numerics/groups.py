@@ -51,8 +51,6 @@ class Groups:
         return values.repeat(self.sizes, axis=-1) if self._order is None else values.take(self.codes, axis=-1)
 
     def fitted(self, values: Floats) -> Floats:
-        if len(self.keys) == 1 and self.trend is None:
-            return np.broadcast_to(values.sum(axis=-1, keepdims=True) / values.shape[-1], values.shape)
         levels = self.each_row(self.means(values))
         if self.trend is not None:
             levels += self.each_row(self.sums(values * self.trend)) * self.trend
@@ -61,6 +59,8 @@ class Groups:
 
 def within_groups(groupings: Sequence[Groups], values: Floats) -> Floats:
     """(features, rows) less their regression on all the groupings at once."""
+    if len(groupings) == 1 and len(groupings[0]) == 1 and groupings[0].trend is None:
+        return values - np.add.reduce(values, axis=-1, keepdims=True) / values.shape[-1]
     if len(groupings) == 1 and values.size <= 2**19:
         return values - groupings[0].fitted(values)
     left = values.copy()

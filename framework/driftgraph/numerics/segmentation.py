@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ def segment(series: Floats, products: int = 0) -> list[Segmentation]:
     most, middle = max(int(3 * TAIL * length), SHORTEST_SEGMENT), plain[:, [length // 2]]
     near = np.abs(plain[:, [min(most + 1, length // 2), max(-2 - most, -length // 2)]] - middle).min(axis=1)
     may_burst = np.count_nonzero(np.abs(series - middle) > 2 * near[:, None], axis=1) >= 3
-    found, doubts = [], np.zeros(len(series))
+    found, doubts = [], np.zeros((len(series), 1), dtype=np.float32)
     if products:
         doubts[-products:] = spectra(means.shape[1]).doubt_of_memory(means[0])
     steps = _steps(means, doubts)
@@ -103,20 +104,19 @@ def _steps(series: Floats, doubts: Floats) -> list[tuple[list[int], float]]:
     (count, length), family = series.shape, spectra(series.shape[1])
     places, stairs, squared_stairs = _stairs(length)
     original = family.coefficients(series)
-    left, (steady, drifting, spectrum) = original.copy(), family.evidence(original, doubts)
+    left, (steady, drifting, weights, variance) = original.copy(), family.evidence(original, doubts)
     # A noisy stretch has larger chance steps, so a step costs more there.
-    moves = np.diff(series, axis=1) ** 2
-    moves = np.minimum(moves, np.sort(moves, axis=1)[:, [-1 - length // 50]])  # without the steps themselves
-    noise = moving_mean(moves, max(length // 16, 10))[:, places - 1] + 1e-12
-    costs = (np.log(length) + 1.5) * np.maximum(noise / noise.mean(axis=1, keepdims=True), 1)
+    moves = np.square(series[:, 1:] - series[:, :-1])
+    moves = np.minimum(moves, np.sort(moves, axis=1)[:, -1 - length // 50, None])  # without the steps themselves
+    noise = moving_mean(moves, max(length // 16, 10)).take(places - 1, axis=1) + 1e-12
+    costs = np.maximum(noise / noise.mean(axis=1, keepdims=True), 1).astype(np.float32) * (log(length) + 1.5)
     best, with_steps = np.logaddexp(steady, drifting) + TO_DATE, np.full(count, -np.inf)
     leeway = np.zeros(count)
     chosen: list[list[int]] = [[] for _ in series]
     kept, spent, active = np.zeros(count, dtype=int), np.zeros(count), np.arange(count * bool(len(places)))
     while len(active):
-        weights = (spectrum.min(axis=1, keepdims=True) / spectrum).astype(np.float32)
-        fits = (left[active] / np.sqrt(spectrum.min(axis=1, keepdims=True))).astype(np.float32) * weights @ stairs
-        gains = fits**2 / (2 * weights @ squared_stairs) / costs[active]
+        fits = (left[active] / np.sqrt(variance)).astype(np.float32) * family.by_wave(weights) @ stairs
+        gains = fits * fits / (2 * weights @ squared_stairs * costs[active])
         # Steps that are still in the series raise the spectrum, so the first look understates what one is worth.
         worth_trying = gains.max(axis=1) > 0.4
         active, weights, gains = active[worth_trying], weights[worth_trying], gains[worth_trying]
@@ -125,43 +125,42 @@ def _steps(series: Floats, doubts: Floats) -> list[tuple[list[int], float]]:
         # A step whose place is unsure is evidence of change from each place at which it might be.
         nats = gains * np.minimum(costs[active], 1e3)
         leeway[active] += log_sum(nats) - nats.max(axis=1)
-        for row, place in zip(active, gains.argmax(axis=1), strict=True):
-            chosen[row].append(int(place))
+        for row, place in zip(active.tolist(), gains.argmax(axis=1).tolist(), strict=True):
+            chosen[row].append(place)
             spent[row] += costs[row, place]
-            costs[row, np.abs(places - places[place]) < SHORTEST_SEGMENT] = np.inf
+            costs[row, max(place - SHORTEST_SEGMENT + 1, 0) : place + SHORTEST_SEGMENT] = np.inf
         # The heights are fitted again under the new spectrum, or the next step would take the credit for that.
-        for _ in range(2):
-            for row, weight in zip(active, weights, strict=True):
-                design = stairs[:, chosen[row]].astype(float)
-                weighted = design.T * weight
-                left[row] = original[row] - design @ np.linalg.solve(weighted @ design, weighted @ original[row])
-            now = family.evidence(left[active], doubts[active])
-            weights = now.spectrum.min(axis=1, keepdims=True) / now.spectrum
-        values, sizes = (
-            np.logaddexp(now.steady, now.drifting) - spent[active] + leeway[active],
-            np.array([len(chosen[r]) for r in active]),
-        )
-        kept[active] = np.where(values > best[active], sizes, kept[active])
-        best[active], with_steps[active] = (
-            np.maximum(best[active], values + TO_DATE),
-            np.maximum(with_steps[active], values),
-        )
-        going = (sizes - kept[active] <= PATIENCE) & (sizes < MOST_STEPS)
-        active, spectrum = active[going], now.spectrum[going]
+        designs, whole = stairs.T[[chosen[row] for row in active.tolist()]].astype(float), original[active]
+        weights = family.weights(_less_steps(whole, designs, family.by_wave(weights)), doubts[active])
+        left[active] = _less_steps(whole, designs, family.by_wave(weights))
+        now, size = family.evidence(left[active], doubts[active]), designs.shape[1]
+        values = np.logaddexp(now.steady, now.drifting) - spent[active] + leeway[active]
+        kept[active[values > best[active]]] = size
+        best[active] = np.maximum(best[active], values + TO_DATE)
+        with_steps[active] = np.maximum(with_steps[active], values)
+        going = (size - kept[active] <= PATIENCE) & (size < MOST_STEPS)
+        active, weights, variance = active[going], now.weights[going], now.variance[going]
     evidence = np.logaddexp(drifting, with_steps) - steady
     return [
         (places[own[:size]].tolist(), odds) for own, size, odds in zip(chosen, kept, evidence.tolist(), strict=True)
     ]
 
 
+def _less_steps(coefficients: Floats, designs: Floats, weights: Floats) -> Floats:
+    """(series, waves) less each one's weighted regression on its own (steps, waves)."""
+    weighted = designs * weights[:, None]
+    heights = np.linalg.solve(weighted @ designs.mT, weighted @ coefficients[:, :, None])
+    return coefficients - (heights.mT @ designs)[:, 0]
+
+
 @lru_cache(maxsize=16)
 def _stairs(length: int) -> tuple[Ints, Floats, Floats]:
-    """The places at which a step is tried, the (waves, places) cosine coefficients of each step, and their squares."""
+    """The places at which a step is tried, each step's (waves, places) cosine coefficients, and their band powers."""
     waves = np.arange(1, spectra(length).waves + 1, dtype=np.float32)[:, None] * np.float32(np.pi / length)
     shortest = min(SHORTEST_SEGMENT, length // 4)
     places = np.arange(shortest, length - shortest + 1)
     stairs = np.sin(waves * places.astype(np.float32)) / np.sin(waves / 2) * np.float32(-((2 * length) ** -0.5))
-    return places, stairs, stairs * stairs
+    return places, stairs, spectra(length).by_band(stairs.T**2).T.copy()
 
 
 def _placed(values: Floats, place: int, reach: int) -> int:
@@ -169,7 +168,7 @@ def _placed(values: Floats, place: int, reach: int) -> int:
     start = max(place - 6 * reach, 0)
     near = values[start : place + 6 * reach]
     before = np.arange(1, len(near))
-    gains = np.cumsum(near - near.mean())[:-1] ** 2 / (before * (len(near) - before))
+    gains = (near - near.sum() / len(near)).cumsum()[:-1] ** 2 / (before * (len(near) - before))
     return start + 1 + int(np.argmax(np.where(np.abs(start + before - place) <= reach, gains, -1)))
 
 

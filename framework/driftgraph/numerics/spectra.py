@@ -24,7 +24,8 @@ class Evidence(NamedTuple):
 
     steady: Floats
     drifting: Floats
-    spectrum: Floats  # (series, waves): the likeliest variance of each coefficient
+    weights: Floats  # (series, bands): the precisions under the likeliest spectrum, of which the largest is 1
+    variance: Floats  # (series, 1): of a coefficient that has that weight
 
 
 class Spectra:
@@ -56,6 +57,8 @@ class Spectra:
         spectra = np.vstack([steady, walks, drifting])
         priors = np.r_[prior, np.full(len(walks), 0.02), np.outer(prior, drift_prior / drift_prior.sum()).ravel()]
         self._steady_count, self._precisions = len(steady) + len(walks), (1 / spectra).T.astype(np.float32, order="C")
+        self._least = spectra.min(axis=1, keepdims=True)
+        self._weights = (self._least / spectra).astype(np.float32)
         lasting = steady[:, 0] > 2 * steady[:, -1]
         self._has_memory = np.r_[lasting, np.ones(len(walks), dtype=bool), lasting.repeat(len(drifts))]
         self._offsets = (np.log(priors) - np.log(spectra) @ self._sizes / 2).astype(np.float32)
@@ -68,33 +71,48 @@ class Spectra:
 
     def doubt_of_memory(self, series: Floats) -> float:
         """The nats by which one series speaks against any memory."""
-        logs = self._logs(self.coefficients(series[None]), self._steady_count)[0][0]
+        logs = self._logs(self.coefficients(series[None]), None, self._steady_count)[0][0]
         against = log_sum(logs) - np.log(2) - log_sum(logs[self._has_memory[: len(logs)]])
         return float(np.clip(against, 0, MOST_DOUBT))
 
     def evidence(self, coefficients: Floats, doubts: Floats | None = None) -> Evidence:
-        """`doubts` are the nats that speak against a memory in each series, from elsewhere."""
-        logs, scales = self._logs(coefficients)
-        if doubts is not None and doubts.any():
-            logs -= doubts[:, None].astype(np.float32) * self._has_memory
-        best, rows = logs.argmax(axis=1), np.arange(len(logs))
-        spectrum = np.repeat(scales[rows, best, None].astype(float) / self._precisions.T[best], self._sizes, axis=1)
-        return Evidence(log_sum(logs[:, : self._steady_count]), log_sum(logs[:, self._steady_count :]), spectrum)
+        """`doubts` (series, 1) are the nats that speak against a memory in each series, from elsewhere."""
+        logs, scales = self._logs(coefficients, doubts)
+        best, count = logs.argmax(axis=1), self._steady_count
+        variances = scales[np.arange(len(logs)), best, None].astype(float)
+        return Evidence(
+            log_sum(logs[:, :count]), log_sum(logs[:, count:]), self._weights[best], variances * self._least[best]
+        )
 
-    def _logs(self, coefficients: Floats, count: int | None = None) -> tuple[Floats, Floats]:
+    def weights(self, coefficients: Floats, doubts: Floats) -> Floats:
+        """Those of `evidence` alone."""
+        return self._weights[self._logs(coefficients, doubts)[0].argmax(axis=1)]
+
+    def by_band(self, values: Floats) -> Floats:
+        """(..., waves) -> their sums, (..., bands)."""
+        return np.add.reduceat(values, self._starts, axis=-1)
+
+    def by_wave(self, values: Floats) -> Floats:
+        """(..., bands) -> (..., waves)."""
+        return values.repeat(self._sizes, axis=-1)
+
+    def _logs(self, coefficients: Floats, doubts: Floats | None, count: int | None = None) -> tuple[Floats, Floats]:
         """For the first spectra, the log of prior times likelihood, and the overall scale that fits best."""
-        powers = np.add.reduceat(coefficients**2, self._starts, axis=1) / self.waves + 1e-14
+        powers = self.by_band(coefficients * coefficients) / self.waves + 1e-14
         scales = powers.astype(np.float32) @ self._precisions[:, :count]
         logs = np.log(scales)
         logs *= -self.waves / 2
         logs += self._offsets[:count]
+        if doubts is not None:
+            logs -= doubts * self._has_memory
         return logs, scales
 
 
 def log_sum(logs: Floats) -> Floats:
     """log(sum(exp(logs))) along the last axis. scipy's takes longer to check its input than this to run."""
-    most = logs.max(axis=-1, keepdims=True)
-    return most[..., 0].astype(float) + np.log(np.exp(np.maximum(logs - most, -50), dtype=np.float32).sum(axis=-1))
+    most = np.maximum.reduce(logs, axis=-1)
+    shares = np.exp(np.maximum(logs - most[..., None], -50), dtype=np.float32)
+    return most + np.log(np.add.reduce(shares, axis=-1), dtype=float)
 
 
 @lru_cache(maxsize=16)

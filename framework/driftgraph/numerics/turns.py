@@ -64,8 +64,9 @@ def _clear(jumps: list[int], sizes: Floats, errors: Floats) -> list[int]:
 
 def _weights(left: Floats, length: int) -> tuple[Floats, bool]:
     """One over the spectrum that fits what is left, and whether that is steady."""
-    steady, drifting, spectrum = spectra(length).evidence(left[None])
-    return 1 / spectrum[0], bool(steady[0] > drifting[0])
+    family = spectra(length)
+    steady, drifting, weights, variance = family.evidence(left[None])
+    return family.by_wave(weights[0]) / variance[0], bool(steady[0] > drifting[0])
 
 
 def _fit(design: Floats, original: Floats, weights: Floats) -> tuple[float, Floats, Floats, Floats]:

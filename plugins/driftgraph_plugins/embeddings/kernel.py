@@ -132,14 +132,15 @@ class KernelEmbedding(Embedding):
     def _fit(self, responses: Floats, a: Floats, rows: Ints, x_width: float, time_width: float) -> Fit:
         assert self.sample.context
         options, b = self.options, self._time_factor(time_width)[0]
-        b = b if len(rows) == b.shape[1] else b[:, rows]
-        energy = np.outer(np.mean(a**2, axis=1), np.mean(b**2, axis=1))
+        b = b if len(rows) == b.shape[1] else b.take(rows, axis=1)
+        energy = np.vecdot(a, a)[:, None] * np.vecdot(b, b)
         strongest = np.argsort(-energy, axis=None)[: options.most_rank]
         strongest = strongest[energy.flat[strongest] > options.tolerance * energy.max() / 20]
         pairs = np.divmod(np.sort(strongest), len(b))
         # Single precision is twice as fast, and as exact as a loose tolerance needs.
         precision: Any = np.float32 if options.tolerance > 1e-4 else np.float64
-        products, targets = a.astype(precision)[pairs[0]] * b.astype(precision)[pairs[1]], responses.astype(precision)
+        products, targets = a.astype(precision).take(pairs[0], axis=0), responses.astype(precision)
+        products *= b.astype(precision).take(pairs[1], axis=0)
         # K_c is zero between domains, so each has a regression of its own.
         bounds = np.searchsorted(self.sample.context.domain[rows], np.arange(len(self.context.domains) + 1))
         blocks = [(products[:, i:j], targets[:, i:j]) for i, j in pairwise(bounds)]
@@ -164,7 +165,8 @@ class KernelEmbedding(Embedding):
             stamps, places = np.unique(np.concatenate([at_rows, at_points]), return_inverse=True)
             position = (stamps[:, None] + 0.5) / len(self.context.stamps)
             factor = gaussian_factor(position, width, self.options.tolerance / 10, self.options.most_rank)
-            self._time_factors[width] = factor[:, places[: len(at_rows)]], factor[:, places[len(at_rows) :]]
+            of_rows, of_points = np.split(factor.take(places, axis=1), [len(at_rows)], axis=1)
+            self._time_factors[width] = of_rows, of_points
         return self._time_factors[width]
 
     def _coordinates(self, nodes: tuple[int, ...], rows: Ints) -> Floats:

@@ -66,7 +66,7 @@ class Design:
         return self._with(self.features * factors)
 
     def on(self, rows: Bools) -> Design:
-        return self._with(self.features[:, rows])
+        return self._with(self.features.compress(rows, axis=1))
 
     def _with(self, features: Floats) -> Design:
         return Design(features, features @ features.T, self._sizes)
@@ -82,12 +82,11 @@ class Design:
         effects = sequential_effects(self._factor, self.features @ values)
         explained = np.add.reduceat(effects * effects, sizes.cumsum() - sizes)
         variance = max(float(values @ values) - float(explained.sum()), 1e-7 * rows) / max(rows - len(effects), 1)
-        shrinkage, cost, worth = [1.0], 0.0, [0.0]
-        for size, squares in zip(self._sizes[1:], explained[1:].tolist(), strict=True):
-            ratio = max(squares / (variance * size), 1)
-            worth.append(max(size * (ratio - 1 - log(ratio)) / 2 - GROUP_COST, 0))
-            worth_it = worth[-1] > 0
-            shrinkage.append(worth_it * (1 - 1 / ratio))
-            cost += worth_it * (size * (log(ratio) + shrinkage[-1]) / 2 + GROUP_COST)
+        shrinkage, cost, worth = [1.0] + [0.0] * (len(sizes) - 1), 0.0, [0.0] * len(sizes)
+        for group, (size, squares) in enumerate(zip(self._sizes[1:], explained[1:].tolist(), strict=True), 1):
+            ratio = squares / (variance * size)
+            if ratio > 1 and (gain := size * (ratio - 1 - log(ratio)) / 2 - GROUP_COST) > 0:
+                worth[group], shrinkage[group] = gain, 1 - 1 / ratio
+                cost += size * (log(ratio) + shrinkage[group]) / 2 + GROUP_COST
         weights = coefficients_of_effects(self._factor, effects * np.array(shrinkage).repeat(sizes))
         return Posterior(weights.astype(np.float32), cost, worth, explained / variance)

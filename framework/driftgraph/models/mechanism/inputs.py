@@ -16,6 +16,7 @@ from driftgraph.numerics.arrays import WILD, Bools, Floats, Ints
 MOST_CATEGORIES = 16  # the rarer ones are pooled
 SAMPLE = 4096
 QUANTILES = 33
+SHARES = np.linspace(0, 1, QUANTILES)
 LEAST_SHARE = 1e-3  # of its smallest value so far, to which a series in logs may be taken to fall
 
 Term = tuple[int, int]  # a node without a lag, and how many steps earlier it is taken
@@ -64,11 +65,11 @@ def evenly(rows: int, most: int = SAMPLE) -> Ints:
 
 def ordinary_rows(values: Floats) -> Bools:
     """Of complete (columns, rows), the rows without a wild value: a slip of the keyboard must not set a slope."""
-    ordered = np.sort(values[:, evenly(values.shape[1])], axis=1)
+    ordered = np.sort(values.take(evenly(values.shape[1]), axis=1), axis=1)
     skip = min(ordered.shape[1] // 200 + 1, ordered.shape[1] // 2 - 1)
-    low, high = ordered[:, [skip]], ordered[:, [-1 - skip]]
+    low, high = ordered[:, skip, None], ordered[:, -1 - skip, None]
     # Among mostly equal values, the rare others are the signal.
-    varied = ordered[:, [ordered.shape[1] // 4]] < ordered[:, [3 * ordered.shape[1] // 4]]
+    varied = ordered[:, ordered.shape[1] // 4, None] < ordered[:, 3 * ordered.shape[1] // 4, None]
     reach = np.where(varied, (WILD + 0.5) * (high - low), np.inf)
     return np.logical_and.reduce(np.abs(values - (low + high) / 2) <= reach)
 
@@ -97,9 +98,10 @@ class Inputs:
         for term, width in widths.items():
             places[term], start = slice(start, start + width), start + width
         values = on_scales(tuple(taken), values)
-        centres, scales = values.mean(axis=1), np.array([row.std() for row in values])
+        centres = values.sum(axis=1) / values.shape[1]
+        scales = np.sqrt([np.vecdot(centred, centred) / len(centred) for centred in map(np.subtract, values, centres)])
         scales[scales <= 1e-14 * np.abs(centres)] = 1
-        sample = (values[:, evenly(values.shape[1])] - centres[:, None]) / scales[:, None]
+        sample = (values.take(evenly(values.shape[1]), axis=1) - centres[:, None]) / scales[:, None]
         inner = (sample > sample.min(axis=1, keepdims=True)) & (sample < sample.max(axis=1, keepdims=True))
         single = {span.start: term for term, span in places.items() if widths[term] == 1 and term[0] in table.variables}
         firsts = {node: place for place, (node, _) in reversed(single.items()) if node != variable}
@@ -132,7 +134,7 @@ class Inputs:
         """(inputs, QUANTILES) of the sample, from its least to its greatest."""
         if not len(self.sample):
             return np.empty((0, QUANTILES))
-        return np.sort(self.sample)[:, np.linspace(0, self.sample.shape[1] - 1, QUANTILES).round().astype(int)]
+        return np.sort(self.sample)[:, (SHARES * (self.sample.shape[1] - 1)).round().astype(int)]
 
 
 def _bounds(table: Table, variable: int) -> tuple[float, float]:
@@ -140,7 +142,7 @@ def _bounds(table: Table, variable: int) -> tuple[float, float]:
     if table.nodes[variable].kind == "categorical":
         return 0.0, 1.0
     values = table.values[variable]
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if not ((values > low) & (values < high)).any():
         return low, high
     return 0.0 if low >= 0 else -np.inf, 0.0 if high <= 0 else np.inf

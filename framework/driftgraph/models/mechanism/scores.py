@@ -79,7 +79,7 @@ def _is_curved(mechanism: Mechanism, place: int) -> bool:
     bends = len(basis.index) + np.flatnonzero(basis.bent == place)
     if not len(bends) or JOINT in basis.bent:
         return False
-    weights, robust = mechanism.weights[bends], mechanism.covariances.matrices[1][np.ix_(bends, bends)]
+    weights, robust = mechanism.weights[bends], mechanism.covariances.matrices[1, bends[:, None], bends]
     wald = weights @ np.linalg.solve(robust + 1e-300 * np.eye(len(bends)), weights)
     return bool(wald > 2 * len(bends) + np.log(mechanism.freedom))
 
@@ -87,7 +87,9 @@ def _is_curved(mechanism: Mechanism, place: int) -> bool:
 def _typical_slope(mechanism: Mechanism, place: int, curve: Floats) -> float:
     """The ratio of the curve's standard deviation to its parent's, negative if it clearly falls."""
     inner = mechanism.inputs.quantiles[:, 1:-1]
-    if np.ptp(inner[place]) == 0:
+    if inner[place, 0] == inner[place, -1]:
         inner = mechanism.inputs.quantiles
-    (across, shared), (_, along) = np.cov(inner[place], curve @ mechanism.basis(inner)) + 1e-300
+    both = np.array([inner[place], curve @ mechanism.basis(inner)])
+    both -= both.sum(axis=1, keepdims=True) / both.shape[1]
+    (across, shared), (_, along) = (both @ both.T + 1e-300).tolist()
     return float((along / across) ** 0.5 * (-1 if shared < -MONOTONE * (across * along) ** 0.5 else 1))

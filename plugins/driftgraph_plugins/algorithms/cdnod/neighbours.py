@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from driftgraph.models import Models, memoized
-from driftgraph.models.cache import briefly_memoized
 from driftgraph.models.innovations import CHANNELS, FEWEST_ROWS, series_values
 from driftgraph.numerics.arrays import Floats, Ints, normal_scores, standardise
 from driftgraph.numerics.serial_null import has_alike_neighbours, serial_p_value
@@ -27,7 +26,7 @@ def neighbours_p_value(models: Models, a: int, b: int, given: Sequence[int], is_
 
     def features(node: int) -> Floats:
         count = MOST_CATEGORIES if table.nodes[node].labels else 1 if is_linear else CHANNELS
-        return _smooth_basis(models, node)[:count]
+        return models.smooth_basis(node)[:count]  # sharp responses are fitted as if the rows were independent
 
     sets = [features(a), features(b), np.vstack([np.empty((0, table.rows), np.float32), *map(features, members)])]
     if table.complete(gaps).sum() < FEWEST_ROWS + len(sets[2]):
@@ -35,12 +34,6 @@ def neighbours_p_value(models: Models, a: int, b: int, given: Sequence[int], is_
     if _are_grouped(table.values[[a, b]][:, _complete_in_order(models, gaps)]):
         return 0.0
     return serial_p_value(*(_in_order(models, each, gaps).astype(float) for each in sets))
-
-
-@briefly_memoized
-def _smooth_basis(models: Models, variable: int) -> Floats:
-    """Without the sharp responses of `models.basis`, which are fitted as if the rows were independent."""
-    return models.smooth_encoder(variable).basis(models.table.values[variable])[:MOST_CATEGORIES]
 
 
 def _are_grouped(ends: Floats) -> bool:
