@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -67,3 +70,15 @@ def test_a_peer_without_a_use_for_the_context_pools_the_rows_and_claims_nothing_
     result = driftgraph.discover(data, algorithm={"name": "causal-learn", "search": "fci"}, test="fisher-z")
     assert result.findings.edges
     assert not result.findings.changes_examined
+
+
+def test_causal_learns_progress_bar_leaves_no_warning_after_a_comparison():
+    spec = {
+        "seeds": 1,
+        "time_limit": 100,  # so that it runs in a worker
+        "datasets": [{"data": {"simulate": "paper", "rows": 100}}],
+        "variants": [{"algorithm": "causal-learn", "test": "fisher-z"}],
+    }
+    program = f"import driftgraph; assert list(driftgraph.run_comparison({spec}).runs.status) == ['ok']"
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert "leaked" not in ran.stderr

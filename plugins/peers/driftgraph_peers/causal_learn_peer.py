@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from threading import RLock
 from typing import Literal
 
 from pydantic import Field
@@ -30,7 +31,10 @@ class CausalLearn(Peer):
         from causallearn.search.ConstraintBased.FCI import fci
         from causallearn.search.ConstraintBased.PC import pc
         from causallearn.search.PermutationBased.BOSS import boss
+        from tqdm import tqdm
 
+        # Its CD-NOD always makes a progress bar, whose usual lock would outlive a worker and be reported as a leak.
+        tqdm.set_lock(RLock())
         with global_seed(study.seed):
             if self.options.search == "boss":
                 return boss(values, method, verbose=False).graph
