@@ -19,6 +19,7 @@ from driftgraph.stages.root_causes.usual import Parents
 TRUSTED_ROWS = 15  # the usual rows' weight: enough to defend a clear collider, though the search has used them
 CLEARER = 2.0  # nats of a better fit, which skewed noise gives the wrong direction too
 SWEEPS = 4
+LEAST_GAIN = 1e-6  # nats, above rounding
 BEND = 3.0  # nats against a mechanism that holds, but runs otherwise beyond its usual range
 
 Arrow = tuple[str, str]
@@ -91,27 +92,49 @@ class Readings:
         for _ in range(SWEEPS):
             settled = True
             for a, b in self.turns:
-                cases = np.flatnonzero(suspect[a] | suspect[b])
-                if not len(cases := cases[~self._closes_a_cycle(a, b, chosen, cases)]):
-                    continue
-                cases = cases[self.gain((a, b), cost, chosen, cases) > 1e-6]
-                for name in (a, b):
-                    chosen[name][cases] ^= self.bit(name, (a, b))
-                    suspect[name][cases] = True
-                settled &= not len(cases)
+                if len(cases := np.flatnonzero(suspect[a] | suspect[b])):
+                    cases = cases[self.gain((a, b), cost, chosen, cases) > LEAST_GAIN]
+                for end in (a, b):
+                    if len(cases):
+                        turned = self._turn_if_better((a, b), end, cost, chosen, cases)
+                        suspect[a][cases[turned]] = suspect[b][cases[turned]] = True
+                        settled &= not turned.any()
+                        cases = cases[~turned]
             if settled:
                 break
         return chosen
 
-    def _closes_a_cycle(self, a: str, b: str, chosen: Mapping[str, Ints], cases: Ints) -> Bools:
-        """Whether turning the edge would make a cycle of three, in which each would excuse the next."""
+    def _turn_if_better(self, arrow: Arrow, end: str, cost: Cost, chosen: dict[str, Ints], cases: Ints) -> Bools:
+        """With it turn the edges at this end with which it would make a cycle of three, where each excuses the next."""
+        steps = [
+            (side, self._lies_between(third, arrow, chosen, cases))
+            for third in self._thirds(arrow)
+            for side in self.turns.keys() & {(end, third), (third, end)}
+        ]
+        before = {name: chosen[name][cases] for name in (*arrow, *self._thirds(arrow))}
+        gains = np.zeros(len(cases))
+        for step, is_needed in (*steps, (arrow, np.ones(len(cases), dtype=bool))):
+            for third in self._thirds(step):
+                gains[is_needed & self._lies_between(third, step, chosen, cases)] = -np.inf
+            here = is_needed & np.isfinite(gains)
+            gains[here] += self.gain(step, cost, chosen, cases[here])
+            for name in step:
+                chosen[name][cases[here]] ^= self.bit(name, step)
+        is_better = gains > LEAST_GAIN
+        for name, readings in before.items():
+            chosen[name][cases[~is_better]] = readings[~is_better]
+        return is_better
+
+    def _thirds(self, arrow: Arrow) -> list[str]:
+        return sorted(self._neighbours[arrow[0]] & self._neighbours[arrow[1]])
+
+    def _lies_between(self, third: str, arrow: Arrow, chosen: Mapping[str, Ints], cases: Ints) -> Bools:
+        """Whether a path through it runs the same way as the edge now does."""
 
         def points(u: str, v: str) -> Bools:
-            arrow = (u, v) if (u, 0) in self._parents[v] else (v, u)
-            bit = self.bit(u, arrow) if arrow in self.turns else 0
-            return (chosen[u][cases] & bit == 0) == (arrow == (u, v))
+            edge = (u, v) if (u, 0) in self._parents[v] else (v, u)
+            bit = self.bit(u, edge) if edge in self.turns else 0
+            return (chosen[u][cases] & bit == 0) == (edge == (u, v))
 
-        closes = np.zeros(len(cases), dtype=bool)
-        for third in self._neighbours[a] & self._neighbours[b]:
-            closes |= (points(a, b) == points(a, third)) & (points(a, b) == points(third, b))
-        return closes
+        a, b = arrow
+        return (points(a, b) == points(a, third)) & (points(a, b) == points(third, b))
