@@ -22,6 +22,12 @@ def test_unrelated_series_are_rarely_rejected(kind):
     assert np.mean([shift_p_value(a, b, 20) < 0.05 for a, b in series]) <= 0.08
 
 
+def test_series_that_share_their_gaps_are_rarely_rejected():
+    rng = np.random.default_rng(0)
+    series = rng.normal(size=(400, 2, 1, 1000)) * (rng.random((400, 1, 1, 1000)) < 0.15)
+    assert np.mean([shift_p_value(a, b, 20) < 0.05 for a, b in series]) <= 0.08
+
+
 @given(st.integers(0, 1000))
 def test_the_transform_gives_the_statistic_at_each_shift(seed):
     a, b = np.random.default_rng(seed).normal(size=(2, 1, 64))

@@ -81,6 +81,15 @@ def test_a_lag_never_crosses_a_domain_and_skips_gaps_in_time():
     )
 
 
+def test_a_strong_lag_is_found_in_series_that_are_mostly_blank():
+    def mostly_blank(noise):
+        a = remembering(noise[:1], 0.9)[0]
+        values = np.array([a, np.roll(a, 1) + noise[1], remembering(noise[2:3], 0.5)[0]])
+        return table(np.where(noise[3] > 0.84, values, np.nan), t=np.arange(4000))  # a fifth of the rows
+
+    assert sum(("A", "B", 1) in lagged(r) for r in results(mostly_blank, (4, 4000), count=10)) >= 8
+
+
 def test_rows_that_share_a_stamp_are_replicates():
     frame = table(remembering(np.random.default_rng(0).normal(size=(2, 800)), 0.3), t=TIME // 5)
     assert not lagged(driftgraph.discover(frame, context="t"))

@@ -89,9 +89,17 @@ def _multiples(count: int) -> tuple[Floats, Floats]:
 
 
 def _with_neighbours(squares: Floats) -> Floats:
-    """A shared variance lasts longer than one row, and a rare event's own effect should not count as noise."""
-    around = np.concatenate([squares[:, -1:], squares, squares[:, :1]], axis=1)
-    return (around[:, :-2] + squares + around[:, 2:]) / 3
+    """A shared variance lasts longer than one row, and a rare event's own effect should not count as noise.
+
+    A zero is a gap, and not a neighbour without variance.
+    """
+
+    def summed(values: Floats) -> Floats:
+        around = np.concatenate([values[:, -1:], values, values[:, :1]], axis=1)
+        return around[:, :-2] + values + around[:, 2:]
+
+    present = squares.any(axis=0, keepdims=True).astype(np.float32)
+    return summed(squares) * (present / np.maximum(summed(present), 1))
 
 
 def _tails(observed: Floats, null: Floats) -> Floats:

@@ -16,6 +16,7 @@ MOST_CAUSES = 6  # of other variables, or far lags of its own
 TRIED = 3  # sources for each variable in a round, and lags of a source's own memory
 NEAR = 4  # times its level, within which a lag is worth the shifts
 SUPPORT = 0.2  # for a lag of one step. Chance reaches it in the right direction about once in twenty times
+FEWEST_INNOVATIONS = 0.5  # as a share of its values, for a source to be judged by them
 CELLS_AT_ONCE = 2**24
 
 
@@ -82,10 +83,11 @@ class ForwardSelection:
         return fit
 
     def _as_source(self, variable: int, own: Innovation) -> Floats:
-        """A source may know nothing of the future. In a short panel its innovation does, so its values stand in."""
+        """Its innovations, or its values where gaps leave few of those, or a short panel lets them know the future."""
         innovations = self.innovations
         rows = ~np.isnan(innovations.table.values[variable])
-        if not (baseline := innovations.baseline(rows)).is_short:
+        baseline = innovations.baseline(rows)
+        if not baseline.is_short and own.rows.sum() >= FEWEST_INNOVATIONS * rows.sum():
             return bounded(own.features[: innovations.channels])
         values = baseline.behind(innovations.plain(variable)[: innovations.channels, :-1][:, rows])
         channels = np.zeros((len(values), len(rows)))
