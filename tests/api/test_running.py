@@ -170,6 +170,14 @@ def test_a_long_run_logs_its_stage_a_total_and_an_estimate(monkeypatch, caplog):
     assert 2 < len(caplog.records) < 12
 
 
+def test_no_estimate_rests_on_one_quick_first_step(caplog):
+    progress = LoggedProgress(iter([0, 0, 20, 20.001, 22]).__next__)
+    progress.start("Fitting", 100)
+    progress.advance()
+    progress.advance()
+    assert caplog.messages == ["Fitting: 2 of 100 done, about 98 s left."]
+
+
 def only_keys_of(old, new):
     if isinstance(old, list) and len(old) == len(new):
         return list(map(only_keys_of, old, new))

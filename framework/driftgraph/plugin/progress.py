@@ -10,6 +10,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 QUIET_SECONDS = 10
+SAMPLED_SECONDS = 0.5  # of a task, before an estimate: its first steps may be unlike the rest
 
 
 class Progress:
@@ -53,7 +54,7 @@ class LoggedProgress(Progress):
     def advance(self, steps: int = 1) -> None:
         self._done += steps
         now = self._clock()
-        if now >= self._next_report and 0 < self._done < self._total:
+        if now >= max(self._next_report, self._task_began + SAMPLED_SECONDS) and 0 < self._done < self._total:
             self._next_report = now + max(QUIET_SECONDS, (now - self._began) / 2)
             left = (now - self._task_began) * (self._total / self._done - 1)
             self.say(f"{self._task}: {self._done:,} of {self._total:,} done, about {left:,.0f} s left.")
