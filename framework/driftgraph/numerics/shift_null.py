@@ -98,7 +98,7 @@ def _with_neighbours(squares: Floats) -> Floats:
         around = np.concatenate([values[:, -1:], values, values[:, :1]], axis=1)
         return around[:, :-2] + values + around[:, 2:]
 
-    present = squares.any(axis=0, keepdims=True).astype(np.float32)
+    present = np.sign(squares.max(axis=0, keepdims=True))
     return summed(squares) * (present / np.maximum(summed(present), 1))
 
 
