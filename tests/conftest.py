@@ -7,10 +7,19 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from driftgraph.numerics.runtime import one_blas_thread
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """Stages that a test calls directly run as they do in the product. Spare threads would spin on the other cores."""
+    with one_blas_thread():
+        yield
 
 
 @pytest.fixture

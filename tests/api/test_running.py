@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import driftgraph
 from core_samples import chain, world
@@ -157,6 +158,20 @@ def test_spreading_the_tests_over_threads_changes_nothing(monkeypatch):
     monkeypatch.setattr(KCI, "test_batch", lambda *call: threads.add(threading.get_ident()) or answer(*call))
     assert found(driftgraph.discover(frame, context="time", workers=2).to_dict()) == found(alone.to_dict())
     assert len(threads) > 1
+
+
+def test_a_run_takes_one_blas_thread_and_gives_the_others_back(monkeypatch):
+    blas, during, answer = ThreadpoolController().select(user_api="blas"), set(), FisherZ.test_batch
+
+    def threads():
+        return {pool["num_threads"] for pool in blas.info()}
+
+    monkeypatch.setattr(FisherZ, "test_batch", lambda *call: during.update(threads()) or answer(*call))
+    with blas.limit(limits=2):
+        before = threads()
+        driftgraph.discover(chain(1, rows=300), test="fisher-z")
+        assert during == {1}
+        assert threads() == before
 
 
 def test_a_long_run_logs_its_stage_a_total_and_an_estimate(monkeypatch, caplog):
