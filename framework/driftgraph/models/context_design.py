@@ -19,7 +19,7 @@ ROWS_FOR_A_LEVEL = 8  # from so many rows at each time, each time has a level of
 class ContextDesign:
     """Regression on some groupings of the rows, each by its means, and on (features, rows) of about unit variance.
 
-    The rows of the first grouping's groups are consecutive.
+    To fit a mechanism on it, the rows of the first grouping's groups must be consecutive.
     """
 
     def __init__(self, groupings: Sequence[Groups], features: Floats | None = None) -> None:

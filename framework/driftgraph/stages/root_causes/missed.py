@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from driftgraph.models.context_design import ContextDesign
 from driftgraph.numerics.arrays import Floats
 from driftgraph.numerics.groups import Groups
 from driftgraph.stages.root_causes.gauge import Gauge
@@ -52,9 +53,7 @@ def _followed(gauge: Gauge, records: Records, others: list[str]) -> str | None:
     held = [records.clock[records.rows]]  # any two trends go together, and any two seasons
     if records.seasons is not None:
         held += list(records.seasons[:, records.rows])
-    domains = Groups(records.domain[records.rows])
-    series, design = series - domains.fitted(series), np.array(held) - domains.fitted(np.array(held))
-    series -= np.linalg.lstsq(design.T, series.T, rcond=None)[0].T @ design
+    series = ContextDesign([Groups(records.domain[records.rows])], np.array(held)).residualize(series)
     slopes = series[1:] @ series[0] / (np.square(series[1:]).sum(axis=1) + 1e-300)
     series[1:] = series[0] - slopes[:, None] * series[1:]
     squares = np.square(series).mean(axis=1) + 1e-300
