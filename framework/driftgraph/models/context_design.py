@@ -1,4 +1,4 @@
-"""The one way to hold the context: levels of groups of rows, and further features such as drift and seasons."""
+"""How a regression holds the context: levels of groups of rows, and further features such as drift and seasons."""
 
 from __future__ import annotations
 

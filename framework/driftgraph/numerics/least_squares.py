@@ -1,4 +1,4 @@
-"""Least squares by the Cholesky factor of a Gram matrix. Every regression in driftgraph is solved here."""
+"""Least squares by the Cholesky factor of a Gram matrix."""
 
 from __future__ import annotations
 

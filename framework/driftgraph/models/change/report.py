@@ -1,4 +1,4 @@
-"""The one test of change."""
+"""The test behind `changing`, change points and `changes`."""
 
 from __future__ import annotations
 
