@@ -20,7 +20,7 @@ def gram_of(study: Study) -> Gram:
     return study.models.gram(study.tester.test.capabilities.adjusts != "linear")
 
 
-def proposed_parents(study: Study, first_p_values: Floats, level: float) -> dict[int, frozenset[int]]:
+def proposed_parents(study: Study, score: Score, first_p_values: Floats, level: float) -> dict[int, frozenset[int]]:
     """The likeliest DAG of an order search, in its order. Lagged nodes are among the parents."""
     table, variables = study.table, list(study.table.variables)
     candidates, searched = None, variables
@@ -34,16 +34,15 @@ def proposed_parents(study: Study, first_p_values: Floats, level: float) -> dict
         candidates = {v: nearest[v, closeness[v, nearest[v]] > 0].tolist() for v in variables}
         required = {end for arrow in study.knowledge.required for end in arrow}
         searched = [v for v in variables if candidates[v] or v in required]
-    score = _score(study, level * np.clip(FEW_ROWS / table.rows, 0.02, 1))
     parents = best_parents(
         score, searched, study.knowledge, table.structure.past, 0.0, study.seed, study.progress, candidates
     )
     return {v: frozenset() for v in variables if v not in parents} | parents
 
 
-def _score(study: Study, level: float) -> Score:
+def order_score(study: Study, level: float) -> Score:
     """Categories mostly act jointly, which a table of counts holds and an additive model does not."""
     table = study.table
     if not table.exogenous and all(node.kind == "categorical" for node in table.nodes):
         return BDeu(study.models.thinned(gram_of(study).rows + 1).table)
-    return AdditiveScore(table, gram_of(study), level)
+    return AdditiveScore(table, gram_of(study), level * np.clip(FEW_ROWS / table.rows, 0.02, 1))

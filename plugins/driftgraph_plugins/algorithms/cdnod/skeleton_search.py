@@ -11,10 +11,11 @@ import numpy as np
 from driftgraph.graph import MixedGraph, Pair, unordered
 from driftgraph.plugin import Skeleton, Study, Witness
 from driftgraph_plugins.algorithms.cdnod.levels import Levels
-from driftgraph_plugins.algorithms.cdnod.proposals import proposed_parents
+from driftgraph_plugins.algorithms.cdnod.proposals import order_score, proposed_parents
 from driftgraph_plugins.algorithms.cdnod.questioner import Questioner
 from driftgraph_plugins.algorithms.cdnod.separators import Separators
 from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
+from driftgraph_plugins.algorithms.cdnod.stand_ins import stand_ins
 
 MOST_ROUNDS = 4
 STRONG = 1e-6  # a p-value given the other parents
@@ -28,7 +29,8 @@ class SkeletonSearch:
         self._study, self._pool_size, self._tries_separators = study, pool_size, separators
         self._questioner = Questioner(study)
         self._levels = Levels(study, self._questioner.first_p_values)
-        self._proposed = proposed_parents(study, self._questioner.first_p_values, self._levels.usual)
+        self._score = order_score(study, self._levels.usual)
+        self._proposed = proposed_parents(study, self._score, self._questioner.first_p_values, self._levels.usual)
         self._shift_test = CircularShiftTest(study) if shift_test else None
         self._shift_p_values: dict[Pair, float] = {}
         self._witnesses: dict[Pair, Witness] = {}
@@ -40,11 +42,25 @@ class SkeletonSearch:
     def run(self) -> Skeleton:
         self._propose()
         self._prune()
+        self._grow_and_prune()
+        if self._bar_stand_ins():
+            self._grow_and_prune()
+        return self._skeleton()
+
+    def _grow_and_prune(self) -> None:
         for rounds_left in reversed(range(MOST_ROUNDS)):
             if not self._grow(all_at_once=not rounds_left):
                 break
             self._prune()
-        return self._skeleton()
+
+    def _bar_stand_ins(self) -> bool:
+        """Whether some absent pair was only hidden by a stand-in. It is then tested again without that."""
+        absent = [(u, v) for v, earlier in self._dependent.items() for u in earlier if u not in self._parents[v]]
+        separated = {pair: self._witnesses[unordered(*pair)] for pair in absent}
+        for each in stand_ins(self._score, self._questioner, self._levels, self._parents, separated):
+            self._questioner.barred[unordered(each.end, each.other)].add(each.member)
+            self._waiting |= {(each.end, each.other), (each.other, each.end)}
+        return bool(self._questioner.barred)
 
     def _propose(self) -> None:
         """The parents of the order search, and every nominated lag."""
