@@ -10,6 +10,7 @@ from driftgraph_plugins.orientation.likelihood import Likelihood, best_dag
 from driftgraph_plugins.orientation.weighed.experiments import Experiments
 
 TEST_NATS = 12.0  # of a clear collider. This steers the search for a graph; what each sign is worth is fitted
+CHANGE_NATS = 4.0  # from which a variable clearly changes by itself
 
 
 class Likeliest:
@@ -23,7 +24,11 @@ class Likeliest:
         near = pattern.graph.neighbours
         for (x, middle, z), test in pattern.skeleton.triples.items():
             if {x, z} <= near[middle] and z not in near[x]:
-                self.triples[middle][x][z] = self.triples[middle][z][x] = _clarity(test)
+                clarity = _clarity(test)
+                if clarity > 0 and study.table.context_node in (x, z):
+                    # A link may change while neither end does by itself. Then either end would pass for the collider.
+                    clarity *= tanh(max(likelihood.fit(middle, frozenset()).change, 0) / CHANGE_NATS)
+                self.triples[middle][x][z] = self.triples[middle][z][x] = clarity
         self.dag = best_dag(study, pattern, self._score, self._colliding)
         self.rivals = self.dag.optimise(study.progress)
 
