@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import driftgraph
-from driftgraph.api.queries import study_of
-from driftgraph.models.change import change_report, describe, detect_change
+from driftgraph.models.change import change_report
 from driftgraph.plugin import ChangePoints, ChangeTest, ChangeVerdict, registry
 from driftgraph.stages.changes import with_changing
 from driftgraph_plugins.simulators.untidy import untidy_world
@@ -151,17 +150,3 @@ def test_a_steady_pair_has_no_direction():
         return pd.DataFrame({"a": a, "b": a + rng.normal(size=len(TIME)), "t": TIME})
 
     assert sum(driftgraph.causal_direction(pair(rng), "a", "b", "t").cause is None for rng in generators(6)) >= 4
-
-
-def test_new_rows_are_judged_against_the_usual_ones_by_a_split():
-    alarms, sizes = 0, []
-    for rng in generators(10):
-        frame, split = stepping(rng), TIME[:305] >= 300
-        (mechanism,) = study_of(frame[:200], {"ignore": "t"}).models.fit(1, ((0, 0),), None)
-        alarms += detect_change(mechanism.scores(frame[:300]), None, split[5:]).verdict.p_value < 0.01
-        scores = mechanism.scores(frame[:305])
-        found = describe(detect_change(scores, None, split), scores, None).differences
-        sizes += [each.found.size for each in found if each.found.aspect == "level"]
-    assert alarms <= 2
-    assert len(sizes) >= 7
-    assert np.mean(sizes) == pytest.approx(3, abs=0.7)

@@ -127,16 +127,6 @@ def moving_mean(series: Floats, reach: int) -> Floats:
     return (sums[..., width:] - sums[..., :length]) / (to_one_side + to_one_side[::-1] + 1)
 
 
-def local_level(series: Floats, reach: int) -> Floats:
-    """The moving mean, with a fitted line at each end. There a one-sided mean would lag behind a trend."""
-    level, offsets = moving_mean(series, reach), np.arange(-reach, reach + 1)
-    if series.shape[-1] >= len(offsets):
-        for values, end in ((series, level), (series[..., ::-1], level[..., ::-1])):
-            slopes = values[..., : len(offsets)] @ offsets / (offsets @ offsets)
-            end[..., :reach] = end[..., [reach]] + slopes[..., None] * offsets[:reach]
-    return level
-
-
 def sums_before(features: Floats, unit: Ints) -> tuple[Floats, Ints]:
     """For each row, the sum and the number of the rows before it in its unit. Units are sorted."""
     first, sums = np.repeat(*runs(unit)), np.cumsum(features, axis=1) - features

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, Ints, local_level, moving_mean, normal_scores, runs
+from driftgraph.numerics.arrays import Floats, Ints, moving_mean, normal_scores, runs
 from driftgraph.numerics.spectra import log_sum, spectra
 
 SHORTEST_SERIES = 12
@@ -37,7 +37,7 @@ def segment(series: Floats, products: int = 0) -> list[Segmentation]:
     length = series.shape[1]
     if length < SHORTEST_SERIES:
         return [Segmentation([], -np.inf) for _ in series]
-    calm, tail = ranked_if_spiky(series), int(TAIL * length)
+    calm, tail = _ranked_if_spiky(series), int(TAIL * length)
     plain = np.sort(series, axis=1)
     ordered = plain if calm is series else np.sort(calm, axis=1)
     # The bounds go on as the quantiles do, or the clipping itself would put a bend at each end of a trend.
@@ -68,13 +68,7 @@ def binned(series: Floats) -> tuple[Ints, Floats]:
     return borders, np.add.reduceat(series, borders[:-1], axis=1, dtype=float) / np.diff(borders)
 
 
-def local_sizes(series: Floats) -> Floats:
-    """How far each value of (series, length) lies from its neighbours, on a log scale with a floor."""
-    sizes = np.abs(series - local_level(series, 10))
-    return np.log(sizes + 0.7 * sizes.mean(axis=1, keepdims=True) + 1e-12)
-
-
-def ranked_if_spiky(series: Floats) -> Floats:
+def _ranked_if_spiky(series: Floats) -> Floats:
     """Gaussian memory describes recurring spikes poorly: they would hide a step, and a long one would pass for two."""
     from scipy.special import ndtr
 
@@ -192,7 +186,7 @@ def _bursts(values: Floats, most: int) -> tuple[list[int], float]:
         if (
             len(starts) <= 3
             and lengths.min() >= 3
-            and np.count_nonzero(np.abs(values - smooth) > sizes[rows].min()) < 3
+            and np.count_nonzero(np.abs(values - smooth) >= sizes[rows].min()) < 3
             and _chance_of_peaks(sizes, rows) < FLUKE
         ):
             ways = gammaln(length + 1) - gammaln(count + 1) - gammaln(length - count + 1)
@@ -202,11 +196,15 @@ def _bursts(values: Floats, most: int) -> tuple[list[int], float]:
 
 
 def _chance_of_peaks(sizes: Floats, rows: Ints) -> float:
-    """That these rows would stand so far above the other peaks, if all had one exponential tail (Rényi's spacings)."""
+    """That these rows would stand so far above the other peaks, if all had one log-normal tail.
+
+    The squared logarithms are then about exponential, so Rényi's spacings give the chance.
+    """
     starts, _ = runs(sizes > np.partition(sizes, 4 * len(sizes) // 5)[4 * len(sizes) // 5])
     others = np.ones(len(starts), dtype=bool)
     others[starts.searchsorted(rows, side="right") - 1] = False
     peaks = np.sort(np.maximum.reduceat(sizes, starts)[others])[::-1][:PEAKS]
-    if len(peaks) < 2 or not (excess := float((peaks - peaks[-1]).sum())):
+    if len(peaks) < 2 or peaks[0] == peaks[-1]:
         return 0.0
-    return float((1 + max(sizes[rows].min() - peaks[0], 0) / excess) ** (1 - len(peaks)))
+    burst, *usual = np.log(np.r_[sizes[rows].min(), peaks] / peaks[-1]).clip(0) ** 2
+    return float((1 + max(burst - usual[0], 0) / sum(usual)) ** (1 - len(peaks)))

@@ -17,7 +17,7 @@ from driftgraph.numerics.arrays import Floats, Ints
 from driftgraph.numerics.groups import Groups
 
 Aspect = Literal["level", "spread", "gain", "shape", "trend"]
-Axis = Literal["time", "domain", "split"]
+Axis = Literal["time", "domain"]
 
 PIVOT_ERROR = 0.25  # relative, of a gain carried on to where the curves meet
 
@@ -49,7 +49,7 @@ class Track(NamedTuple):
 
 
 class Comparison:
-    """Of a split, the first group is the usual. Over time, `jumps` are the windows that begin at a change point."""
+    """Over time, `jumps` are the windows that begin at a change point."""
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class Comparison:
         self._term_ends = np.array([scores.terms.min(axis=1), scores.terms.max(axis=1), at_zero[:, 0]])
         self.tracks: list[Track] = []
         for gain, (estimates, spread) in enumerate(zip(fits.gains, scores.terms.std(axis=1), strict=True)):
-            if axis != "split" and scores.places[gain] in scores.mechanism.inputs.own_lags:
+            if scores.places[gain] in scores.mechanism.inputs.own_lags:
                 # Each short group understates a memory. The mechanism's own slope is corrected for that.
                 shortfall = Usual.of(estimates, np.ones(len(groups), dtype=bool)).value
                 estimates = estimates._replace(values=estimates.values - shortfall)
@@ -91,9 +91,7 @@ class Comparison:
     def _add(self, aspect: Aspect, gain: int | None, estimates: Estimates, strength: float) -> None:
         first: Ints = np.arange(len(self._rows))
         eligible = ~(self._is_still & (aspect == "spread"))  # nothing is a multiple of no spread
-        if self._axis == "split":
-            usual = Usual.of(estimates, (first == 0) & eligible)
-        elif self._axis == "domain":
+        if self._axis == "domain":
             usual = Usual.of(estimates, commonest(estimates, self._rows * eligible))
         else:
             usual, first = regimes(estimates, self._rows, self._jumps, eligible)

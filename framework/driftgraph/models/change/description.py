@@ -23,7 +23,7 @@ FALSE_CHANGES = 0.05
 
 
 class Difference(NamedTuple):
-    """One that has neither a domain nor stamps is that of a split, or could not be located."""
+    """One that has neither a domain nor stamps could not be located."""
 
     found: Candidate
     category: Label | None
@@ -54,8 +54,8 @@ class _Compared(NamedTuple):
 
 def describe(
     report: ChangeReport,
-    scores: Scores | Iterable[Scores],
-    context: Context | None,
+    scores: Iterable[Scores],
+    context: Context,
     level: float = FALSE_CHANGES,
     axes: Collection[Axis] = (),
 ) -> Description:
@@ -63,20 +63,19 @@ def describe(
 
     Every change point borders a difference, and there is one for each of the `axes`, or else for the clearest axis.
     """
-    return _Describer(report, context, level, axes).describe([scores] if isinstance(scores, Scores) else scores)
+    return _Describer(report, context, level, axes).describe(scores)
 
 
 class _Describer:
-    def __init__(self, report: ChangeReport, context: Context | None, level: float, axes: Collection[Axis]) -> None:
+    def __init__(self, report: ChangeReport, context: Context, level: float, axes: Collection[Axis]) -> None:
         self._report, self._context, self._axes = report, context, axes
-        self._level = level / (3 if context and context.kind == "panel" else 1)
+        self._level = level / (3 if context.kind == "panel" else 1)
         self._compared: list[_Compared] = []
         self._own: list[Difference] = []
         self._jumps: set[int] = set()  # the windows that begin suddenly
-        if context and report.split is None:
-            self._domains = Groups(context.domain)
-            if context.has_time:
-                self._set_windows(context)
+        self._domains = Groups(context.domain)
+        if context.has_time:
+            self._set_windows(context)
 
     def _set_windows(self, context: Context) -> None:
         """Those that have rows. None spans a change point."""
@@ -96,7 +95,7 @@ class _Describer:
         found = self._own + [self._placed(each, one) for each in self._compared for one in each.comparison.clear(level)]
         found.sort(key=lambda difference: -difference.found.strength)
         needed = self._needed(found) if self._compared else []
-        in_time = self._report.split is None and self._context is not None and self._context.has_time
+        in_time = self._context.has_time
         courses = [
             Course(aspect, parent, each.category, usual, band)
             for each in self._compared
@@ -112,16 +111,12 @@ class _Describer:
 
     def _compare(self, scores: Scores) -> None:
         context, residual, category = self._context, scores.residual, scores.mechanism.inputs.target.category
-        in_time = context is not None and context.has_time
+        in_time = context.has_time
 
         def add(axis: Axis, values: Floats, groups: Groups) -> None:
             comparison = Comparison(scores, values, groups, in_time, axis, self._jumps)
             self._compared.append(_Compared(comparison, category, axis))
 
-        if self._report.split is not None:
-            add("split", residual, Groups(self._report.split.astype(int)))
-            return
-        assert context
         if not self._compared:
             self._own += [self._turn(scores, context, index) for index in range(len(self._report.dates.turns))]
         if context.kind != "panel":
@@ -152,9 +147,8 @@ class _Describer:
         return Difference(turn, scores.mechanism.inputs.target.category, None, (start, end - 1))
 
     def _placed(self, compared: _Compared, found: Candidate) -> Difference:
-        if compared.axis != "time":
-            domain = int(self._domains.keys[found.first]) if compared.axis == "domain" else None
-            return Difference(found, compared.category, domain)
+        if compared.axis == "domain":
+            return Difference(found, compared.category, int(self._domains.keys[found.first]))
         borders = {found.first, found.last + 1} - {0, len(self._first)}
         stamps = self._first[found.first], self._last[found.last]
         return Difference(found, compared.category, None, stamps, bool(borders - self._jumps))
@@ -165,8 +159,6 @@ class _Describer:
 
     def _needed(self, found: list[Difference]) -> list[Difference]:
         """The strongest at each change point and on each axis. Where none is clear by itself, the clearest."""
-        if self._report.split is not None:
-            return []
         needed: list[Difference] = []
         in_time = [each for each in self._compared if each.axis == "time"]
         for point in self._report.change_points:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.data import Context
+from driftgraph.data import Context, Label
 from driftgraph.models.cache import memoized
 from driftgraph.models.change.report import ChangeReport, detect_change
 from driftgraph.models.change.traces import MOST_TRACES, traces_of
+from driftgraph.models.change.verdicts import by_domain
 from driftgraph.models.mechanism.scores import Scores
 from driftgraph.models.mechanism.terms import module_terms, term_of
 from driftgraph.models.models import Models
@@ -19,6 +21,15 @@ from driftgraph.numerics.arrays import Floats, Ints, as_span
 FEWEST_ROWS = 20
 ROWS_PER_CONTROL = 10
 MOST_CONTROL_CELLS = 15 * 10**6  # functions x rows
+
+
+class Steady(NamedTuple):
+    """A mechanism that is fitted as if nothing changed, as `detect_change` takes it."""
+
+    columns: list[Scores]
+    context: Context
+    controls: Floats
+    remembers: bool
 
 
 def module_scores(
@@ -40,21 +51,25 @@ def change_report(models: Models, variable: int, parents: frozenset[int]) -> Cha
     """From the mechanism that is fitted as if nothing changed."""
     if (steady := _steady(models, variable, parents)) is None:
         return ChangeReport()
-    columns, context, controls, remembers = steady
-    return detect_change(columns, context, controls=controls, remembers=remembers)
+    return detect_change(*steady)
 
 
 def series_of(models: Models, variable: int, parents: frozenset[int]) -> tuple[Ints, Floats] | None:
     """The stamps and the (traces, stamps) series that `change_report` segments."""
     if (steady := _steady(models, variable, parents)) is None:
         return None
-    columns, context, controls, remembers = steady
-    return traces_of(columns, context, controls, remembers and not context.is_short_panel).over_time(context)
+    return traces_of(*steady).over_time(steady.context)
 
 
-def _steady(
-    models: Models, variable: int, parents: frozenset[int]
-) -> tuple[list[Scores], Context, Floats, bool] | None:
+@memoized
+def standing_out(models: Models, variable: int, parents: frozenset[int]) -> dict[Label, float]:
+    """For each domain against the others, the mean chi-square of the traces that `change_report` compares."""
+    if (steady := _steady(models, variable, parents)) is None:
+        return {}
+    return by_domain(traces_of(*steady), steady.context)
+
+
+def _steady(models: Models, variable: int, parents: frozenset[int]) -> Steady | None:
     """A variable's own past would hide a step, so only a short panel holds it. Elsewhere the null has a memory."""
     table, context = models.table, models.table.context
     assert context
@@ -67,4 +82,4 @@ def _steady(
     each = min(len(rows) // ROWS_PER_CONTROL, MOST_CONTROL_CELLS // len(rows)) // max(len(held), 1)
     curves = [models.basis(parent)[:each, as_span(rows)] for parent in held]
     controls = np.concatenate([np.empty((0, len(rows)), dtype=np.float32), *curves])
-    return columns, context if len(rows) == table.rows else context.take(rows), controls, bool(own)
+    return Steady(columns, context if len(rows) == table.rows else context.take(rows), controls, bool(own))

@@ -10,18 +10,18 @@ import numpy as np
 from driftgraph.data import Context
 from driftgraph.models.mechanism.inputs import evenly
 from driftgraph.models.mechanism.scores import Scores
-from driftgraph.numerics.arrays import Floats, Ints, local_level, normal_scores, standardise, tame_range
+from driftgraph.numerics.arrays import Floats, Ints, normal_scores, standardise, tame_range
 from driftgraph.numerics.bases import kernel_features
 from driftgraph.numerics.binning import centred_within, compact
 from driftgraph.numerics.groups import by_stamp, within_domains
 from driftgraph.numerics.least_squares import Ridge
-from driftgraph.numerics.segmentation import ranked_if_spiky
+from driftgraph.numerics.local_level import local_noise, log_sizes
 
 MOST_TRACES = 6  # of categories, and of parents' gains
 SKEWED = 1.5
 ECHOES = (0.5, 0.8, 0.95)  # the shares of a parent's effect that a variable's own memory may carry to the next step
+ALIKE = 0.7  # the correlation from which a curve shows a change in its parent's slope
 REGRESSION_ERROR = 0.02  # of the spread of what the parents explain. A smaller shift may be the fit's own
-OFFSET = 0.7  # mean sizes, added to the noise's size so that its logarithm has no long tail
 
 
 class Traces(NamedTuple):
@@ -36,9 +36,9 @@ class Traces(NamedTuple):
         return by_stamp(values, context.stamp)
 
 
-def traces_of(columns: Sequence[Scores], context: Context, controls: Floats | None, echoes: bool) -> Traces:
+def traces_of(columns: Sequence[Scores], context: Context, controls: Floats, remembers: bool) -> Traces:
     """All are regressed on the mechanism's features and the `controls`, so that a shift of the parents moves none."""
-    scores = columns[0]
+    scores, echoes = columns[0], remembers and not context.is_short_panel
     fitted = scores.target - scores.residual
     is_ranked = bool(scores.places) and _is_skewed(scores)
     levels = np.array([_tamed(each.residual) for each in columns[:MOST_TRACES]])
@@ -72,9 +72,9 @@ def _is_skewed(scores: Scores) -> bool:
     return scores.has_spread and abs(float(inner * inner @ inner)) > SKEWED * len(inner)
 
 
-def _design(scores: Scores, fitted: Floats, controls: Floats | None, echoes: bool) -> Floats:
+def _design(scores: Scores, fitted: Floats, controls: Floats, echoes: bool) -> Floats:
     parts = [standardise(scores.features.astype(np.float32))]
-    if controls is not None and len(controls):
+    if len(controls):
         fitted = fitted.astype(np.float32)
         parts += [controls, fitted[None], kernel_features(fitted, 4 * (len(fitted) > 100))]
         parts += [standardise(_echoes(fitted))] if echoes else []
@@ -107,24 +107,29 @@ def _beyond_last_value(scores: Scores, level: Floats, regression: Ridge, context
 
 def _spread_and_gains(scores: Scores, level: Floats, context: Context) -> Floats:
     """A shift in the level is none in the spread or a gain, so these are taken around the local level."""
-    is_series = context.has_time and not (context.is_short_panel or context.has_replicates)
-    if is_series:
-        noise = within_domains(level, context.domain) if context.has_domains else level
-        noise = noise if len(scores.terms) else ranked_if_spiky(noise)
-        noise = noise - local_level(noise.astype(float), 10)
+    if context.has_time and not (context.is_short_panel or context.has_replicates):
+        noise = local_noise(within_domains(level, context.domain) if context.has_domains else level)
     else:
         group = compact(context.stamp if context.has_time else context.domain)
         sizes = np.bincount(group)[group]
         noise = np.where(sizes > 1, centred_within(level, group) * np.sqrt(sizes / np.maximum(sizes - 1, 1)), level)
     noise = (noise[0] / (np.abs(noise).mean() + 1e-12)).astype(np.float32)
-    found = []
-    if scores.has_spread:
-        size = np.abs(noise) + np.float32(OFFSET)
-        # Under skewed noise the error of a group's mean moves the sizes too. This term adds that to their variance.
-        found.append(np.log(size) - (0 if is_series else np.mean(np.sign(noise) / size)) * noise)
+    found = [*log_sizes(noise[None])] if scores.has_spread else []
     bounded = np.tanh(noise / 2) if scores.has_spread else noise  # squashed, a rare flag's would lose its mean of 0
-    terms = list(scores.terms[:MOST_TRACES])
-    if len(terms) > 1:  # all the gains may move together
-        terms.append(scores.slopes @ scores.terms)
-    found += [bounded * np.tanh(standardise(term.astype(np.float32))) for term in terms]
-    return np.array(found, dtype=np.float32).reshape(len(found), len(noise))
+    return np.array([*found, *(bounded * _gain_terms(scores))], dtype=np.float32).reshape(-1, len(noise))
+
+
+def _gain_terms(scores: Scores) -> Floats:
+    """(terms, rows), squashed: each parent's, and their sum, since all the gains may move together.
+
+    A slope that changes can be fitted as a curve with no direction. Beside such a curve, the parent enters as it is.
+    """
+    terms, straight = scores.terms[:MOST_TRACES], scores.features[scores.places[:MOST_TRACES]]
+    total = scores.slopes[None] @ scores.terms if len(terms) > 1 else terms[:0]
+    is_curved = np.count_nonzero(scores.term_weights[:MOST_TRACES], axis=1) > 1
+    found = np.tanh(standardise(np.concatenate([terms, total], dtype=np.float32)))
+    if not is_curved.any():
+        return found
+    curves, lines = found[: len(terms)][is_curved], np.tanh(standardise(straight[is_curved].astype(np.float32)))
+    correlations = np.vecdot(standardise(curves), standardise(lines)) / found.shape[1]
+    return np.concatenate([found, lines[np.abs(correlations) < ALIKE]])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftgraph.data import Context
+from driftgraph.data import Context, Label
 from driftgraph.models.change.traces import Traces
 from driftgraph.models.drift import ROWS_PER_STAMP
 from driftgraph.models.mechanism.uncertainty import persistence
@@ -18,6 +18,7 @@ from driftgraph.numerics.spectra import log_sum
 
 LONG_UNIT = 100  # rows, from which a panel's unit is also tested as a series of its own
 MOST_LONG_UNITS = 32
+SMALLEST_DOMAIN = 5  # rows
 WANDERING = 1.0  # nats. A series with a memory has few independent stretches, so chance favours a change more often
 WILD = 6  # deviations. Ranks would not do: their mean moves with the parents where the noise's shape does
 
@@ -66,6 +67,17 @@ def across_domains(traces: Traces, context: Context, target: Floats, remembers: 
     if remembers and context.is_short_panel:
         return least([verdict, _lasting(scores[0], target, unit, stamp)])
     return verdict
+
+
+def by_domain(traces: Traces, context: Context) -> dict[Label, float]:
+    """The traces' mean chi-square in each domain that has enough rows, and leaves enough to the others."""
+    domains, rows = Groups(context.domain), len(context.domain)
+    squares = np.mean(domains.sums(np.clip(traces.values, -WILD, WILD)) ** 2, axis=0)
+    return {
+        context.domains[domain]: square / (size * (1 - size / rows))
+        for domain, square, size in zip(domains.keys.tolist(), squares.tolist(), domains.sizes.tolist(), strict=True)
+        if SMALLEST_DOMAIN <= size <= rows - SMALLEST_DOMAIN
+    }
 
 
 def _lasting(level: Floats, target: Floats, unit: Ints, stamp: Ints) -> Verdict:

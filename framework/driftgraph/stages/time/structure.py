@@ -13,7 +13,8 @@ from driftgraph.errors import SpecError
 from driftgraph.models.innovations import series_values
 from driftgraph.numerics.arrays import clipped_and_standardised, orthonormal, project_out, standardise
 from driftgraph.numerics.groups import by_stamp, within_domains
-from driftgraph.numerics.segmentation import local_sizes, segment
+from driftgraph.numerics.local_level import local_noise, log_sizes
+from driftgraph.numerics.segmentation import segment
 from driftgraph.plugin import Capabilities, Settings, current_progress
 from driftgraph.stages.time.growth import with_growth
 from driftgraph.stages.time.lags import with_lags
@@ -85,7 +86,8 @@ def _breaks(table: Table, context: Context) -> tuple[int, ...]:
         if table.structure.seasons is not None:
             levels = project_out(levels, table.structure.seasons / np.float32(table.rows**0.5))
         stamps, means = by_stamp(levels, context.stamp)
-        spreads = by_stamp(np.abs(levels), context.stamp)[1] if len(stamps) < table.rows / 2 else local_sizes(means)
+        has_replicates = len(stamps) < table.rows / 2
+        spreads = by_stamp(np.abs(levels), context.stamp)[1] if has_replicates else log_sizes(local_noise(means))
         found += segment(np.vstack([means, spreads]))
         progress.advance(len(values))
     places = dict.fromkeys(place for each in sorted(found, key=lambda each: -each.evidence) for place in each.places)
