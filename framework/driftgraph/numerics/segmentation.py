@@ -204,6 +204,7 @@ def _chance_of_peaks(sizes: Floats, rows: Ints) -> float:
     others = np.ones(len(starts), dtype=bool)
     others[starts.searchsorted(rows, side="right") - 1] = False
     peaks = np.sort(np.maximum.reduceat(sizes, starts)[others])[::-1][:PEAKS]
+    peaks = peaks[peaks > 0]
     if len(peaks) < 2 or peaks[0] == peaks[-1]:
         return 0.0
     burst, *usual = np.log(np.r_[sizes[rows].min(), peaks] / peaks[-1]).clip(0) ** 2

@@ -26,17 +26,23 @@ CLEAR = 6.0  # the z-score of an edge that no set hides by chance
 Members = frozenset[int]
 
 
+def neighbours(parents: Mapping[int, set[int]]) -> dict[int, set[int]]:
+    """Each variable's, within a row."""
+    around: dict[int, set[int]] = {variable: set() for variable in parents}
+    for variable, own in parents.items():
+        for parent in own & around.keys():
+            around[variable].add(parent)
+            around[parent].add(variable)
+    return around
+
+
 class Separators:
     """Among the `pool_size` closest neighbours of each end, in the graph of these parents."""
 
     def __init__(self, study: Study, questioner: Questioner, parents: Mapping[int, set[int]], pool_size: int) -> None:
         self._gram, self._held, self._parents = gram_of(study), questioner.held, parents
         self._gains_may_vary = study.table.context_node in study.table.exogenous
-        around: dict[int, set[int]] = {variable: set() for variable in parents}
-        for variable, own in parents.items():
-            for parent in own & around.keys():
-                around[variable].add(parent)
-                around[parent].add(variable)
+        around = neighbours(parents)
         firsts = questioner.first_p_values
         self._around = {v: set(sorted(own, key=firsts[v].__getitem__)[:pool_size]) for v, own in around.items()}
 

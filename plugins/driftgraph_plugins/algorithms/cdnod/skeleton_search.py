@@ -13,7 +13,7 @@ from driftgraph.plugin import Skeleton, Study, Witness
 from driftgraph_plugins.algorithms.cdnod.levels import Levels
 from driftgraph_plugins.algorithms.cdnod.proposals import order_score, proposed_parents
 from driftgraph_plugins.algorithms.cdnod.questioner import Questioner
-from driftgraph_plugins.algorithms.cdnod.separators import Separators
+from driftgraph_plugins.algorithms.cdnod.separators import Separators, neighbours
 from driftgraph_plugins.algorithms.cdnod.shift_test import CircularShiftTest
 from driftgraph_plugins.algorithms.cdnod.stand_ins import stand_ins
 
@@ -57,7 +57,7 @@ class SkeletonSearch:
         """Whether some absent pair was only hidden by a stand-in. It is then tested again without that."""
         absent = [(u, v) for v, earlier in self._dependent.items() for u in earlier if u not in self._parents[v]]
         separated = {pair: self._witnesses[unordered(*pair)] for pair in absent}
-        for each in stand_ins(self._score, self._questioner, self._levels, self._parents, separated):
+        for each in stand_ins(self._score, self._questioner, self._levels, neighbours(self._parents), separated):
             self._questioner.barred[unordered(each.end, each.other)].add(each.member)
             self._waiting |= {(each.end, each.other), (each.other, each.end)}
         return bool(self._questioner.barred)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from driftgraph.graph import Pair
 from driftgraph.plugin import Score, Witness
 from driftgraph_plugins.algorithms.cdnod.levels import Levels
 from driftgraph_plugins.algorithms.cdnod.questioner import FIXED, Questioner
+
+UNEXPLAINED = 0.5  # the share of its gain in score that a hidden cause keeps beside its effect's neighbours
 
 
 class StandIn(NamedTuple):
@@ -24,21 +26,29 @@ def stand_ins(
     score: Score,
     questioner: Questioner,
     levels: Levels,
-    parents: Mapping[int, set[int]],
+    around: Mapping[int, set[int]],
     separated: Mapping[Pair, Witness],
 ) -> list[StandIn]:
     """The members of these pairs' sets that one end separates from the other in turn, and that have the weaker claim.
+
+    `around` are each variable's neighbours.
 
     An end that is a function of the member says the same more simply. Otherwise the score decides: a true mediator or
     common cause explains the other end better, since all that the two ends share passes through it.
     """
     leads: dict[StandIn, tuple[bool, float]] = {}
-    for each, witness in _suspects(parents, separated):
-        rest = questioner.held((each.end, each.other), each.rest)
-        own = score.local(each.other, rest | {each.end})
-        lead = witness.p_value == FIXED, own - score.local(each.other, rest | {each.member})
-        if lead > (False, 0) and own > score.local(each.other, rest):
-            leads[each] = lead
+
+    def gain(cause: int, each: StandIn, beside: Collection[int]) -> float:
+        given = questioner.held((each.end, each.other), beside) - {each.member}
+        return score.local(each.other, given | {cause}) - score.local(each.other, given)
+
+    for each, witness in _suspects(around, separated):
+        lead = witness.p_value == FIXED, gain(each.end, each, each.rest) - gain(each.member, each, each.rest)
+        if lead > (False, 0):
+            # Two twins may both be far from the other end, whose own neighbours then account for them.
+            left = gain(each.end, each, each.rest | around[each.other])
+            if left > UNEXPLAINED * max(gain(each.end, each, ()), 0):
+                leads[each] = lead
     pairs = [(each.member, each.other) for each in leads]
     sets = [questioner.held(pair, each.rest | {each.end}) for pair, each in zip(pairs, leads, strict=True)]
     return [
@@ -48,13 +58,11 @@ def stand_ins(
     ]
 
 
-def _suspects(parents: Mapping[int, set[int]], separated: Mapping[Pair, Witness]) -> Iterator[tuple[StandIn, Witness]]:
-    """The members that have an edge to the other end, or lost it to this one."""
-    edges = {edge for v, own in parents.items() for u in own for edge in ((u, v), (v, u))}
+def _suspects(around: Mapping[int, set[int]], separated: Mapping[Pair, Witness]) -> Iterator[tuple[StandIn, Witness]]:
+    """The members that lost their own edge to one end, or have it and determine that end."""
     witnesses = {**separated, **{(b, a): witness for (a, b), witness in separated.items()}}
     for (end, other), witness in witnesses.items():
-        for member in (node for node in witness.given if node in parents and (node, end) in edges):
+        for member in around[end].intersection(witness.given):
             rival = witnesses.get((member, other))
-            if (member, other) in edges or (rival and end in rival.given):
-                rest = frozenset(node for node in witness.given if node in parents and node != member)
-                yield StandIn(member, end, other, rest), witness
+            if witness.p_value == FIXED if member in around[other] else rival and end in rival.given:
+                yield StandIn(member, end, other, frozenset(around.keys() & witness.given) - {member}), witness
