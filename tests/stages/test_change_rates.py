@@ -90,3 +90,43 @@ def test_the_domain_in_which_a_mechanism_differs_stands_out():
     given_cause, alone = (standing_out(study.models, 1, frozenset(parents)) for parents in ([0], []))
     assert max(given_cause, key=given_cause.get) == "e"
     assert alone["b"] > given_cause["b"]
+
+
+SKEWED = {
+    "counts": lambda rng: rng.poisson(0.2, 600),
+    "claims": lambda rng: (rng.random(600) < 0.1) * rng.lognormal(size=600),
+}
+ROW = np.arange(600)
+LAYOUTS = {
+    "sites": {"site": [f"s{site}" for site in ROW % 4]},
+    "repeated times": {"t": ROW // 4},
+    "short panel": {"unit": [f"u{unit}" for unit in ROW // 20], "t": ROW % 20},
+    "long panel": {"unit": [f"u{unit}" for unit in ROW // 150], "t": ROW % 150},
+}
+
+
+@pytest.mark.parametrize("kind", SKEWED)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_error_of_a_groups_mean_is_no_change_in_its_spread(layout, kind):
+    def p_value(rng):
+        study, _ = known(pd.DataFrame({"y": SKEWED[kind](rng), **LAYOUTS[layout]}), [], list(LAYOUTS[layout]))
+        return change_report(study.models, 0, frozenset()).verdict.p_value
+
+    assert np.mean([p_value(rng) < 0.01 for rng in generators(40)]) < 0.2
+
+
+@pytest.mark.parametrize(
+    "effect",
+    [
+        lambda x, rng: x + rng.normal(size=600) > 1,
+        lambda x, rng: rng.poisson(np.exp(x - 2.5)),
+        lambda x, rng: np.array([*"abcd"])[np.digitize(x + rng.normal(size=600), [0, 1, 2])],
+    ],
+    ids=["flag", "sparse counts", "category"],
+)
+def test_a_coarse_effect_does_not_change_with_a_shift_of_its_cause(effect):
+    def p_value(rng):
+        x = rng.normal(size=600) + 1.5 * (ROW > 300)
+        return report(effect(x, rng), x).verdict.p_value
+
+    assert np.mean([p_value(rng) < 0.05 for rng in generators(60)]) < 0.2

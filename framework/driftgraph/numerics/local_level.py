@@ -1,13 +1,14 @@
-"""The noise around a series' level, whichever way that level moves."""
+"""The noise around a local level, whichever way that level moves."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from driftgraph.numerics.arrays import Floats, moving_mean
+from driftgraph.numerics.arrays import Floats, Ints, moving_mean
 
 REACH = 10  # places to each side
 FAR_BETTER = 2.0  # a ratio of squared errors
+FEW_GROUPS = 2  # added to their number, since the variance of few means is itself unsure
 OFFSET = 0.7  # mean sizes, added to the noise's size so that its logarithm has no long tail
 
 
@@ -19,10 +20,21 @@ def local_noise(series: Floats) -> Floats:
     noise = series - series.mean(axis=1, keepdims=True, dtype=float)
     means = moving_mean(noise, REACH)
     for own, level in zip(noise, means, strict=True):
-        if _beyond_chance(own, level):
+        if _beyond_chance(own, level, 2 * REACH):
             lines = local_lines(own, level)
-            own -= _beyond_chance(own, lines) * lines
+            own -= _beyond_chance(own, lines, 2 * REACH) * lines
     return noise
+
+
+def noise_within(values: Floats, group: Ints) -> Floats:
+    """(rows,) less the means of compact groups, as far as those differ by more than chance."""
+    sizes, values = np.bincount(group), values - values.mean()
+    means, sizes, count = (np.bincount(group, values) / sizes)[group], sizes[group], len(sizes)
+    if not 1 < count < len(group):
+        return values
+    share = _beyond_chance(values, means, (len(group) - count) / (count + FEW_GROUPS))
+    left = (values - share * means) / np.sqrt(1 - share * (2 - share) / np.maximum(sizes, 2))
+    return np.where(sizes > 1, left, values)
 
 
 def log_sizes(noise: Floats) -> Floats:
@@ -53,7 +65,7 @@ def local_lines(values: Floats, means: Floats) -> Floats:
     return means[inner][chosen] + slopes[chosen] * (places - REACH - chosen)
 
 
-def _beyond_chance(values: Floats, level: Floats) -> float:
-    """The share of the level's variance that is left after twice what white noise would give it."""
+def _beyond_chance(values: Floats, level: Floats, ratio: float) -> float:
+    """The share of the level's variance beyond twice that of chance, which leaves `ratio` times as much around it."""
     left = values - level
-    return max(1 - float(left @ left / REACH / (level @ level + 1e-300)), 0.0)
+    return max(1 - float(2 * (left @ left) / ratio / (level @ level + 1e-300)), 0.0)

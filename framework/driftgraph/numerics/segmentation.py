@@ -29,15 +29,16 @@ class Segmentation(NamedTuple):
     evidence: float  # the log Bayes factor of any change, smooth or sudden, against the best steady model
 
 
-def segment(series: Floats, products: int = 0) -> list[Segmentation]:
+def segment(series: Floats, products: int = 0, calm: Floats | None = None) -> list[Segmentation]:
     """One for each row of (series, length).
 
     The last `products` are the first times something else. They can have a memory only if it has one.
+    Steps are sought in `calm`, which is by default `ranked_if_spiky`.
     """
     length = series.shape[1]
     if length < SHORTEST_SERIES:
         return [Segmentation([], -np.inf) for _ in series]
-    calm, tail = _ranked_if_spiky(series), int(TAIL * length)
+    calm, tail = ranked_if_spiky(series) if calm is None else calm, int(TAIL * length)
     plain = np.sort(series, axis=1)
     ordered = plain if calm is series else np.sort(calm, axis=1)
     # The bounds go on as the quantiles do, or the clipping itself would put a bend at each end of a trend.
@@ -68,7 +69,7 @@ def binned(series: Floats) -> tuple[Ints, Floats]:
     return borders, np.add.reduceat(series, borders[:-1], axis=1, dtype=float) / np.diff(borders)
 
 
-def _ranked_if_spiky(series: Floats) -> Floats:
+def ranked_if_spiky(series: Floats) -> Floats:
     """Gaussian memory describes recurring spikes poorly: they would hide a step, and a long one would pass for two."""
     from scipy.special import ndtr
 

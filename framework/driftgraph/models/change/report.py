@@ -15,7 +15,6 @@ from driftgraph.models.change.traces import traces_of
 from driftgraph.models.change.verdicts import Verdict, across_domains, least, over_time
 from driftgraph.models.mechanism.scores import Scores
 from driftgraph.numerics.arrays import Floats
-from driftgraph.numerics.segmentation import segment
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def detect_change(columns: Sequence[Scores], context: Context, controls: Floats,
     if not context.has_time:
         return ChangeReport(verdicts, rows)
     stamps, series = traces.over_time(context)
-    found = segment(series, traces.gains)
+    found = traces.segmented(context, series)
     verdicts = {"time": over_time(traces, context, series, found, remembers), **verdicts}
     dating = partial(dated, stamps, series[0].copy(), found, traces.unit, remembers and not context.is_short_panel)
     return ChangeReport(verdicts, rows, dating=dating)

@@ -12,10 +12,11 @@ from driftgraph.models.mechanism.inputs import evenly
 from driftgraph.models.mechanism.scores import Scores
 from driftgraph.numerics.arrays import Floats, Ints, normal_scores, standardise, tame_range
 from driftgraph.numerics.bases import kernel_features
-from driftgraph.numerics.binning import centred_within, compact
+from driftgraph.numerics.binning import compact
 from driftgraph.numerics.groups import by_stamp, within_domains
 from driftgraph.numerics.least_squares import Ridge
-from driftgraph.numerics.local_level import local_noise, log_sizes
+from driftgraph.numerics.local_level import local_noise, log_sizes, noise_within
+from driftgraph.numerics.segmentation import Segmentation, ranked_if_spiky, segment
 
 MOST_TRACES = 6  # of categories, and of parents' gains
 SKEWED = 1.5
@@ -26,14 +27,27 @@ REGRESSION_ERROR = 0.02  # of the spread of what the parents explain. A smaller 
 
 class Traces(NamedTuple):
     values: Floats  # (traces, rows), each of unit variance. The level comes first
+    calm: Floats | None  # the same with spikes ranked, before the regression. None leaves that to the segmentation
     floor: float  # the shift in a trace's mean that the regression's error can make
     unit: float | None  # of the level, on the mechanism's scale. None where it is ranked
     gains: int  # how many of the last traces are the level times a parent
 
     def over_time(self, context: Context) -> tuple[Ints, Floats]:
         """The stamps, and the means at each. Each domain's own mean goes: who is observed when is no change."""
-        values = within_domains(self.values, context.domain) if context.has_domains else self.values
-        return by_stamp(values, context.stamp)
+        return _over_time(self.values, context)
+
+    def segmented(self, context: Context, series: Floats) -> list[Segmentation]:
+        """Of the `series` that `over_time` gave."""
+        if self.calm is None or self.calm is self.values:
+            return segment(series, self.gains, None if self.calm is None else series)
+        return segment(series, self.gains, _over_time(self.calm, context)[1])
+
+    def of_rows(self, rows: slice) -> Traces:
+        return self._replace(values=self.values[:, rows], calm=None if self.calm is None else self.calm[:, rows])
+
+
+def _over_time(values: Floats, context: Context) -> tuple[Ints, Floats]:
+    return by_stamp(within_domains(values, context.domain) if context.has_domains else values, context.stamp)
 
 
 def traces_of(columns: Sequence[Scores], context: Context, controls: Floats, remembers: bool) -> Traces:
@@ -58,7 +72,13 @@ def traces_of(columns: Sequence[Scores], context: Context, controls: Floats, rem
     others = regression.residuals(others) if len(design) and len(others) else others
     unit = None if is_ranked else left * float(scales[0, 0])
     gains = len(others) - scores.has_spread
-    return Traces(standardise(np.vstack([levels, others])), REGRESSION_ERROR * explained / left, unit, gains)
+    values, calm = standardise(np.vstack([levels, others])), None
+    if len(design) and context.has_time and not context.has_replicates:
+        # The noise's shape may follow the parents, as a flag's does. The mean of its ranks then follows them too.
+        calm = ranked_if_spiky(values)
+        if calm is not values:
+            calm = regression.residuals(calm - calm.mean(axis=1, keepdims=True))
+    return Traces(values, calm, REGRESSION_ERROR * explained / left, unit, gains)
 
 
 def _tamed(values: Floats) -> Floats:
@@ -108,12 +128,10 @@ def _beyond_last_value(scores: Scores, level: Floats, regression: Ridge, context
 def _spread_and_gains(scores: Scores, level: Floats, context: Context) -> Floats:
     """A shift in the level is none in the spread or a gain, so these are taken around the local level."""
     if context.has_time and not (context.is_short_panel or context.has_replicates):
-        noise = local_noise(within_domains(level, context.domain) if context.has_domains else level)
+        (noise,) = local_noise(noise_within(level[0], compact(context.domain))[None] if context.has_domains else level)
     else:
-        group = compact(context.stamp if context.has_time else context.domain)
-        sizes = np.bincount(group)[group]
-        noise = np.where(sizes > 1, centred_within(level, group) * np.sqrt(sizes / np.maximum(sizes - 1, 1)), level)
-    noise = (noise[0] / (np.abs(noise).mean() + 1e-12)).astype(np.float32)
+        noise = noise_within(level[0], compact(context.stamp if context.has_time else context.domain))
+    noise = (noise / (np.abs(noise).mean() + 1e-12)).astype(np.float32)
     found = [*log_sizes(noise[None])] if scores.has_spread else []
     bounded = np.tanh(noise / 2) if scores.has_spread else noise  # squashed, a rare flag's would lose its mean of 0
     return np.array([*found, *(bounded * _gain_terms(scores))], dtype=np.float32).reshape(-1, len(noise))

@@ -10,7 +10,7 @@ from driftgraph.data import Context, Label
 from driftgraph.models.change.traces import Traces
 from driftgraph.models.drift import ROWS_PER_STAMP
 from driftgraph.models.mechanism.uncertainty import persistence
-from driftgraph.numerics.arrays import Floats, Ints, run_starts, sums_before
+from driftgraph.numerics.arrays import Floats, Ints, run_starts, runs, sums_before
 from driftgraph.numerics.binning import centred_within, compact
 from driftgraph.numerics.groups import Groups, within_domains
 from driftgraph.numerics.segmentation import Segmentation, segment
@@ -42,9 +42,9 @@ def over_time(traces: Traces, context: Context, series: Floats, found: list[Segm
         # Memory makes neighbouring stamps alike, which the largest difference can bear, and the sum of all cannot.
         verdicts.append(_of_groups(scores, compact(context.stamp), traces.floor, summed=not remembers))
     if 1 < len(context.domains) <= MOST_LONG_UNITS:
-        units = [own for own in np.split(traces.values, run_starts(domain)[1:], axis=1) if own.shape[1] >= LONG_UNIT]
-        if units:
-            each = [_of_series(own, segment(own, traces.gains), traces.floor, remembers) for own in units]
+        spans = (slice(start, start + size) for start, size in zip(*runs(domain), strict=True) if size >= LONG_UNIT)
+        if units := [traces.of_rows(span) for span in spans]:
+            each = [_of_series(u.values, segment(u.values, u.gains, u.calm), u.floor, remembers) for u in units]
             verdicts.append(least(each))
     return least(verdicts)
 
