@@ -21,6 +21,7 @@ def screened_search(study: Study, most_sets: int = 12, shift_test: bool = True, 
         skeleton = search.skeleton()
     else:
         skeleton = SkeletonSearch(study, most_sets, shift_test, separators).run()
+        study.models.make_room()
         study = replace(study, alpha=skeleton.alpha or study.alpha)
         skeleton = _with_context_edges(study, skeleton)
     return Discovery(orient(study, mark_triples(study, skeleton)), tuple(_untested(study, skeleton)))
