@@ -130,3 +130,11 @@ def test_a_coarse_effect_does_not_change_with_a_shift_of_its_cause(effect):
         return report(effect(x, rng), x).verdict.p_value
 
     assert np.mean([p_value(rng) < 0.05 for rng in generators(60)]) < 0.2
+
+
+def test_a_rare_flag_at_many_repeated_times_is_not_taken_for_the_cause_of_its_cause():
+    def changing(rng):
+        x, noise = rng.normal(size=600) + 1.5 * (ROW > 300), rng.normal(size=600)
+        return driftgraph.discover(pd.DataFrame({"x": x, "y": x + noise > 2.5, "t": ROW // 5}), context="t").changing
+
+    assert np.mean([changing(rng) == ["x"] for rng in generators(20)]) >= 0.5

@@ -21,6 +21,7 @@ from driftgraph_plugins.likelihood.censored import choices, fit_choices
 from driftgraph_plugins.likelihood.density import densities, fit_density
 
 FEATURES_OF_THE_PAST = 32  # shared among the lagged parents
+SLOWEST_WAVES = 8  # of the drift, which are a block of their own
 FEWEST_GAPS = 5
 MOST_DOMAINS = 40  # that get a level and a gain each
 
@@ -77,7 +78,9 @@ class MechanismModel:
             return [(self._own(variable, features), sizes) for features, sizes in blocks]
 
         blocks = self._parent_blocks(parents, rows)
-        offsets = _affordable(self._domain_means([variable, *parents]) + self._offsets, rows)
+        offsets = _affordable(
+            self._domain_means([variable, *parents]) + self._offsets, self._telling_rows(variable, rows)
+        )
         design = Design.constant(rows).extended(on_rows(blocks + offsets))
         present = sum(not table.nodes[parent].lag and len(self.models.basis(parent)) > 0 for parent in parents)
         gaps = [np.isnan(table.values[[parent]]).astype(np.float32) for parent in parents if table.incomplete[parent]]
@@ -91,6 +94,12 @@ class MechanismModel:
         if self.has_density(variable):
             return fit_density(densities(self.models, variable), regressors)
         return fit_choices(choices(self.models, variable), regressors)
+
+    def _telling_rows(self, variable: int, rows: int) -> int:
+        """A rare flag says as much as its few events do. A level for each of many times would fit those by chance."""
+        if self.has_density(variable):
+            return rows
+        return round(rows * min(1, 4 * (1 - choices(self.models, variable)[0].shares.max())))
 
     def _own(self, variable: int, features: Floats) -> Floats:
         return features[..., ~np.isnan(self.table.values[variable])] if self.table.incomplete[variable] else features
@@ -141,7 +150,7 @@ class MechanismModel:
         held = [self.models.basis(node) for node in self.table.exogenous if node != self.table.context_node]
         blocks = [(features, [len(features)]) for features in held if len(features)] + self._domains
         if self.table.context and len(drift := self.models.drift()):
-            blocks.append((drift, _halves(len(drift), 8)))
+            blocks += [(part, [len(part)]) for part in np.split(drift, [SLOWEST_WAVES]) if len(part)]
         return blocks
 
 
