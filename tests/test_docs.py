@@ -1,8 +1,7 @@
+import multiprocessing
 import re
 import runpy
 import shutil
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -15,18 +14,30 @@ from driftgraph.spec.study import read_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LIBRARIES = ["pandas", "pydantic.main", "scipy.signal", "scipy.stats", "matplotlib.figure", "igraph", "joblib"]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
+@pytest.fixture(scope="module")
+def interpreters():
+    """Each page has a process of its own, forked from one that has imported the slow libraries and nothing of ours."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(LIBRARIES)
+    return context
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_the_python_examples_run_as_they_stand(page, tmp_path):
+def test_the_python_examples_run_as_they_stand(page, interpreters, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "specs", tmp_path / "specs")
     (tmp_path / "examples.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
-    ran = subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert ran.returncode == 0, ran.stderr
+    monkeypatch.chdir(tmp_path)
+    process = interpreters.Process(target=runpy.run_path, args=["examples.py"], kwargs={"run_name": "__main__"})
+    process.start()
+    process.join()
+    assert process.exitcode == 0, "its traceback is in the captured stderr"
 
 
 @pytest.mark.parametrize(
