@@ -165,7 +165,7 @@ def test_a_large_graph_zooms_pans_and_follows_a_search(opened):
 
 
 def test_the_keyboard_alone_reaches_every_variable_and_pair(opened):
-    page, keys = opened(samples.weather()), ["PageDown"] * 6
+    page, keys = opened(samples.weather(), fresh=True), ["PageDown"] * 6
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")  # the link that skips to the graph
     heading = page.locator("#evidence h3").first
@@ -262,7 +262,7 @@ def many_changes(count=40):
 
 
 def test_a_search_shows_the_neighbours_and_leads_on_to_a_dated_force(opened):
-    page = opened(many_changes())
+    page = opened(many_changes(), fresh=True)
     presses = next(
         count
         for count in range(1, 99)

@@ -74,7 +74,7 @@ def test_by_touch_the_graph_stays_in_view_and_variables_are_put_in_order(opened)
 
 
 def test_by_keyboard_alone(opened):
-    page = opened(survey())
+    page = opened(survey(), fresh=True)
 
     def tab_to(selector):
         assert any(page.keyboard.press("Tab") or page.locator(f"{selector}:focus").count() for _ in range(30))
