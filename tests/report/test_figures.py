@@ -81,11 +81,12 @@ def test_confidence_signs_and_changes_show_even_in_black_and_white():
     assert not any(isinstance(shape, Text) for shape in links["2-3"])  # its confidence is not calibrated
 
 
-def test_a_graph_past_the_limit_keeps_its_strongest_edges_and_says_so(monkeypatch):
-    monkeypatch.setattr(graph_drawing, "MOST_EDGES", 2)
-    drawing = graph_drawing.graph_drawing(samples.weather().findings)
-    assert {group.title for group in drawing.groups if "-" in group.key} == {"cloud -> rain", "rain -> mud"}
-    assert any("strongest 2 of 5 edges" in text.text for text in shapes(drawing, Text))
+def test_a_graph_past_the_limit_keeps_its_strongest_edges_and_says_so():
+    lags = [samples.edge("a", "b", lag=lag, strength=0.5) for lag in range(1, 1500)]  # which are quick to lay out
+    edges = [samples.edge("c", "d", strength=0.1), *lags, samples.edge("b", "c", strength=0.2)]
+    drawing = graph_drawing.graph_drawing(samples.result("abcd", edges, "time").findings)
+    assert {group.key for group in drawing.groups if "-" in group.key} == {"0-1", "1-2"}
+    assert any("strongest 1,500 of 1,501 edges" in text.text for text in shapes(drawing, Text))
 
 
 def test_charts_that_share_axes_equal_charts_on_fresh_ones():
