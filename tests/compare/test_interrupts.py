@@ -17,7 +17,7 @@ from compare_helpers import COSTS, have_ended, installed, small, started, wait_u
 from driftgraph.api.comparing import run_comparison
 from driftgraph.compare.measure import Bench
 from driftgraph.compare.trials import ask, plan_study
-from driftgraph.engine.executor import Executor, pools
+from driftgraph.engine.executor import Executor
 from driftgraph.errors import DriftgraphError, OutputError
 from driftgraph.spec.study import read_study
 
@@ -79,6 +79,7 @@ def test_an_interrupted_comparison_leaves_no_process_and_goes_on(tmp_path, gated
     pd.testing.assert_frame_equal(resumed.runs.drop(columns=COSTS), expected)
 
 
+@pytest.mark.unshifted
 def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gated, expected, slow_down):
     pytest.importorskip("distributed")
     file, quiet = tmp_path / "scheduler.json", {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
@@ -120,11 +121,12 @@ def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gat
         survivor.wait()
 
 
-def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+def test_a_scheduler_that_does_not_answer_is_named():
     pytest.importorskip("distributed")
-    monkeypatch.setattr(pools, "CONNECT_SECONDS", 0.2)
-    with socket.socket() as unanswered:
-        unanswered.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
+    # One that hangs up is given up at once, whereas a closed port is tried for ten seconds.
+    with ThreadPoolExecutor(1) as thread, socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(30)
+        thread.submit(lambda: server.accept()[0].close())
+        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
         with pytest.raises(DriftgraphError, match=f"no scheduler with a worker answers at {address}"):
-            Executor(cluster=address).__enter__()
+            driftgraph.run_comparison(small(), cluster=address)

@@ -66,6 +66,7 @@ def test_failures_are_recorded_while_the_rest_go_on_and_memory_is_per_run(tmp_pa
         assert runs["peak_mib"]["calm"] < 30
 
 
+@pytest.mark.unshifted
 def test_a_comparison_scores_as_single_runs_do_and_resumes_and_guards_its_folder(tmp_path):
     def invoke(*arguments):
         return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

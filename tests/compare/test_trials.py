@@ -25,6 +25,7 @@ def study(**dataset):
     return {"tests": "fisher-z", "trials": 25, "workers": 1, "datasets": [{"data": DATA} | dataset]}
 
 
+@pytest.mark.unshifted
 def test_a_study_gives_the_p_values_of_single_queries_and_resumes(tmp_path):
     spec = study(grid={"dependence": [0, 0.5]})
     driftgraph.study_tests(spec, tmp_path)
