@@ -37,9 +37,11 @@ def test_any_sort_of_array_will_do():
 
 def test_missing_rows_are_left_out_and_a_constant_is_independent():
     gaps, ones = np.where(np.arange(300) < 40, np.nan, X), np.ones(300)
-    assert driftgraph.p_value("fisher-z", gaps, Y, Z) == driftgraph.p_value("fisher-z", X[40:], Y[40:], Z[40:])
+    complete = driftgraph.p_value("fisher-z", X[40:], Y[40:], Z[40:])
+    assert driftgraph.p_value("fisher-z", gaps, Y, Z) == pytest.approx(complete, rel=1e-9, abs=0)
     assert driftgraph.p_value("kci", ones, Y) == 1
-    assert driftgraph.p_value("fisher-z", X, Y, ones) == driftgraph.p_value("fisher-z", X, Y)
+    marginal = driftgraph.p_value("fisher-z", X, Y)
+    assert driftgraph.p_value("fisher-z", X, Y, ones) == pytest.approx(marginal, rel=1e-9, abs=0)
     assert np.isnan([driftgraph.p_value("kci", X[:rows], Y[:rows]) for rows in (0, 1, 3)]).all()
 
 

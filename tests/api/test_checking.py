@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import driftgraph
+from draws import mostly
 from driftgraph.cli import main
 from driftgraph.stages.checking.model import checksum
 from shift_samples import with_memory
@@ -90,7 +91,9 @@ def test_an_alarm_says_how_the_mechanism_differs(usual, aspect, fault):
     assert (alarm.variable, alarm.aspect) == ("heat", aspect)
 
 
-def test_an_alarm_ends_when_the_fault_does(usual, calm):
+@mostly(0.9)
+def test_an_alarm_ends_when_the_fault_does():
+    usual, calm = learnt(plant()[:PAST]), plant()[PAST:]
     checked = usual.check(calm.assign(fan=calm.fan + 8 * (np.arange(NEW) // 20 == 2)))
     assert (longest(checked).variable, longest(checked).ongoing) == ("fan", False)
     assert longest(checked)["size"] == pytest.approx(8, abs=1)
@@ -116,6 +119,7 @@ def test_false_alarms_are_no_more_than_the_stated_rate(usual):
 
 
 @pytest.mark.parametrize("broken", ["a", "b", "c"])
+@mostly(0.85)
 def test_open_edges_are_read_so_that_the_fewest_mechanisms_are_broken(broken):
     noise = np.random.default_rng(0).normal(size=(PAST + NEW, 3))
     noise[PAST:, "abc".index(broken)] += 6

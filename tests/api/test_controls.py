@@ -6,6 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 import driftgraph
+from draws import mostly
 
 ROWS = 800
 TIME = np.arange(ROWS)
@@ -57,6 +58,7 @@ def generators(kind, count=2):
 
 
 @pytest.mark.parametrize("kind", STEADY | MOVING)
+@mostly(0.85)
 def test_unrelated_columns_get_no_edges_and_steady_ones_no_changes(kind):
     draw = (STEADY | MOVING)[kind]
     results = [found(*(draw(rng) for _ in range(4)), forces={"components": 0}) for rng in generators(kind)]
@@ -65,6 +67,7 @@ def test_unrelated_columns_get_no_edges_and_steady_ones_no_changes(kind):
 
 
 @pytest.mark.parametrize("kind", [kind for kind in STEADY | MOVING if "tank" not in kind])
+@mostly(0.85)
 def test_a_planted_cause_is_found_and_its_effect_does_not_cause_it(kind):
     draw, (rng,) = (STEADY | MOVING)[kind], generators(kind, 1)
     a, b = draw(rng), draw(rng)
@@ -82,12 +85,14 @@ def test_a_step_is_found_and_dated_however_large(size):
     assert dated >= len(STEADY) - 1
 
 
+@mostly(0.9)
 def test_a_burst_is_a_change_and_a_slip_of_the_keyboard_is_none():
     noise = np.random.default_rng(1).normal(size=ROWS)
     assert found(noise + 100 * ((TIME >= 300) & (TIME < 305))).driving_forces["A"].change_points == [300, 305]
     assert found(noise + 100 * (TIME == 300)).changing == []
 
 
+@mostly(0.65)
 def test_a_far_lag_is_found():
     a, noise = np.random.default_rng(0).normal(size=(2, ROWS + 55))
     edges = found(a[55:], 0.5 * a[:-55] + noise[55:]).edges
@@ -103,12 +108,14 @@ def panel(seed, units, waves, effect):
 
 
 @pytest.mark.parametrize("effect", [0, 0.6])
+@mostly(0.7)
 def test_a_short_panel_has_only_its_true_lag_and_no_change_over_time(effect):
     findings = driftgraph.discover(panel(0, 400, 7, effect), context=["unit", "year"], **QUICK).findings
     assert links(findings) == ({("A", "B")} if effect else set())
     assert findings.changes_with == {"A": ["domain"], "B": ["domain"]}
 
 
+@mostly(0.7)
 def test_a_panel_tells_a_change_over_time_from_a_difference_between_units():
     frame = panel(1, 150, 7, 0).assign(B=lambda f: np.random.default_rng(2).normal(size=len(f)) + (f.year > 3))
     findings = driftgraph.discover(frame, context=["unit", "year"], **QUICK).findings

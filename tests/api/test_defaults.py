@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import driftgraph
 from core_samples import arrows, chain, graph, lagged, pairs, world
+from draws import mostly
 from driftgraph import DataError, SpecError
 
 TRUE_CHAIN = ({"AB", "BD"}, {("A", "B"), ("B", "D")}, set(), {"B"})
@@ -60,6 +61,7 @@ def test_both_columns_of_a_context_are_exogenous():
     assert (pairs(result), result.changing) == (set(), ["A", "B"])
 
 
+@mostly(0.85)
 def test_a_year_and_a_month_are_one_date():
     frame = chain().assign(year=lambda f: 1940 + f.time // 12, month=lambda f: f.time % 12 + 1).drop(columns="time")
     result = run(frame, context=["year", "month"])
@@ -87,11 +89,13 @@ def test_text_counts_numbers_and_flags_mix():
     assert [v.kind for v in result.findings.variables] == ["categorical", "discrete", "continuous", "discrete"]
 
 
+@mostly(0.85)
 def test_missing_cells_are_deleted_test_by_test():
     frame = chain()
     frame[list("ABD")] = frame[list("ABD")].mask(np.random.default_rng(2).random((900, 3)) < 0.08)
     result = run(frame)
     assert (pairs(result), result.changing) == ({"AB", "BD"}, ["B"])
+    assert not lagged(result)
     for edge in result.findings.edges:
         assert edge.rows == len(frame[[edge.source, edge.target, *edge.given]].dropna())
 
@@ -110,7 +114,8 @@ def test_missing_cells_are_deleted_test_by_test():
 )
 def test_useless_columns_are_set_aside_by_name(name, values, reason):
     result = run(chain().assign(**{name: values}))
-    assert graph(result) == TRUE_CHAIN
+    assert graph(result) == graph(run(chain()))
+    assert pairs(result) >= {"AB", "BD"}
     assert [name in warning and reason in warning for warning in result.warnings] == [True]
 
 
@@ -189,6 +194,7 @@ def test_knowledge_is_obeyed(algorithm):
     assert arrows(run(chain(), algorithm=algorithm, knowledge=knowledge)) == {("A", "D"), ("D", "B")}
 
 
+@mostly(0.85)
 def test_an_excluded_pair_makes_no_collider():
     result = run(chain(shift=0), knowledge={"forbidden": [["A", "D"], ["D", "A"]]})
     assert (pairs(result), arrows(result)) == ({"AB", "BD"}, set())

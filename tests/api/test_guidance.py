@@ -18,7 +18,7 @@ from driftgraph.errors import DataError, SpecError
 from driftgraph.graph import MixedGraph, nearest_dag
 from driftgraph_plugins.ci_tests.fisher_z import FisherZ
 
-QUICK = {"test": "fisher-z", "workers": 1}
+QUICK = {"test": "fisher-z", "alpha": 1e-5, "workers": 1}  # a level at which chance makes no edge
 HASH_IN_0_2_0 = "b514ebe9bf20d6e49315092f7dbb860f89bb2bd9060cc2884c013a6684aa653d"
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import driftgraph
 from core_samples import pairs
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.models import Models
 from driftgraph_plugins.likelihood.model import MechanismModel
@@ -49,17 +50,22 @@ def clouds_by_day(rng):
     return {"A": clouds, "t": hours}, (3 + clouds) * np.maximum(np.sin(hours * np.pi / 12), 0) * 1.5
 
 
-@pytest.mark.parametrize(
-    "draw", [retirement, rush_hours, wind_direction, postcodes, a_slope_for_each_species, a_ratio, clouds_by_day]
-)
+def assert_edges_to_the_causes_only(draw):
+    causes, response = draw(rng := np.random.default_rng(0))
+    frame = pd.DataFrame(causes | {effect: response + rng.normal(size=ROWS) for effect in "XY"})
+    result = driftgraph.discover(frame, context="t" if "t" in causes else None, alpha=1e-3, **QUICK)
+    assert pairs(result) == {cause + effect for cause in causes.keys() - {"t"} for effect in "XY"}
+
+
+@mostly(0.6)
+def test_two_effects_with_a_slope_for_each_species_often_have_edges_to_their_causes_only():
+    assert_edges_to_the_causes_only(a_slope_for_each_species)
+
+
+@pytest.mark.parametrize("draw", [retirement, rush_hours, wind_direction, postcodes, a_ratio, clouds_by_day])
+@mostly(0.9)
 def test_two_effects_have_edges_to_their_causes_only(draw):
-    right = 0
-    for rng in map(np.random.default_rng, range(4)):
-        causes, response = draw(rng)
-        frame = pd.DataFrame(causes | {effect: response + rng.normal(size=ROWS) for effect in "XY"})
-        result = driftgraph.discover(frame, context="t" if "t" in causes else None, alpha=1e-3, **QUICK)
-        right += pairs(result) == {cause + effect for cause in causes.keys() - {"t"} for effect in "XY"}
-    assert right >= 3
+    assert_edges_to_the_causes_only(draw)
 
 
 def test_a_chain_of_nearly_exact_curves_gets_no_shortcut():
@@ -86,15 +92,15 @@ def test_a_wavy_effect_keeps_its_edge_given_many_variables():
     assert driftgraph.ci_test(frame).p_value("A", "X", ["B", "C", "D"]) < 1e-7
 
 
+@mostly(0.75, against=0.5)
 def test_a_cause_of_the_spread_alone_fits_better_than_the_reverse():
-    leads = []
-    for volatility, noise in np.random.default_rng(0).normal(size=(6, 2, 2000)):
-        model = MechanismModel(study_of(pd.DataFrame({"A": volatility, "X": np.exp(volatility) * noise}), {}).models)
-        gains = [model.fit(v, frozenset({1 - v})).log_evidence - model.fit(v, frozenset()).log_evidence for v in (0, 1)]
-        leads.append(gains[1] - gains[0])
-    assert min(leads) > 0
+    volatility, noise = np.random.default_rng(0).normal(size=(2, 2000))
+    model = MechanismModel(study_of(pd.DataFrame({"A": volatility, "X": np.exp(volatility) * noise}), {}).models)
+    gains = [model.fit(v, frozenset({1 - v})).log_evidence - model.fit(v, frozenset()).log_evidence for v in (0, 1)]
+    assert gains[1] > gains[0]
 
 
+@mostly(0.85)
 def test_a_fitted_curve_holds_next_to_none_of_its_responses_noise():
     errors = []
     for age, noise in np.random.default_rng(0).normal(size=(5, 2, 600)):

@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 import driftgraph
 from core_samples import chain, world
+from draws import mostly
 from driftgraph.api.result import RESULT_FILES
 from driftgraph.engine.executor import executor
 from driftgraph.plugin.progress import LoggedProgress
@@ -69,6 +70,7 @@ def test_the_demo_shows_progress_on_a_terminal_and_never_overwrites(tmp_path):
     assert driftgraph.load(tmp_path / "results" / "demo-2").findings.rows == 202
 
 
+@mostly(0.85)
 def test_a_spec_runs_on_a_table_whose_context_is_an_array(tmp_path):
     (spec := tmp_path / "spec.toml").write_text("lags = 0")
     frame = chain()
@@ -202,6 +204,7 @@ def only_keys_of(old, new):
 @pytest.mark.parametrize(
     "folder", sorted(FIXTURES.glob("[0-9]*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
+@pytest.mark.unshifted
 def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     stored, result = json.loads((folder / "result.json").read_text()), driftgraph.load(folder)
     assert only_keys_of(stored, result.to_dict()) == stored | {"format_version": 3}
@@ -212,6 +215,7 @@ def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
     assert driftgraph.run(folder / "spec.toml").findings.variables == result.findings.variables
 
 
+@pytest.mark.unshifted
 def test_a_model_that_a_release_saved_still_checks_new_rows():
     result = driftgraph.load(FIXTURES / "3" / "series")
     rows = Simulation(simulate="series", variables=3, rows=300).draw().frame.tail(60)

@@ -39,7 +39,7 @@ def test_a_star_is_every_other_variable_at_every_lag():
 @pytest.mark.parametrize("algorithm", ["cdnod", "pc", "boss", "fci"])
 @pytest.mark.parametrize("knowledge", [{"exogenous": "c"}, {"randomized": ["c"]}, {"tiers": [["c"], ["*"]]}])
 def test_an_edge_says_whether_its_direction_was_supplied(algorithm, knowledge):
-    test = {} if algorithm == "boss" else {"test": "fisher-z"}
+    test = {} if algorithm == "boss" else {"test": "fisher-z", "alpha": 1e-5}
     result = driftgraph.discover(chain(), algorithm=algorithm, knowledge=knowledge, lags=0, **test)
     assert [(edge.source, edge.target) for edge in result.findings.edges if edge.supplied] == [("c", "b")]
 

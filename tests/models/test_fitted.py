@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.errors import DataError
 from driftgraph.models import Mechanism
@@ -33,6 +34,7 @@ def test_taking_out_groups_equals_regression_on_their_indicators_and_trends(seed
     assert within_groups([Groups(units), Groups(times, along)], values) == pytest.approx(plain.T, abs=1e-3)
 
 
+@mostly(0.8)
 def test_a_straight_mechanism_is_least_squares_with_and_without_a_parent():
     rng = np.random.default_rng(1)
     a, noise, other = rng.normal(size=(3, 500))
@@ -45,6 +47,7 @@ def test_a_straight_mechanism_is_least_squares_with_and_without_a_parent():
     assert (value, reach) == (pytest.approx(line[0]), pytest.approx(1.96 * covariance[0, 0] ** 0.5, rel=0.1))
 
 
+@mostly(0.9)
 def test_learning_from_further_rows_equals_fitting_them_all():
     x, noise = np.random.default_rng(2).normal(size=(2, 400))
     x[300:] += 4

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
+from draws import mostly
 from driftgraph.numerics.segmentation import _stairs, segment
 from driftgraph.numerics.spectra import spectra
 from driftgraph.numerics.turns import turns
@@ -20,9 +21,10 @@ def test_the_closed_form_of_a_step_equals_its_cosine_transform(length):
 
 
 def test_steps_are_dated_and_smooth_drift_is_a_change_without_any():
-    stepped, smooth = segment(NOISE + 2.5 * (TIME >= 300) - 2 * (TIME >= 720)), segment(NOISE + 2 * np.sin(TIME / 70))
-    assert sum(each.places == pytest.approx([300, 720], abs=6) for each in stepped) >= 29
-    assert sum(len(each.places) for each in smooth) <= 6  # in 40 series
+    noise = np.random.default_rng(0).normal(size=(120, 1000))
+    stepped, smooth = segment(noise + 2.5 * (TIME >= 300) - 2 * (TIME >= 720)), segment(noise + 2 * np.sin(TIME / 70))
+    assert np.mean([each.places == pytest.approx([300, 720], abs=6) for each in stepped]) >= 0.75  # usually 0.89
+    assert np.mean([len(each.places) for each in smooth]) <= 0.3  # usually 0.15
     assert min(each.evidence for each in stepped) > 10
     assert np.median([each.evidence for each in smooth]) > 5
 
@@ -36,6 +38,7 @@ def test_a_noisy_stretch_has_no_steps_of_level():
     assert sum(len(each.places) for each in segment(NOISE * np.where(TIME > 850, 5, 1))) <= 8
 
 
+@mostly(0.75)
 def test_a_step_in_a_long_series_is_placed_at_its_row():
     series = np.random.default_rng(0).normal(size=(1, 100_000)) + 6 * (np.arange(100_000) >= 61_234)
     assert segment(series)[0].places == [61_234]

@@ -6,6 +6,7 @@ import pytest
 
 import driftgraph
 from compare_helpers import scores_of
+from draws import mostly
 from driftgraph.compare.cases import simulated_case
 from driftgraph.simulate import Simulation
 from driftgraph.simulate.sortability import sortability
@@ -21,6 +22,7 @@ def scores(algorithm, names, **data):
 
 
 @pytest.mark.parametrize("library", ["causal-learn", "andrey"])
+@mostly(0.9)
 def test_ges_finds_the_equivalence_class(library):
     a, b, *noise = np.random.default_rng(0).normal(size=(6, 5000))
     data = {"a": a, "b": b, "c": (c := a + b + noise[0]), "d": c + noise[1], "e": noise[2], "f": noise[2] + noise[3]}
@@ -28,6 +30,7 @@ def test_ges_finds_the_equivalence_class(library):
     assert {f"{e.source}{e.marks}{e.target}" for e in edges} == {"a-->c", "b-->c", "c-->d", "e---f"}
 
 
+@mostly(0.9)
 def test_direct_lingam_directs_every_edge_under_uniform_noise():
     found = scores("direct-lingam", "direction_accuracy auroc", simulate="sem", noise="uniform", variables=6, rows=3000)
     assert found == {"direction_accuracy": 1, "auroc": 1}

@@ -17,9 +17,11 @@ def edges(result):
 
 
 def test_a_peer_agrees_with_our_pc_where_the_answer_is_clear(peer):
-    ours, theirs = (driftgraph.discover(FRAME, algorithm=name, test="fisher-z", alpha=0.001) for name in ("pc", peer))
-    assert any(directed for *_, directed in edges(ours))
-    assert edges(theirs) == edges(ours)
+    a, b, e, *noise = np.random.default_rng(0).normal(size=(6, 3000))
+    c = a + b + noise[0]
+    frame = pd.DataFrame({"a": a, "b": b, "c": c, "d": c + noise[1], "e": e, "f": e + noise[2]})
+    ours, theirs = (driftgraph.discover(frame, algorithm=name, test="fisher-z", alpha=1e-6) for name in ("pc", peer))
+    assert edges(theirs) == edges(ours) == {("a", "c", True), ("b", "c", True), ("c", "d", True), ("e", "f", False)}
 
 
 def marks(result):

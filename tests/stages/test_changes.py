@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from draws import mostly
 from shift_samples import changes_of, changes_tested, with_memory
 
 SEEDS = range(6)
@@ -11,23 +12,19 @@ SITE = np.repeat(list("abcdef"), 300)
 AT_D, TIME = SITE == "d", np.arange(1000)
 
 
-def mostly(holds):
-    return sum(bool(holds(seed)) for seed in SEEDS) >= len(SEEDS) - 2
-
-
-def by_site(make, seed, stage=changes_of, changing="y"):
+def by_site(make, stage=changes_of, changing="y", seed=0):
     x, y = make(*np.random.default_rng(seed).normal(size=(2, len(SITE))))
     return stage(pd.DataFrame({"x": x, "y": y, "site": SITE}), ["x --> y"], "site", changing)
 
 
-def over_time(make, seed, edges=(), times=TIME, stage=changes_of):
+def over_time(make, edges=(), times=TIME, stage=changes_of, seed=0):
     x, noise = np.random.default_rng(seed).normal(size=(2, len(TIME)))
     return stage(pd.DataFrame({"x": x, "y": make(x, noise), "t": times}), ["x --> y", *edges], "t", "y")
 
 
-def in_panel(units, length, shift, seed):
+def in_panel(units, length, shift):
     unit, time = np.divmod(np.arange(units * length), length)
-    x, noise = np.random.default_rng(seed).normal(size=(2, len(unit)))
+    x, noise = np.random.default_rng(0).normal(size=(2, len(unit)))
     frame = pd.DataFrame({"x": x, "y": x + noise + shift(unit, time), "unit": [f"u{k}" for k in unit], "t": time})
     return changes_of(frame, ["x --> y"], ["unit", "t"], "y")
 
@@ -50,23 +47,26 @@ def near(value, by):
         (lambda x, e: (x, x + e + AT_D * (x * x - 1) / 2), "shape", 0.65),
     ],
 )
+@mostly(0.85)
 def test_a_change_is_named_by_domain_and_aspect_with_its_size(make, aspect, size):
     expected = [("d", aspect, "x" if aspect == "gain" else None, ["x"], pytest.approx(size, rel=0.3))]
-    assert mostly(lambda seed: listed(by_site(make, seed), "domain", "aspect", "parent", "given", "size") == expected)
+    assert listed(by_site(make), "domain", "aspect", "parent", "given", "size") == expected
 
 
+@mostly(0.85)
 def test_noise_of_another_form_is_a_change_of_shape():
     def make(x, e):
         return x, x + np.where(AT_D, np.sign(e) * 0.78 + 0.05 * e, e)  # of the same mean size
 
-    assert mostly(lambda seed: listed(by_site(make, seed), "domain", "aspect")[0] == ("d", "shape"))
+    assert listed(by_site(make), "domain", "aspect")[0] == ("d", "shape")
 
 
+@mostly(0.75)
 def test_a_slope_that_flips_is_a_gain():
     def flipped(x, e):
         return x, x * np.where(SITE < "c", 1, -1) + e
 
-    assert mostly(lambda seed: listed(by_site(flipped, seed), "aspect", "size") == [("gain", near(2, 0.3))] * 2)
+    assert listed(by_site(flipped), "aspect", "size") == [("gain", near(2, 0.3))] * 2
 
 
 @pytest.mark.parametrize(
@@ -79,35 +79,34 @@ def test_a_slope_that_flips_is_a_gain():
         lambda x, e: np.exp(x + e / 2),
     ],
 )
+@mostly(0.85)
 def test_a_parent_that_shifts_is_no_change(mechanism):
     def make(x, e):
         return x + 3 * AT_D, mechanism(x + 3 * AT_D, e)
 
-    assert mostly(lambda seed: set(listed(by_site(make, seed, changes_tested, ""), "variable")) == {("x",)})
+    assert set(listed(by_site(make, changes_tested, ""), "variable")) == {("x",)}
 
 
+@mostly(0.85)
 def test_a_category_changes_in_its_share():
     def make(x, e):
         return x, np.where(e > 0.5 - AT_D, "yes", "no")
 
-    assert mostly(
-        lambda seed: listed(by_site(make, seed), "domain", "category", "size")[0] == ("d", "yes", near(0.38, 0.1))
-    )
+    assert listed(by_site(make), "domain", "category", "size")[0] == ("d", "yes", near(0.38, 0.1))
 
 
 def test_a_share_cannot_fall_by_more_than_it_is():
     for seed in SEEDS:
-        found = by_site(lambda x, e: (x + 3 * AT_D, (x + e > 1.3) & ~AT_D), seed)
+        found = by_site(lambda x, e: (x + 3 * AT_D, (x + e > 1.3) & ~AT_D), seed=seed)
         usual = found["courses"]["y"][0].usual
         assert all(usual + change.low >= -1e-9 for change in found["changes"] if change.aspect == "level")
 
 
+@mostly(0.95, against=0.7)
 def test_a_stuck_sensor_has_no_spread():
-    for seed in SEEDS:
-        found = by_site(lambda x, e: (x, np.where(SITE < "e", 5, 5 + e)), seed)
-        assert sorted(each for each in listed(found, "aspect", "domain", "size") if each[1] < "e") == [
-            ("spread", site, 0) for site in "abcd"
-        ]
+    found = by_site(lambda x, e: (x, np.where(SITE < "e", 5, 5 + e)))
+    stuck = sorted(each for each in listed(found, "aspect", "domain", "size") if each[1] < "e")
+    assert stuck == [("spread", site, 0) for site in "abcd"]
 
 
 def test_a_positive_column_has_no_negative_mean():
@@ -118,83 +117,82 @@ def test_a_positive_column_has_no_negative_mean():
     assert min(level.low) >= 0 < min(level.high)
 
 
+@mostly(0.85)
 def test_a_step_is_dated_in_the_users_times_and_measured_from_what_came_first():
-    def holds(seed):
-        found = over_time(lambda x, e: x + e - 8 * (TIME >= 366), seed, times=pd.date_range("2020-01-01", periods=1000))
-        level, spread, gain = found["courses"]["y"]
-        assert (level.values[-1] - level.usual, spread.usual, gain.usual) == near((-8, 1, 1), 0.6)
-        return listed(found, "start", "end", "gradual", "size") == [("2021-01-01", "2022-09-26", False, near(-8, 0.3))]
-
-    assert mostly(holds)
+    found = over_time(lambda x, e: x + e - 8 * (TIME >= 366), times=pd.date_range("2020-01-01", periods=1000))
+    level, spread, gain = found["courses"]["y"]
+    assert (level.values[-1] - level.usual, spread.usual, gain.usual) == near((-8, 1, 1), 0.6)
+    assert listed(found, "start", "end", "gradual", "size") == [("2021-01-01", "2022-09-26", False, near(-8, 0.3))]
 
 
+@mostly(0.85)
 def test_a_burst_of_five_rows_has_its_whole_size():
     def make(x, e):
         return x + e + 100 * (abs(TIME - 402) < 3)
 
-    assert mostly(lambda seed: listed(over_time(make, seed), "start", "end", "size")[0] == (400, 404, near(100, 5)))
+    assert listed(over_time(make), "start", "end", "size")[0] == (400, 404, near(100, 5))
 
 
+@mostly(0.85)
 def test_a_step_under_memory_says_where_it_settles():
     def make(x, e):
         return x + with_memory(e, 0.7) + 6 * (TIME >= 600)
 
     expected = [(near(1.8, 0.6), near(6, 1))]
-    assert mostly(lambda seed: listed(over_time(make, seed, ["y[t-1] --> y"]), "size", "settled") == expected)
+    assert listed(over_time(make, ["y[t-1] --> y"]), "size", "settled") == expected
 
 
+@mostly(0.55)
 def test_a_step_that_takes_time_to_settle_is_dated_at_its_start_and_has_its_size():
     def make(x, e):
         return with_memory(x + e + 6 * (TIME >= 500), 0.8)
 
-    found = [listed(over_time(make, seed, ["y[t-1] --> y"]), "start", "size", "settled")[0] for seed in SEEDS]
-    assert np.median(found, axis=0).tolist() == [near(500, 1), near(6, 1), near(30, 3)]
+    found = listed(over_time(make, ["y[t-1] --> y"]), "start", "size", "settled")
+    assert found[0] == (near(500, 1), near(6, 1), near(30, 3))
 
 
+@mostly(0.85)
 def test_a_turn_is_dated_and_sized_as_a_change_of_trend():
     def make(x, e):
         return x + e + 0.02 * np.abs(TIME - 400)
 
     expected = ("trend", near(400, 20), near(0.04, 0.004))
-    assert mostly(lambda seed: expected in listed(over_time(make, seed), "aspect", "start", "size"))
+    assert expected in listed(over_time(make), "aspect", "start", "size")
 
 
+@mostly(0.85)
 def test_a_smooth_rise_is_one_gradual_change():
     def make(x, e):
         return x + e + 3 * np.exp(-(((TIME - 600) / 120) ** 2))
 
     expected = [("level", True, near(450, 120), near(750, 120))]
-    assert mostly(lambda seed: listed(over_time(make, seed), "aspect", "gradual", "start", "end") == expected)
+    assert listed(over_time(make), "aspect", "gradual", "start", "end") == expected
 
 
+@mostly(0.85)
 def test_the_busiest_period_is_where_most_changes_begin():
-    def holds(seed):
-        steps = 4 * (np.array([[600], [610], [620], [200]]) <= TIME)
-        frame = pd.DataFrame((steps + np.random.default_rng(seed).normal(size=(4, 1000))).T, columns=list("abcd"))
-        period = changes_of(frame.assign(t=TIME), [], "t", "abcd")["busiest_period"]
-        return (period.variables, period.start, period.end) == (list("abc"), near(600, 5), near(620, 5))
-
-    assert mostly(holds)
+    steps = 4 * (np.array([[600], [610], [620], [200]]) <= TIME)
+    frame = pd.DataFrame((steps + np.random.default_rng(0).normal(size=(4, 1000))).T, columns=list("abcd"))
+    period = changes_of(frame.assign(t=TIME), [], "t", "abcd")["busiest_period"]
+    assert (period.variables, period.start, period.end) == (list("abc"), near(600, 5), near(620, 5))
 
 
 @pytest.mark.parametrize("units", [2, 3, 30])
+@mostly(0.85)
 def test_a_unit_can_jump_by_itself(units):
-    def found(seed):
-        return in_panel(units, 60, lambda unit, time: 8 * (unit == 1) * (time >= 40), seed)
-
-    assert mostly(lambda seed: listed(found(seed), "domain", "start", "end", "size")[0] == ("u1", 40, 59, near(8, 1)))
+    found = in_panel(units, 60, lambda unit, time: 8 * (unit == 1) * (time >= 40))
+    assert listed(found, "domain", "start", "end", "size")[0] == ("u1", 40, 59, near(8, 1))
 
 
+@mostly(0.85)
 def test_a_unit_that_stands_apart_and_a_shared_step_are_separate_changes():
-    def found(seed):
-        return in_panel(1000, 4, lambda unit, time: 6 * (unit == 7) + (time == 3), seed)
-
+    found = in_panel(1000, 4, lambda unit, time: 6 * (unit == 7) + (time == 3))
     expected = [("u7", None, "level"), (None, 3, "level")]
-    assert mostly(lambda seed: listed(found(seed), "domain", "start", "aspect") == expected)
+    assert listed(found, "domain", "start", "aspect") == expected
 
 
 def test_only_the_strongest_of_very_many_changes_are_listed():
-    found = in_panel(400, 4, lambda unit, time: unit, SEEDS[0])
+    found = in_panel(400, 4, lambda unit, time: unit)
     assert len(found["changes"]) == 100
     assert found["changes_left_out"]["y"] > 250
     assert {"u0", "u399"} & {change.domain for change in found["changes"]}

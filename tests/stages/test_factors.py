@@ -4,6 +4,7 @@ import pytest
 
 import driftgraph
 from core_samples import world
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.stages import with_hidden_factors
 from series_samples import FIRST_SEED, generators, prepared
@@ -16,6 +17,7 @@ def market(seed, rows, columns, factors=1):
     return pd.DataFrame(hidden @ loadings + rng.normal(size=(rows, columns))).add_prefix("s"), hidden
 
 
+@mostly(0.8)
 def test_a_hidden_factor_is_held_named_and_shown():
     frame, hidden = market(0, 900, 12)
     frame["s1"] += 0.7 * frame.s0
@@ -29,11 +31,13 @@ def test_a_hidden_factor_is_held_named_and_shown():
 
 
 @pytest.mark.parametrize("factors", [1, 2, 3])
+@mostly(0.9)
 def test_the_factors_are_counted(factors):
     table = with_hidden_factors(build_table(market(factors, 600, 30, factors)[0]))
     assert len(table.nodes_with("factor")) == factors
 
 
+@mostly(0.9)
 def test_a_measured_cause_or_a_dense_graph_is_no_hidden_factor():
     frame, hidden = market(0, 600, 12)
     frames = [frame.assign(load=hidden), *(world(s, simulate="linear", variables=12, degree=5).frame for s in range(8))]

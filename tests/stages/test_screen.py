@@ -8,6 +8,7 @@ import pytest
 from scipy.signal import lfilter
 from scipy.stats import chi2
 
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.plugin import ChangeVerdict, Settings
 from driftgraph.stages.target.features import ColumnBlocks
@@ -57,6 +58,7 @@ def test_it_sees_a_rare_category_of_many_and_an_effect_of_the_square():
     assert screened(frame)[0] >= {"label", "square"}
 
 
+@mostly(0.85)
 def test_it_keeps_spouses_and_partners_but_not_what_lies_further_off():
     rng = np.random.default_rng(2)
     frame = unrelated(rng)
@@ -98,6 +100,7 @@ def test_it_says_when_it_stops_short():
     assert not focus.is_complete
 
 
+@mostly(0.9)
 def test_a_step_equals_a_plain_regression():
     rng = np.random.default_rng(7)
     flags = pd.DataFrame(rng.integers(2, size=(ROWS, 3)), columns=["a", "b", "y"])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import driftgraph
+from draws import mostly
 from driftgraph.data.seasons import Seasons
 from driftgraph.models import Models
 from driftgraph.models.mechanism.terms import module_terms
@@ -48,6 +49,7 @@ def test_a_season_that_swells_makes_no_edge():
     assert false_share(over_time(CHANGING["swells"][1] + remembering(e, 0.3)) for e in noises(4, 4, 1000)) <= 0.15
 
 
+@mostly(0.6)
 def test_seasons_carry_on_to_new_times_and_are_plain_data():
     later = np.arange(1000, 1050)
     table = prepared(over_time(CHANGING["is switched on"][1] + 0.3 * noises(1, 1, 1000)[0]))
@@ -59,6 +61,7 @@ def test_seasons_carry_on_to_new_times_and_are_plain_data():
     assert followed == pytest.approx(4 * (later % 7 - 3) / 3, abs=0.5)
 
 
+@mostly(0.9)
 def test_a_mechanism_holds_no_more_of_the_seasons_than_span_its_own():
     time, rng = np.arange(2400), np.random.default_rng(0)
     daily, weekly = 3.0 * (time % 12 < 4), 3.0 * (time % 84 < 20)

@@ -6,6 +6,7 @@ import pytest
 
 import driftgraph
 from core_samples import graph, lagged, pairs
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.data import build_table
 from driftgraph.models.local_design import LocalDesign
@@ -97,6 +98,7 @@ def test_rows_that_share_a_stamp_are_replicates():
         driftgraph.discover(frame, context="t", lags=1)
 
 
+@mostly(0.75)
 def test_one_repeated_stamp_does_not_cost_the_lags():
     frame = table(remembering(np.random.default_rng(0).normal(size=(2, 800)), 0.8))
     repeated = frame.assign(t=np.where(TIME == 400, 399, TIME))
@@ -110,6 +112,7 @@ def delayed(rows):
 
 
 @pytest.mark.parametrize("days", [pd.date_range, pd.bdate_range])
+@mostly(0.8)
 def test_a_lag_is_a_step_of_the_calendar_whatever_was_skipped(days):
     frame = table(delayed(2000), t=days("2015-01-01", periods=2000)).sample(frac=0.45, random_state=0)
     result = driftgraph.discover(frame, context="t")
@@ -123,6 +126,7 @@ def test_monday_follows_friday_where_weekends_are_never_recorded():
     assert np.flatnonzero(context.previous(1) < 0).tolist() == [0, 52]
 
 
+@mostly(0.85)
 def test_a_column_that_is_filled_every_third_month_remembers_three_months_back():
     frame = table(np.random.default_rng(0).normal(size=(2, 600)), t=pd.date_range("1970", periods=600, freq="MS"))
     frame["B"] = pd.Series(remembering(np.random.default_rng(1).normal(size=200), 0.9), index=range(0, 600, 3))
@@ -130,6 +134,7 @@ def test_a_column_that_is_filled_every_third_month_remembers_three_months_back()
     assert (lagged(result), pairs(result), result.findings.seasons) == ({("B", "B", 3)}, set(), {})
 
 
+@mostly(0.55)
 def test_knowledge_can_name_a_lag_and_is_warned_of_where_the_data_deny_it():
     frame = table(delayed(800))
     knowledge = {"required": [["B[t-4]", "A"]], "forbidden": [["A[t-1]", "B"]]}

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+from draws import mostly
 from driftgraph import SpecError, discover
 from driftgraph.stages.effects.direct import with_effects
 from driftgraph.stages.effects.predetermined import recursive_residuals
@@ -128,6 +129,7 @@ def test_a_random_cause_needs_no_edge_and_no_mark_counts_against_it():
         assert "at random" in effect.assumes
 
 
+@mostly(0.9)
 def test_a_hidden_cause_as_strong_as_the_robustness_explains_all():
     hidden, x, y = np.random.default_rng(0).normal(size=(3, 20_000))
     effect = total({"x": x + hidden / 2, "y": y + hidden / 2}, ["x --> y"])

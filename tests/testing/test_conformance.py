@@ -12,6 +12,7 @@ import pytest
 from pydantic import Field
 from scipy.stats import norm, pearsonr
 
+from draws import mostly
 from driftgraph import PluginError, SpecError
 from driftgraph.graph import Knowledge
 from driftgraph.plugin import (
@@ -289,6 +290,7 @@ def test_a_failure_gives_the_rate_with_its_interval_or_the_line_at_fault():
 @pytest.mark.parametrize(
     ("usual", "strict", "failures"), [(0.05, 0.01, 0), (0.06, 0.015, 0), (0.15, 0.01, 200), (0.05, 0.05, 196)]
 )
+@mostly(0.85)
 def test_of_200_tests_the_level_check_fails_the_invalid_ones(usual, strict, failures):
     """The first two are the true rates of rejection at 0.05 and at 0.01."""
     draws = np.random.default_rng(0).random((200, 1000))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import driftgraph
 from core_samples import arrows, chain, dags, lagged, pairs
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.graph import MixedGraph, nearest_dag
 from driftgraph.search.equivalence import triples_of, true_pattern
@@ -72,6 +73,7 @@ def test_a_move_finds_the_best_place_as_scoring_every_order_afresh_does(seed, no
     assert order.total == pytest.approx(plain)
 
 
+@mostly(0.75)
 def test_a_collider_with_a_long_tail_is_found_from_every_start():
     truth = [("a", "c"), ("b", "c"), ("c", "d"), ("d", "e"), ("e", "f"), ("f", "g")]
     frame = linear("abcdefg", truth)
@@ -86,6 +88,7 @@ def test_knowledge_wins_over_the_data():
     }  # fmt: skip
 
 
+@mostly(0.85)
 def test_the_cost_of_an_edge_keeps_many_columns_of_noise_apart():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 40)))
     usual, free = (len(driftgraph.discover(frame, algorithm={"name": "boss", "edge_cost": c}).edges) for c in (None, 0))
@@ -99,6 +102,7 @@ def test_more_columns_than_rows_do_not_explain_each_other():
 
 
 @pytest.mark.parametrize("score", ["bic", "mechanism"])
+@mostly(0.85)
 def test_the_context_and_the_past_are_parents_that_orient_edges(score):
     frame = chain()
     frame["E"] = frame["D"].shift(1, fill_value=0) + np.random.default_rng(5).normal(size=len(frame))
@@ -118,6 +122,7 @@ def test_a_score_directs_an_edge_only_where_it_can_tell():
     assert (pairs(straight), arrows(straight)) == ({"xy"}, set())
 
 
+@mostly(0.9)
 def test_the_mechanism_score_takes_mixed_columns_and_guesses_no_direction():
     rng = np.random.default_rng(0)
     x, z, *noise = rng.normal(size=(4, 3000))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import driftgraph
 from core_samples import chain
+from draws import mostly
 from driftgraph.graph import MixedGraph
 from driftgraph.plugin import registry
 from driftgraph.search.equivalence import true_pag
@@ -177,6 +178,7 @@ def test_tests_that_err_never_make_a_cycle(seed):
     assert nx.is_directed_acyclic_graph(nx.DiGraph((e.source, e.target) for e in result.findings.edges if e.directed))
 
 
+@mostly(0.7)
 def test_over_time_the_past_may_share_a_hidden_cause_with_the_present():
     frame = chain()
     frame["E"] = frame["D"].shift(1, fill_value=0) + np.random.default_rng(5).normal(size=len(frame))

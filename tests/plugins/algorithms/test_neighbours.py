@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.models import Models
 from driftgraph_plugins.algorithms.cdnod.neighbours import neighbours_p_value
@@ -47,15 +48,27 @@ def test_linked_series_without_a_time_keep_their_edges():
         assert edges(columns([a, b + 0.5 * a, c, d + 0.3 * c * c])) >= {"AB", "CD"}
 
 
-@pytest.mark.parametrize("keys", [["A"], ["g"], ["g", "A"], ["h", "g", "B"]])
-@pytest.mark.parametrize("blur", [1, 0.05])
-def test_sorted_and_grouped_rows_keep_their_edges(keys, blur):
+def assert_edges_are_kept(keys, blur):
     (rng,) = generators(1)
     frame = columns(rng.normal(size=(4, 500))).assign(g=rng.integers(5, size=500), h=rng.choice(["x", "y"], 500))
     frame = frame.eval(f"A = A + g\nB = A + {blur} * B\nC = A * A + {blur} * C\nD = D + 2 * (g % 2)")
     models = Models(table := build_table(frame.sort_values(keys)))
     for a, b in ("AB", "AC", "Ag", "Dg"):
         assert neighbours_p_value(models, table.index(a), table.index(b), (), False) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("keys", "blur"),
+    [("A", 0.05), ("g", 1), ("g", 0.05), ("gA", 1), ("gA", 0.05), ("hgB", 1), ("hgB", 0.05)],
+)
+@mostly(0.9, against=0.6)
+def test_sorted_and_grouped_rows_keep_their_edges(keys, blur):
+    assert_edges_are_kept(list(keys), blur)
+
+
+@mostly(0.65)  # one table in eight loses an edge that it has when it is not sorted
+def test_rows_that_are_sorted_by_a_noisy_cause_often_keep_their_edges():
+    assert_edges_are_kept(["A"], 1)
 
 
 def test_a_table_of_counts_written_out_cell_by_cell_keeps_its_edge():

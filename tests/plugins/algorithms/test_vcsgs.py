@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import driftgraph
+from draws import mostly
 from driftgraph.graph import MixedGraph
 from driftgraph.simulate import Simulation
 from driftgraph_plugins.algorithms.vcsgs.disambiguations import disambiguations
@@ -128,6 +129,7 @@ def test_the_margin_stops_a_weak_edge_from_making_a_false_noncollider():
 
 
 @pytest.mark.parametrize("test", ["minimax-l1", "g-square"])
+@mostly(0.9)
 def test_xor_has_no_edges_but_fails_the_markov_check(test):
     x, y, flip = coins(0, 3) < [[0.5], [0.5], [0.1]]
     findings = vcsgs(pd.DataFrame({"X": x, "Y": y, "Z": x ^ y ^ flip}), test)
@@ -232,6 +234,7 @@ def test_a_test_without_effect_sizes_needs_the_margin_off(monkeypatch):
 @pytest.mark.parametrize(
     "spec", sorted(Path(__file__).parents[3].glob("specs/vcsgs-*.toml")), ids=lambda path: path.stem
 )
+@pytest.mark.unshifted  # each spec names its seed
 def test_the_example_specs_estimate_something(spec):
     findings = driftgraph.run(spec).findings
     assert findings.markov_confirmed

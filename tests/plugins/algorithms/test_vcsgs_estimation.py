@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftgraph
+from draws import mostly
 from driftgraph.compare.guarantees import distance, error_kind
 from driftgraph.data import build_table
 from driftgraph.simulate import DiscreteModel, Simulation
@@ -86,6 +87,7 @@ def test_error_kinds(algorithm, believed, kind):
     assert error_kind(findings, COLLIDER.arrows) == kind
 
 
+@mostly(0.9)
 def test_an_intervention_speaks_the_users_labels_and_units():
     rng = np.random.default_rng(0)
     dose, arm = rng.uniform(100, 200, 8000), rng.choice(["drug", "placebo"], 8000)
@@ -145,6 +147,7 @@ def test_the_least_smoothness_converges_to_the_true_one():
 
 
 @pytest.mark.parametrize("skew", [1, 6, 30])
+@mostly(0.9)
 def test_the_interval_allows_for_the_change_within_a_wide_bin(skew):
     rng = np.random.default_rng(0)
     x = np.where(rng.random(50_000) < 0.02, rng.random(50_000), rng.beta(1, skew, 50_000))
@@ -178,6 +181,7 @@ def test_smoothness_passes_noise_and_gentle_slopes_and_catches_a_jump():
     assert [status(u, 0.1), status(u < x, 2), status(u < 0.1 + 0.8 * (x > 0.5), 2)] == ["estimated"] * 2 + ["unknown"]
 
 
+@mostly(0.9)
 def test_the_linear_version_is_least_squares_in_the_users_units():
     from statsmodels.regression.linear_model import OLS
 

@@ -109,7 +109,8 @@ def test_one_coincidence_of_rare_values_is_not_taken_for_certainty():
     p_values = [
         permutation_test(Coded(x, y, 0 * x, 0 * x), Counts.pearson, 1023, np.random.default_rng(s))[0] for s in range(8)
     ]
-    assert min(p_values) > 0.002  # the exact value is 0.008
+    assert min(p_values) >= 1 / 1024  # the least that the draws can show: no tail is fitted beyond them
+    assert np.mean(p_values) == pytest.approx(0.009, abs=0.005)  # the exact 0.008, and 1 / 1024 for the table itself
 
 
 @given(seeds, st.integers(2, 7))

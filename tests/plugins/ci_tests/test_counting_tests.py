@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import driftgraph
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.plugin import Answers, Queries
 from driftgraph.simulate import DiscreteModel
@@ -143,6 +144,7 @@ def test_memory_follows_the_rows(name):
     assert peak < 5e6
 
 
+@mostly(0.9)
 def test_a_weak_trend_is_found_given_four_continuous_variables():
     z, (x, noise) = np.random.default_rng(0).normal(size=(4, 3000)), np.random.default_rng(1).normal(size=(2, 3000))
     frame = pd.DataFrame({"X": x + z.sum(axis=0), "Y": 0.12 * x + noise + z[0]} | dict(zip("ABCD", z, strict=True)))

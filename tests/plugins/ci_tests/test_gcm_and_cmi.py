@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import digamma
 from scipy.stats import ttest_1samp
+from threadpoolctl import threadpool_limits
 
 import driftgraph
+from draws import mostly
 from driftgraph_plugins.ci_tests.cmi_knn import Points, by_matrices, by_trees, local_permutations
 
 
@@ -29,13 +31,16 @@ def test_gcm_with_a_linear_regressor_is_a_t_test_of_the_products_of_the_residual
 
 
 @pytest.mark.parametrize("regressor", ["kernel", "forest", "boosting"])
+@mostly(0.8)
 def test_gcm_adjusts_for_a_curve_and_finds_what_is_beyond_it(regressor):
     if regressor != "kernel":
         pytest.importorskip("sklearn")
-    assert p_value(curved(np.zeros_like), "gcm", regressor=regressor) > 0.01
-    assert p_value(curved(lambda x: -0.5 * x), "gcm", regressor=regressor) < 1e-4
+    with threadpool_limits(1, "openmp"):  # boosting's threads wait long for each other where the cores are busy
+        assert p_value(curved(np.zeros_like), "gcm", regressor=regressor) > 0.01
+        assert p_value(curved(lambda x: -0.5 * x), "gcm", regressor=regressor) < 1e-4
 
 
+@mostly(0.9)
 def test_cmi_knn_finds_a_dependence_without_correlation_which_gcm_misses():
     frame = curved(lambda x: x * x - 1, seed=1)
     assert p_value(frame, "cmi-knn") < 0.01 < p_value(frame, "gcm")

@@ -10,6 +10,7 @@ from scipy import stats
 
 import driftgraph
 from core_samples import chain, world
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.models import Models
 from driftgraph.models.regression import Regression
@@ -199,6 +200,7 @@ def test_an_error_of_the_fit_is_no_change_where_a_trend_all_but_determines_the_c
     assert np.median(against_time(causes, np.sin(causes) + 0.5 * noise)) > 0.1
 
 
+@mostly(0.9)
 def test_kci_sees_differences_between_hundreds_of_domains_and_invents_none():
     noise, site = np.random.default_rng(0).normal(size=(21, 1500)), np.arange(1500) // 5
     frame = pd.DataFrame(noise.T).add_prefix("v").assign(site=site, v0=noise[0] + 0.6 * noise[20, site])

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import driftgraph
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.numerics.arrays import standardise
 from driftgraph.numerics.bayesian_change_points import bayesian_change_points, run_posteriors
@@ -61,6 +62,7 @@ def test_linear_gp_equals_the_dense_posterior_mean(context):
     assert found == pytest.approx(dense, abs=0.01)
 
 
+@mostly(0.8)
 def test_linear_gp_follows_a_slope_and_is_blind_to_the_noise():
     slopes = LinearGP(pair(gain=WAVE)).module([1], [0])[:, 1]
     assert np.corrcoef(slopes, WAVE)[0, 1] > 0.98
@@ -92,6 +94,7 @@ def test_the_run_posterior_equals_a_sum_over_all_segmentations(values, hazard):
     assert np.exp(log_p) == pytest.approx(joint / joint.sum())
 
 
+@mostly(0.85)
 def test_bayesian_change_points_find_jumps_of_level_and_spread_in_any_units():
     noise = np.random.default_rng(0).normal(size=1500)
     series = noise * np.repeat([1, 1, 4], [700, 400, 400]) + np.repeat([0, 3], [700, 800])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import driftgraph
 from core_samples import chain, world
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.numerics.embedded_modules import change_dependence, gram_factor, principal_components
 from driftgraph.numerics.kernels import gaussian_factor, gaussian_kernel, median_distance, squared_distances
@@ -78,6 +79,7 @@ def test_the_nile_drops_after_1898():
     assert driftgraph.discover({"builtin": "nile"}).findings.driving_forces["volume"].change_points == [1899]
 
 
+@mostly(0.7)
 def test_a_force_speaks_in_the_users_dates_and_domains():
     frame = chain(1).assign(time=pd.date_range("2020-01-01", periods=900))
     force = driftgraph.discover(frame, context="time").findings.driving_forces["B"]
@@ -89,6 +91,7 @@ def test_a_force_speaks_in_the_users_dates_and_domains():
     assert level["west"] == level["north"] == -level["south"] == -level["east"]
 
 
+@mostly(0.75)
 def test_a_force_follows_the_mechanism_and_not_where_its_parent_lies():
     def stands_out(seed, **options):
         rng, site = np.random.default_rng(seed), np.arange(1600) % 8

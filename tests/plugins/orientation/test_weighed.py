@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.engine.naming import by_name
 from driftgraph.search import orient
@@ -28,7 +29,8 @@ def edges_of(frame, **fields):
 
 
 def edge_between(frame, ends, **fields):
-    (edge,) = (edge for edge in edges_of(frame, **fields) if {edge["source"], edge["target"]} == set(ends))
+    within_a_row = (edge for edge in edges_of(frame, **fields) if not edge["lag"])
+    (edge,) = (edge for edge in within_a_row if {edge["source"], edge["target"]} == set(ends))
     return edge
 
 
@@ -146,6 +148,7 @@ def test_orienting_again_fits_nothing_anew(monkeypatch):
     assert orient(study, first.skeleton).reasons == first.reasons
 
 
+@mostly(0.9)
 def test_the_threshold_is_the_users():
     w, x, noise = np.random.default_rng(0).normal(size=(3, 1000))
     frame = pd.DataFrame({"W": w, "X": x, "Y": w + x + noise})
@@ -157,8 +160,9 @@ def test_the_threshold_is_the_users():
 
 
 @pytest.mark.parametrize("knowledge", [{}, {"tiers": [["B"], ["C"]]}])
+@mostly(0.9, against=0.6)
 def test_two_opposed_colliders_are_a_hidden_cause_whichever_came_first(knowledge):
-    assert [edge_between(confounded(seed), "BC", knowledge=knowledge)["marks"] for seed in range(3)] == ["<->"] * 3
+    assert edge_between(confounded(0), "BC", knowledge=knowledge)["marks"] == "<->"
 
 
 def test_what_knowledge_orients_is_drawn():
@@ -169,19 +173,21 @@ def test_what_knowledge_orients_is_drawn():
 
 
 @pytest.mark.parametrize("coarse", [lambda c: np.maximum(c, -0.5), lambda c: c > 0.5, np.round, lambda c: (c > 1) * c])
+@mostly(0.85, against=0.5)
 def test_a_coarse_column_reverses_nothing(coarse):
-    for rng in map(np.random.default_rng, range(2)):
-        site, noise = rng.integers(6, size=1500), rng.normal(size=(3, 1500))
-        a = 0.6 * site - 1.5 + noise[0]
-        b = 0.8 * a + noise[1]
-        frame = pd.DataFrame({"A": a, "B": b, "C": coarse(0.8 * b + noise[2]), "site": site})
-        assert written(edge_between(frame, "AB", context="site")) == "A --> B"
+    rng = np.random.default_rng(0)
+    site, noise = rng.integers(6, size=1500), rng.normal(size=(3, 1500))
+    a = 0.6 * site - 1.5 + noise[0]
+    b = 0.8 * a + noise[1]
+    frame = pd.DataFrame({"A": a, "B": b, "C": coarse(0.8 * b + noise[2]), "site": site})
+    assert written(edge_between(frame, "AB", context="site")) == "A --> B"
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_driver_of_both_ends_does_not_pass_for_the_reverse(seed):
-    noise, time = np.random.default_rng(seed).normal(size=(2, 1200)), np.arange(1200)
-    a = (drive := 1.8 * np.cos(time / 130 + seed)) + noise[0]
+@pytest.mark.parametrize("phase", range(3))
+@mostly(0.9)
+def test_a_driver_of_both_ends_does_not_pass_for_the_reverse(phase):
+    noise, time = np.random.default_rng(phase).normal(size=(2, 1200)), np.arange(1200)
+    a = (drive := 1.8 * np.cos(time / 130 + phase)) + noise[0]
     frame = pd.DataFrame({"A": a, "B": 0.8 * a + drive + 0.7 * noise[1], "t": time})
     assert written(edge_between(frame, "AB", context="t")) != "B --> A"
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.numerics.missing import likeliest_covariance
 from driftgraph.plugin import Score
@@ -55,6 +56,7 @@ def test_bdeu_is_the_probability_of_each_row_given_those_before():
     assert score.local(0, frozenset([1, 2])) == pytest.approx(sequential("bc") - sequential(""))
 
 
+@mostly(0.85)
 def test_the_covariance_is_right_where_cells_are_missing_because_of_another_column():
     truth = np.array([[1, 0.7, 0.3], [0.7, 1, 0.5], [0.3, 0.5, 1]])
     values = np.random.default_rng(0).multivariate_normal(np.zeros(3), truth, 20_000).T

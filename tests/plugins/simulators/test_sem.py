@@ -95,7 +95,7 @@ def test_an_intervention_changes_its_targets_alone(intervention, slope, spread):
         ({"weights": [2, 1]}, "must be a range"),
         ({"targets": 11}, "as many variables"),
         ({"interventions": 9, "rows": 50}, "at least 100 rows"),
-        ({"variables": 300, "degree": 50, "scale": "raw", "rows": 20}, "explode"),
+        ({"variables": 300, "degree": 50, "weights": [2, 3], "scale": "raw", "rows": 20}, "explode"),
     ],
 )
 def test_what_cannot_be_drawn_is_refused(fields, words):

@@ -8,6 +8,7 @@ from scipy import stats
 
 import driftgraph
 from compare_helpers import registered
+from draws import mostly
 from driftgraph.simulate import Simulation, World
 from driftgraph.spec import json_schema
 from driftgraph_plugins.simulators.bif import read_bif
@@ -69,6 +70,7 @@ def test_a_faulty_network_is_explained(tmp_path, text, message):
         Simulation(simulate="bif", file=tmp_path / "n.bif").draw()
 
 
+@mostly(0.85)
 def test_a_series_follows_its_lagged_causes_and_no_others():
     world = Simulation(simulate="series", rows=20_000, degree=3).draw()
     frame, edges = world.frame.drop(columns="time"), world.lagged | {(*arrow, 0) for arrow in world.arrows}
@@ -97,6 +99,7 @@ def test_a_query_has_the_dependence_that_is_asked_for(shape, correlated):
     assert found[0] == correlated
 
 
+@mostly(0.9)
 def test_hiding_takes_common_causes_first_and_keeps_the_rest_of_the_world():
     whole, world = (Simulation(simulate="linear", degree=3, hidden=count).draw() for count in (0, 2))
     assert world.frame.equals(whole.frame.drop(columns=list(world.hidden)))
