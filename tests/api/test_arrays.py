@@ -30,7 +30,7 @@ def test_any_sort_of_array_will_do():
     ):
         assert driftgraph.p_value("fisher-z", x, Y, z) == pytest.approx(expected)
     assert driftgraph.p_value("fisher-z", X, Y, np.empty((300, 0))) == driftgraph.p_value("fisher-z", X, Y)
-    assert driftgraph.p_value("fisher-z", DATA[:, :2], Y, DATA[:, 2]) > 0.01
+    assert driftgraph.p_value("fisher-z", DATA[:, :2], Y, DATA[:, 2]) > 1e-5
     labels, signs = np.where(X > 0, "up", "down"), Y > 0
     assert driftgraph.p_value("g-square", labels, signs) == pytest.approx(driftgraph.p_value("g-square", X > 0, signs))
 

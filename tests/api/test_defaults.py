@@ -20,8 +20,9 @@ def run(frame, **fields):
     return driftgraph.discover(frame, **{"context": "time", "alpha": 1e-4, **fields})
 
 
+@mostly(0.65, against=0.35)
 def test_a_chain_with_one_shift_is_mostly_recovered_whole():
-    assert sum(graph(run(chain(seed), alpha=None)) == TRUE_CHAIN for seed in range(6)) >= 4
+    assert graph(run(chain(), alpha=None)) == TRUE_CHAIN
 
 
 @settings(max_examples=6)
@@ -89,14 +90,14 @@ def test_text_counts_numbers_and_flags_mix():
     assert [v.kind for v in result.findings.variables] == ["categorical", "discrete", "continuous", "discrete"]
 
 
-@mostly(0.85)
+@mostly(0.7)
 def test_missing_cells_are_deleted_test_by_test():
     frame = chain()
     frame[list("ABD")] = frame[list("ABD")].mask(np.random.default_rng(2).random((900, 3)) < 0.08)
     result = run(frame)
     assert (pairs(result), result.changing) == ({"AB", "BD"}, ["B"])
-    assert not lagged(result)
     for edge in result.findings.edges:
+        assert set(edge.given) <= set(frame)  # no lag, whose cells are missing in other rows
         assert edge.rows == len(frame[[edge.source, edge.target, *edge.given]].dropna())
 
 

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 import driftgraph
 import report_samples as samples
+from draws import mostly
 from driftgraph.cli import app
 from driftgraph.errors import DataError, SpecError
 from driftgraph.graph import MixedGraph, nearest_dag
@@ -134,11 +135,13 @@ def test_an_answer_settles_an_effect_and_is_not_asked_again(found):
 
 
 @pytest.mark.parametrize("door", ["with_knowledge", "discover", "without rows"])
-def test_what_the_data_deny_is_drawn_as_supplied_and_named(found, door):
+@mostly(0.85)
+def test_what_the_data_deny_is_drawn_as_supplied_and_named(door):
     knowledge = {"required": [["lone", "a"], ["sink", "x"]]}
     if door == "discover":
         result = driftgraph.discover(table(), knowledge=knowledge, **QUICK)
     else:
+        found = driftgraph.discover(table(), **QUICK)
         result = (found if door == "with_knowledge" else pickle.loads(pickle.dumps(found))).with_knowledge(knowledge)
     for each in (result, result.with_knowledge({"exogenous": ["hub"]})):
         denied = {edge.source: edge.denied for edge in each.findings.edges if edge.denied}

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import driftgraph
+from draws import mostly
 from shift_samples import with_memory
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftgraph.report.exports.network.ExportWarning")
@@ -36,25 +37,34 @@ def many_units(rng):
     return panel(rng, 400)
 
 
-@pytest.fixture(scope="module", params=[drifting, weekly, remembering, panel, many_units])
-def handed(request):
+each_world = pytest.mark.parametrize("world", [drifting, weekly, remembering, panel, many_units])
+
+
+def handed_over(world):
     """x acts on y with 0.5, and the context on both."""
-    (x, noise), context = request.param(np.random.default_rng(0))
+    (x, noise), context = world(np.random.default_rng(0))
     frame = pd.DataFrame({"x": x, "y": 0.5 * x + noise, **context})
     return driftgraph.discover(frame, context=list(context), knowledge={"tiers": [["x"], ["y"]]}, workers=1).to_dowhy()
 
 
-def test_the_table_has_the_columns_of_the_graph_and_adjusting_for_them_is_right(handed):
-    table, graph = handed
+@each_world
+@mostly(0.85)
+def test_the_table_has_the_columns_of_the_graph_and_adjusting_for_them_is_right(world):
+    table, graph = handed_over(world)
     assert networkx.is_directed_acyclic_graph(graph)
     assert set(table) == {name for name, observed in graph.nodes(data="observed") if observed != "no"}
     assert table.notna().all().all()
+    assert set(graph.predecessors("x")) <= set(table)
     design = pd.get_dummies(table[["x", *graph.predecessors("x")]], dtype=float).assign(constant=1.0)
     assert np.linalg.lstsq(design, table.y)[0][0] == pytest.approx(0.5, abs=0.13)
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_dowhy_finds_the_true_effect(handed):
-    model = pytest.importorskip("dowhy").CausalModel(handed.table, "x", "y", graph=handed.graph)
+@each_world
+@mostly(0.85)
+def test_dowhy_finds_the_true_effect(world):
+    dowhy = pytest.importorskip("dowhy")
+    handed = handed_over(world)
+    model = dowhy.CausalModel(handed.table, "x", "y", graph=handed.graph)
     estimate = model.estimate_effect(model.identify_effect(), method_name="backdoor.linear_regression")
     assert estimate.value == pytest.approx(0.5, abs=0.13)

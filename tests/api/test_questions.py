@@ -42,7 +42,8 @@ def test_the_api_the_command_and_a_spec_agree(shop, tmp_path):
     assert "price" in ran.output.splitlines()[0]
     effect = saved.effect("price", "revenue")
     assert effect == live.effect("price", "revenue") == pickle.loads(pickle.dumps(live)).effect("price", "revenue")
-    assert effect.low < -2 < effect.high
+    assert effect.low < effect.value < effect.high < effect.low + 1
+    assert effect.value == pytest.approx(-2, abs=effect.high - effect.low)  # four standard errors
     assert all(edge.sign for edge in live.findings.edges)
     with pytest.raises(driftgraph.SpecError, match=r"run again with `effects = \[\['visits', 'revenue'\]\]`"):
         saved.effect("visits", "revenue")

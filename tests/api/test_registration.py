@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import pearsonr
 
 import driftgraph
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.plugin import Answer, Capabilities, Query, Settings, registry
 from driftgraph.plugin.registry import IN_PROCESS
@@ -133,6 +134,7 @@ def test_our_tests_run_in_causal_learn(cit):
     assert cit.CIT(data, to_causal_learn("kci"))(2, 11, np.array([5])) == pytest.approx(expected, abs=2e-3)
 
 
+@mostly(0.9)
 def test_the_last_column_is_the_context_in_causal_learns_cdnod(cit):
     from causallearn.search.ConstraintBased.CDNOD import cdnod
 

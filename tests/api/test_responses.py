@@ -110,6 +110,7 @@ def test_a_fitted_curve_holds_next_to_none_of_its_responses_noise():
     assert np.median(errors) < 0.035  # all its features together would take in about 0.06
 
 
+@mostly(0.9)
 def test_a_wavy_response_is_fitted_well_enough_for_many_rows():
     rng = np.random.default_rng(0)
     angle = rng.uniform(0, 2 * np.pi, 20_000)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph_plugins.likelihood.block_regression import Design
 from driftgraph_plugins.likelihood.counts import fit_counts
@@ -39,11 +40,14 @@ def test_ties_favour_neither_direction_but_a_collider_still_shows(kind):
     assert gain(model, 2, 0, 1) > gain(model, 2, 0) + gain(model, 1, 2) + 15
 
 
+@mostly(0.7)
 def test_a_flag_has_the_likelihood_of_probit_regression():
-    sign, design = np.where(TIED["flag"], 1, -1), np.array([np.ones(2000), W, X])
+    w, x, noise = np.random.default_rng(0).normal(size=(3, 2000))
+    flag = 0.7 * (w + x) + noise > 0
+    sign, design = np.where(flag, 1, -1), np.array([np.ones(2000), w, x])
     best = -optimize.minimize(lambda weights: -stats.norm.logcdf(sign * (weights @ design)).sum(), np.zeros(3)).fun
-    alone = -2000 * stats.bernoulli(TIED["flag"].mean()).entropy()
-    model = model_of(w=W, x=X, y=TIED["flag"])
+    alone = -2000 * stats.bernoulli(flag.mean()).entropy()
+    model = model_of(w=w, x=x, y=flag)
     assert gain(model, 2, 0, 1) + model.fit(2, frozenset({0, 1})).cost == pytest.approx(best - alone, abs=4)
 
 
@@ -77,10 +81,12 @@ def test_a_slope_that_flips_its_sign_is_seen():
     assert gain(model_of("t", x=X, y=flip * X + NOISE, t=np.arange(2000)), 1, 0) > 500
 
 
+@mostly(0.8)
 def test_levels_that_many_domains_share_are_no_dependence():
+    levels, x, y = np.random.default_rng(0).normal(size=(3, 2000))
     domain = np.arange(2000) // 20
-    level = 2 * W[domain]
-    assert gain(model_of("d", x=level + X, y=level + NOISE, d=[f"d{k}" for k in domain]), 1, 0) < 15
+    level = 2 * levels[domain]
+    assert gain(model_of("d", x=level + x, y=level + y, d=[f"d{k}" for k in domain]), 1, 0) < 15
 
 
 @given(st.integers(0, 1000))

@@ -31,7 +31,8 @@ def test_steps_are_dated_and_smooth_drift_is_a_change_without_any():
 
 @pytest.mark.parametrize("memory", [0, 0.8, 0.95, 1])
 def test_memory_is_rarely_evidence_of_change(memory):
-    assert np.mean([each.evidence > 2 for each in segment(lfilter([1], [1, -memory], NOISE))]) <= 0.1
+    noise = np.random.default_rng(0).normal(size=(200, 1000))
+    assert np.mean([each.evidence > 2 for each in segment(lfilter([1], [1, -memory], noise))]) <= 0.1
 
 
 def test_a_noisy_stretch_has_no_steps_of_level():

@@ -59,5 +59,6 @@ def test_the_conformance_check_wants_the_true_floor(declared, passes):
 @pytest.mark.parametrize("name", ["cmi-knn", "histogram", "minimax-l1"])
 def test_the_built_in_permutation_tests_have_no_floor_since_they_fit_a_tail(name):
     assert registry().entry("test", name).plugin.capabilities.smallest_p == 0
-    frame = WORLD.frame[list(min(WORLD.arrows))][:400]
-    assert driftgraph.ci_test(frame, {"name": name, "permutations": 63}).p_value(*frame) < 1e-4
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    test = driftgraph.ci_test({"x": x, "y": 2 * x + noise}, {"name": name, "permutations": 63})
+    assert test.p_value("x", "y") < 1e-4

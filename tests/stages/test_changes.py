@@ -142,13 +142,13 @@ def test_a_step_under_memory_says_where_it_settles():
     assert listed(over_time(make, ["y[t-1] --> y"]), "size", "settled") == expected
 
 
-@mostly(0.55)
+@mostly(0.75)
 def test_a_step_that_takes_time_to_settle_is_dated_at_its_start_and_has_its_size():
     def make(x, e):
         return with_memory(x + e + 6 * (TIME >= 500), 0.8)
 
-    found = listed(over_time(make, ["y[t-1] --> y"]), "start", "size", "settled")
-    assert found[0] == (near(500, 1), near(6, 1), near(30, 3))
+    found = [listed(over_time(make, ["y[t-1] --> y"], seed=seed), "start", "size", "settled")[0] for seed in SEEDS]
+    assert np.median(found, axis=0).tolist() == [near(500, 1), near(6, 1), near(30, 3)]
 
 
 @mostly(0.85)

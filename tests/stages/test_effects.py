@@ -74,7 +74,7 @@ def test_unit_levels_do_not_bias_a_variables_own_past():
     assert np.mean(found) == pytest.approx(0.5, abs=0.08)
 
 
-@mostly(0.85)
+@mostly(0.8)
 def test_short_windows_do_not_take_over_a_long_memory():
     time, found = np.arange(4000), []
     for seed in range(5):

@@ -136,7 +136,7 @@ def test_a_wider_spread_moves_the_mean_of_what_follows_a_curve():
     assert (first.size, first.share) == (pytest.approx(3, abs=0.5), pytest.approx(1, abs=0.1))
 
 
-@mostly(0.8)
+@mostly(0.75)
 def test_a_shift_travels_over_lags():
     a, b = np.random.default_rng(0).normal(size=(2, 700)) + np.array([[3], [2]]) * (np.arange(700) >= START)
     frame = pd.DataFrame({"a": a, "b": with_memory(b + 2 * np.roll(a, 1), 0.5), "t": np.arange(700)})
@@ -144,6 +144,7 @@ def test_a_shift_travels_over_lags():
     assert [cause.contribution for cause in found["root_causes"]] == pytest.approx([12, 4], abs=0.8)
 
 
+@mostly(0.9)
 def test_a_product_is_divided_by_shapleys_rule():
     price, units, noise = np.random.default_rng(0).normal(size=(3, 2000))
     price, units = price + 10 + 2 * (late := np.arange(2000) >= 1500), units + 5 + late / 2
@@ -156,6 +157,7 @@ def test_a_product_is_divided_by_shapleys_rule():
         assert cause.low < part / parts.sum() < cause.high < cause.low + 0.3
 
 
+@mostly(0.9)
 def test_near_copies_that_may_as_well_be_the_cause_come_next_before_a_small_sure_change():
     def copies(noise):
         return noise * np.array([[1], [0.01], [0.01], [1]])

@@ -33,6 +33,7 @@ def test_a_spike_is_a_season_though_none_of_its_harmonics_stands_out():
 
 
 @pytest.mark.parametrize("kind", CHANGING)
+@mostly(0.85)
 def test_a_season_that_changes_its_size_is_held(kind):
     period, season = CHANGING[kind]
     left, periods = [], []
@@ -72,6 +73,7 @@ def test_a_mechanism_holds_no_more_of_the_seasons_than_span_its_own():
         assert np.var(season - season @ features.T / 2400 @ features) < 0.05
 
 
+@mostly(0.85)
 def test_declared_seasons_are_held_even_if_they_repeat_only_twice():
     frame = over_time(noises(1, 2, 800)[0] + 4 * np.sin(2 * np.pi * TIME[:800] / 365.25))
     assert prepared(frame).structure.cycles == {}

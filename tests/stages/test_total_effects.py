@@ -1,5 +1,7 @@
 """Total effects on known graphs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,14 +26,18 @@ def test_an_interval_holds_the_effect_and_is_no_wider_than_it_need_be(world):
     assert np.median(errors[:, 2] - errors[:, 1]) < 12 * np.sqrt(np.mean(errors[:, 0] ** 2))
 
 
-@pytest.fixture(scope="module")
-def frame():
+def mediated():
     """x moves y by -2, through m."""
     z, x, m, y, aside = np.random.default_rng(0).normal(size=(5, 2000))
     x = x + z + aside
     m = m - 2 * x
     columns = {"z": z, "x": x, "m": m, "y": y + m + 3 * z, "aside": aside}
     return pd.DataFrame(columns | {"kind": np.array(list("abc"))[np.arange(2000) % 3]})
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return mediated()
 
 
 SURE = ["z --> x", "z --> y", "x --> m", "m --> y", "aside --> x"]
@@ -60,15 +66,16 @@ def test_a_total_effect_holds_confounders_and_no_mediator(frame, edges):
     ("edges", "words", "inside"),
     [
         (["z o-o x", *SURE[1:]], "comes before 'z'", [-1.95, -0.5]),
-        (["x --- m", *SURE[:2], *SURE[3:]], "follows 'm'", [-1.95, 0]),
+        (["x --- m", *SURE[:2], *SURE[3:]], "'x' (follows|comes before) 'm'", [-1.95, 0]),
         (["x o-o y"], "0 if 'y' comes first", [-0.95, 0]),
         (["z --> x", "z --> y", "y --> m"], "0 if 'y' comes first", [-1.95, 0]),  # no path was found
     ],
 )
-def test_open_edges_that_change_the_answer_give_its_bounds(frame, edges, words, inside):
-    effect = total(frame[sorted({name for edge in edges for name in edge.split()[::2]})], edges, odds=0.1)
+@mostly(0.9)
+def test_open_edges_that_change_the_answer_give_its_bounds(edges, words, inside):
+    effect = total(mediated()[sorted({name for edge in edges for name in edge.split()[::2]})], edges, odds=0.1)
     assert (effect.status, effect.value) == ("can't tell", None)
-    assert words in effect.reason
+    assert re.search(words, effect.reason)
     assert -2.3 < effect.bounds[0] <= inside[0] < inside[1] <= effect.bounds[1] < inside[1] + 0.2
 
 
@@ -112,6 +119,7 @@ def test_only_knowledge_makes_an_effect_exactly_zero(knowledge, is_zero):
 
 
 @pytest.mark.parametrize(("confounding", "status"), [(0, "estimated"), (2, "can't tell")])
+@mostly(0.9)
 def test_an_instrument_shows_a_hidden_cause(confounding, status):
     hidden, offer, x, y = np.random.default_rng(0).normal(size=(4, 1000))
     x += offer + hidden
@@ -187,6 +195,7 @@ def test_a_question_about_what_is_not_there_lists_what_is(frame, question, words
         total(frame.assign(dose=10 + 10 * (frame.z > 0)), [], {"outcome": "y"} | question)
 
 
+@mostly(0.85)
 def test_an_effect_over_lags_comes_at_its_first_lag_and_then_fades():
     x, m, y = np.random.default_rng(0).normal(size=(3, 4000))
     x = with_memory(x, 0.5)
@@ -197,13 +206,15 @@ def test_an_effect_over_lags_comes_at_its_first_lag_and_then_fades():
     assert (first.lag, first.value) == (2, pytest.approx(2, abs=0.15))
     assert [later.value for later in first.later[:2]] == pytest.approx([1, 0.5], abs=0.2)
     assert third.value == first.later[0].value
+    assert too_soon.low is not None
     assert -0.3 < too_soon.low < too_soon.high < 0.3
 
 
+@mostly(0.9)
 def test_a_running_total_never_settles():
     x, y = np.random.default_rng(0).normal(size=(2, 500))
     frame = {"x": x, "y": (x + y).cumsum(), "t": np.arange(500)}
-    assert "never settles" in total(frame, ["x --> y", "y[t-1] --> y"], context="t", **SUSTAINED).reason
+    assert "never settles" in str(total(frame, ["x --> y", "y[t-1] --> y"], context="t", **SUSTAINED).reason)
 
 
 @pytest.mark.parametrize(

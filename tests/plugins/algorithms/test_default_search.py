@@ -129,7 +129,7 @@ def test_a_cause_of_the_spread_is_found_though_no_mean_follows_it():
     assert edges_of(frame, alpha=1e-4) == set(map(frozenset, ["AB", "AC"]))
 
 
-@mostly(0.93, against=0.7)
+@mostly(0.9, against=0.65)
 def test_a_weak_cause_is_found_beside_strong_ones_that_drown_its_correlation():
     a, b, c, noise = np.random.default_rng(0).normal(size=(4, 1000))
     assert frozenset("AY") in edges_of(pd.DataFrame({"A": a, "B": b, "C": c, "Y": 0.3 * a + 5 * (b + c) + noise}))

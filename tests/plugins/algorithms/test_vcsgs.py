@@ -138,6 +138,7 @@ def test_xor_has_no_edges_but_fails_the_markov_check(test):
     assert "not confirmed" in findings.warnings[0]
 
 
+@mostly(0.9)
 def test_sets_too_sparse_to_test_delete_no_edge_and_confirm_nothing():
     rng = np.random.default_rng(0)
     x = rng.integers(2, size=200)

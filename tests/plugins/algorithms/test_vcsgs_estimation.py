@@ -188,6 +188,7 @@ def test_the_linear_version_is_least_squares_in_the_users_units():
     x, y, error = np.random.default_rng(0).normal(size=(3, 3000)) * [[1000], [0.01], [2]]
     frame = pd.DataFrame({"X": x + 50, "Y": y, "Z": 7 + 0.002 * (x + 50) - 300 * y + error})
     estimate = driftgraph.discover(frame, algorithm="vcsgs", test="fisher-z").findings.estimates["Z"]
+    assert estimate["status"] == "estimated"
     fit = OLS(frame.Z, frame[["X", "Y"]].assign(one=1)).fit()
     assert estimate["strength"] == pytest.approx(fit.params[:2].to_dict())
     assert estimate["intervals"]["Y"] == pytest.approx(fit.conf_int().loc["Y"].tolist())

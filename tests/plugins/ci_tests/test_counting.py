@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from draws import mostly
 from driftgraph.numerics.binning import joint_codes, level_codes, quantile_codes, split_cells
 from driftgraph_plugins.ci_tests.counting.permutation import Coded, _drawn, _shuffled, permutation_test
 from driftgraph_plugins.ci_tests.counting.tables import Counts, Crosstab
@@ -80,6 +81,7 @@ def test_net_counts_are_measured_against_the_fine_cells(seed):
     assert Crosstab(x, y, cells // 4, cells).count().epsilon() == pytest.approx([np.abs(excess).sum() / 200])
 
 
+@mostly(0.9)
 def test_both_ways_to_draw_keep_the_margins_and_have_the_known_mean():
     x, y, z = random_codes(0, 600, 3, 4, 2)
     order, rng = np.lexsort([x, z]), np.random.default_rng(0)
@@ -96,6 +98,7 @@ def test_both_ways_to_draw_keep_the_margins_and_have_the_known_mean():
         )
 
 
+@mostly(0.9)
 def test_permutation_p_value_is_near_fishers_exact_one():
     x, y = np.repeat([0, 0, 1, 1], [15, 5, 5, 15]), np.repeat([0, 1, 0, 1], [15, 5, 5, 15])
     coded = Coded(x, y, 0 * x, 0 * x)

@@ -65,6 +65,7 @@ def test_the_effect_size_is_epsilon(name):
 
 
 @pytest.mark.parametrize("name", ALL)
+@mostly(0.9)
 def test_a_set_reveals_xor(name):
     a, b, c, noise = np.random.default_rng(0).random((4, 1000)) < [[0.5], [0.5], [0.5], [0.1]]
     test = driftgraph.ci_test(pd.DataFrame({"A": a, "B": b, "C": c, "Y": a ^ b ^ noise}), name)
@@ -113,6 +114,7 @@ def test_missing_cells_cost_only_the_rows_of_that_query(name):
 
 @pytest.mark.parametrize("name", ALL)
 @pytest.mark.parametrize("in_time", [True, False])
+@mostly(0.9)
 def test_the_context_explains_a_shared_drift(name, in_time):
     step = np.arange(900)
     context = step if in_time else np.array(list("abcdef"))[step // 150]

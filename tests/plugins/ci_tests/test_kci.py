@@ -99,6 +99,7 @@ def test_kci_gives_up_on_a_long_table_only_where_its_floor_would_hide_the_rest()
     assert test.p_value("y", "z", "a") < 0.05
 
 
+@mostly(0.9)
 def test_kci_sees_xor_in_a_set():
     a, b, flip = np.random.default_rng(0).random((3, 600)) < [[0.5], [0.5], [0.1]]
     test = driftgraph.ci_test(pd.DataFrame({"a": a, "b": b, "c": a ^ b ^ flip}))

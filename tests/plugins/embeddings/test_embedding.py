@@ -84,6 +84,7 @@ def test_a_force_speaks_in_the_users_dates_and_domains():
     frame = chain(1).assign(time=pd.date_range("2020-01-01", periods=900))
     force = driftgraph.discover(frame, context="time").findings.driving_forces["B"]
     assert (force.context[0], force.parents) == ("2020-01-01", ["A"])
+    assert len(force.change_points) == 1
     assert abs(pd.Timestamp(*force.change_points) - frame.time[450]).days <= 3
     frame = chain().assign(time=np.repeat(["west", "north", "south", "east"], 225))
     force = driftgraph.discover(frame, context="time").findings.driving_forces["B"]

@@ -184,7 +184,7 @@ def test_a_coarse_column_reverses_nothing(coarse):
 
 
 @pytest.mark.parametrize("phase", range(3))
-@mostly(0.9)
+@mostly(0.87, against=0.5)
 def test_a_driver_of_both_ends_does_not_pass_for_the_reverse(phase):
     noise, time = np.random.default_rng(phase).normal(size=(2, 1200)), np.arange(1200)
     a = (drive := 1.8 * np.cos(time / 130 + phase)) + noise[0]
