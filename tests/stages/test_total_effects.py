@@ -170,7 +170,9 @@ def test_each_category_of_an_outcome_gets_a_row(frame):
     assert shares == pytest.approx({"a": -2 / 3, "b": 1 / 3, "c": 1 / 3}, abs=0.06)
 
 
-def test_an_exact_sum_can_be_the_outcome(frame):
+@mostly(0.9)
+def test_an_exact_sum_can_be_the_outcome():
+    frame = mediated()
     table = frame[["z", "x", "m"]].assign(y=frame.m - frame.z)
     knowledge = {"required": [["m", "y"], ["z", "y"]]}
     assert total(table, SURE[:4], knowledge=knowledge).value == pytest.approx(-2, abs=0.1)

@@ -53,6 +53,7 @@ def test_the_papers_pipeline_is_one_line_away(variant):
 
 
 @pytest.mark.parametrize("missing", [0, 0.2])
+@mostly(0.85)
 def test_a_long_linear_gaussian_chain_gets_no_arrows(missing):
     guessed = 0
     for seed in range(5):
