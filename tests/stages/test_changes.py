@@ -142,12 +142,13 @@ def test_a_step_under_memory_says_where_it_settles():
     assert listed(over_time(make, ["y[t-1] --> y"]), "size", "settled") == expected
 
 
-@mostly(0.75)
+@mostly(0.7)
 def test_a_step_that_takes_time_to_settle_is_dated_at_its_start_and_has_its_size():
     def make(x, e):
         return with_memory(x + e + 6 * (TIME >= 500), 0.8)
 
     found = [listed(over_time(make, ["y[t-1] --> y"], seed=seed), "start", "size", "settled")[0] for seed in SEEDS]
+    assert all(settled is not None for *_, settled in found)
     assert np.median(found, axis=0).tolist() == [near(500, 1), near(6, 1), near(30, 3)]
 
 

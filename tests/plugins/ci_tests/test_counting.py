@@ -109,11 +109,11 @@ def test_permutation_p_value_is_near_fishers_exact_one():
 def test_one_coincidence_of_rare_values_is_not_taken_for_certainty():
     x = (np.arange(500) < 2).astype(int)
     y = np.roll(x, 1)
-    p_values = [
-        permutation_test(Coded(x, y, 0 * x, 0 * x), Counts.pearson, 1023, np.random.default_rng(s))[0] for s in range(8)
-    ]
+    coded, rng = Coded(x, y, 0 * x, 0 * x), np.random.default_rng(0)
+    # A tail that is fitted regardless goes wrong in only one run of a hundred.
+    p_values = [permutation_test(coded, Counts.pearson, 1023, rng)[0] for _ in range(400)]
     assert min(p_values) >= 1 / 1024  # the least that the draws can show: no tail is fitted beyond them
-    assert np.mean(p_values) == pytest.approx(0.009, abs=0.005)  # the exact 0.008, and 1 / 1024 for the table itself
+    assert np.mean(p_values) == pytest.approx(0.009, abs=0.001)  # the exact 0.008, and 1 / 1024 for the table itself
 
 
 @given(seeds, st.integers(2, 7))
