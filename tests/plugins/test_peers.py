@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import driftgraph
+from draws import mostly
 from driftgraph.plugin import registry
 from driftgraph.simulate import Simulation
 
@@ -17,15 +18,18 @@ def edges(result):
 
 
 def test_a_peer_agrees_with_our_pc_where_the_answer_is_clear(peer):
-    ours, theirs = (driftgraph.discover(FRAME, algorithm=name, test="fisher-z", alpha=0.001) for name in ("pc", peer))
-    assert any(directed for *_, directed in edges(ours))
-    assert edges(theirs) == edges(ours)
+    a, b, e, *noise = np.random.default_rng(0).normal(size=(6, 3000))
+    c = a + b + noise[0]
+    frame = pd.DataFrame({"a": a, "b": b, "c": c, "d": c + noise[1], "e": e, "f": e + noise[2]})
+    ours, theirs = (driftgraph.discover(frame, algorithm=name, test="fisher-z", alpha=1e-6) for name in ("pc", peer))
+    assert edges(theirs) == edges(ours) == {("a", "c", True), ("b", "c", True), ("c", "d", True), ("e", "f", False)}
 
 
 def marks(result):
     return {(edge.source, edge.target, edge.marks) for edge in result.findings.edges}
 
 
+@mostly(0.7)  # two greedy searches can end in different places
 def test_a_peer_gives_the_marks_of_our_fci_and_boss(peer):
     a, d, hidden, *noise = np.random.default_rng(0).normal(size=(6, 3000))
     frame = pd.DataFrame({"a": a, "b": a + hidden + noise[0], "c": d + hidden + noise[1], "d": d})
@@ -35,7 +39,8 @@ def test_a_peer_gives_the_marks_of_our_fci_and_boss(peer):
         for name in ("fci", {"name": peer, "search": "fci"})
     )
     assert theirs == ours == {("a", "b", "o->"), ("b", "c", "<->"), ("d", "c", "o->"), ("c", "e", "-->")}
-    ours, theirs = (marks(driftgraph.discover(FRAME, algorithm=n)) for n in ("boss", {"name": peer, "search": "boss"}))
+    frame = Simulation(simulate="linear", variables=6, rows=3000, seed=1).draw().frame
+    ours, theirs = (marks(driftgraph.discover(frame, algorithm=n)) for n in ("boss", {"name": peer, "search": "boss"}))
     assert theirs == ours
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import driftgraph
+from draws import mostly
 from driftgraph.data.seasons import Seasons
 from driftgraph.models import Models
 from driftgraph.models.mechanism.terms import module_terms
@@ -32,6 +33,7 @@ def test_a_spike_is_a_season_though_none_of_its_harmonics_stands_out():
 
 
 @pytest.mark.parametrize("kind", CHANGING)
+@mostly(0.85)
 def test_a_season_that_changes_its_size_is_held(kind):
     period, season = CHANGING[kind]
     left, periods = [], []
@@ -48,6 +50,7 @@ def test_a_season_that_swells_makes_no_edge():
     assert false_share(over_time(CHANGING["swells"][1] + remembering(e, 0.3)) for e in noises(4, 4, 1000)) <= 0.15
 
 
+@mostly(0.6)
 def test_seasons_carry_on_to_new_times_and_are_plain_data():
     later = np.arange(1000, 1050)
     table = prepared(over_time(CHANGING["is switched on"][1] + 0.3 * noises(1, 1, 1000)[0]))
@@ -59,6 +62,7 @@ def test_seasons_carry_on_to_new_times_and_are_plain_data():
     assert followed == pytest.approx(4 * (later % 7 - 3) / 3, abs=0.5)
 
 
+@mostly(0.9)
 def test_a_mechanism_holds_no_more_of_the_seasons_than_span_its_own():
     time, rng = np.arange(2400), np.random.default_rng(0)
     daily, weekly = 3.0 * (time % 12 < 4), 3.0 * (time % 84 < 20)
@@ -69,6 +73,7 @@ def test_a_mechanism_holds_no_more_of_the_seasons_than_span_its_own():
         assert np.var(season - season @ features.T / 2400 @ features) < 0.05
 
 
+@mostly(0.85)
 def test_declared_seasons_are_held_even_if_they_repeat_only_twice():
     frame = over_time(noises(1, 2, 800)[0] + 4 * np.sin(2 * np.pi * TIME[:800] / 365.25))
     assert prepared(frame).structure.cycles == {}

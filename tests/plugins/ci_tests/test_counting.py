@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from draws import mostly
 from driftgraph.numerics.binning import joint_codes, level_codes, quantile_codes, split_cells
 from driftgraph_plugins.ci_tests.counting.permutation import Coded, _drawn, _shuffled, permutation_test
 from driftgraph_plugins.ci_tests.counting.tables import Counts, Crosstab
@@ -80,6 +81,7 @@ def test_net_counts_are_measured_against_the_fine_cells(seed):
     assert Crosstab(x, y, cells // 4, cells).count().epsilon() == pytest.approx([np.abs(excess).sum() / 200])
 
 
+@mostly(0.9)
 def test_both_ways_to_draw_keep_the_margins_and_have_the_known_mean():
     x, y, z = random_codes(0, 600, 3, 4, 2)
     order, rng = np.lexsort([x, z]), np.random.default_rng(0)
@@ -96,6 +98,7 @@ def test_both_ways_to_draw_keep_the_margins_and_have_the_known_mean():
         )
 
 
+@mostly(0.9)
 def test_permutation_p_value_is_near_fishers_exact_one():
     x, y = np.repeat([0, 0, 1, 1], [15, 5, 5, 15]), np.repeat([0, 1, 0, 1], [15, 5, 5, 15])
     coded = Coded(x, y, 0 * x, 0 * x)
@@ -106,10 +109,11 @@ def test_permutation_p_value_is_near_fishers_exact_one():
 def test_one_coincidence_of_rare_values_is_not_taken_for_certainty():
     x = (np.arange(500) < 2).astype(int)
     y = np.roll(x, 1)
-    p_values = [
-        permutation_test(Coded(x, y, 0 * x, 0 * x), Counts.pearson, 1023, np.random.default_rng(s))[0] for s in range(8)
-    ]
-    assert min(p_values) > 0.002  # the exact value is 0.008
+    coded, rng = Coded(x, y, 0 * x, 0 * x), np.random.default_rng(0)
+    # A tail that is fitted regardless goes wrong in only one run of a hundred.
+    p_values = [permutation_test(coded, Counts.pearson, 1023, rng)[0] for _ in range(400)]
+    assert min(p_values) >= 1 / 1024  # the least that the draws can show: no tail is fitted beyond them
+    assert np.mean(p_values) == pytest.approx(0.009, abs=0.001)  # the exact 0.008, and 1 / 1024 for the table itself
 
 
 @given(seeds, st.integers(2, 7))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import driftgraph
+from draws import mostly
 from driftgraph.data import build_table
 from driftgraph.plugin import Answers, Queries
 from driftgraph.simulate import DiscreteModel
@@ -64,6 +65,7 @@ def test_the_effect_size_is_epsilon(name):
 
 
 @pytest.mark.parametrize("name", ALL)
+@mostly(0.9)
 def test_a_set_reveals_xor(name):
     a, b, c, noise = np.random.default_rng(0).random((4, 1000)) < [[0.5], [0.5], [0.5], [0.1]]
     test = driftgraph.ci_test(pd.DataFrame({"A": a, "B": b, "C": c, "Y": a ^ b ^ noise}), name)
@@ -112,6 +114,7 @@ def test_missing_cells_cost_only_the_rows_of_that_query(name):
 
 @pytest.mark.parametrize("name", ALL)
 @pytest.mark.parametrize("in_time", [True, False])
+@mostly(0.9)
 def test_the_context_explains_a_shared_drift(name, in_time):
     step = np.arange(900)
     context = step if in_time else np.array(list("abcdef"))[step // 150]
@@ -143,6 +146,7 @@ def test_memory_follows_the_rows(name):
     assert peak < 5e6
 
 
+@mostly(0.9)
 def test_a_weak_trend_is_found_given_four_continuous_variables():
     z, (x, noise) = np.random.default_rng(0).normal(size=(4, 3000)), np.random.default_rng(1).normal(size=(2, 3000))
     frame = pd.DataFrame({"X": x + z.sum(axis=0), "Y": 0.12 * x + noise + z[0]} | dict(zip("ABCD", z, strict=True)))

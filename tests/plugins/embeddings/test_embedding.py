@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import driftgraph
 from core_samples import chain, world
+from draws import mostly
 from driftgraph.api.queries import study_of
 from driftgraph.numerics.embedded_modules import change_dependence, gram_factor, principal_components
 from driftgraph.numerics.kernels import gaussian_factor, gaussian_kernel, median_distance, squared_distances
@@ -78,10 +79,12 @@ def test_the_nile_drops_after_1898():
     assert driftgraph.discover({"builtin": "nile"}).findings.driving_forces["volume"].change_points == [1899]
 
 
+@mostly(0.7)
 def test_a_force_speaks_in_the_users_dates_and_domains():
     frame = chain(1).assign(time=pd.date_range("2020-01-01", periods=900))
     force = driftgraph.discover(frame, context="time").findings.driving_forces["B"]
     assert (force.context[0], force.parents) == ("2020-01-01", ["A"])
+    assert len(force.change_points) == 1
     assert abs(pd.Timestamp(*force.change_points) - frame.time[450]).days <= 3
     frame = chain().assign(time=np.repeat(["west", "north", "south", "east"], 225))
     force = driftgraph.discover(frame, context="time").findings.driving_forces["B"]
@@ -89,6 +92,7 @@ def test_a_force_speaks_in_the_users_dates_and_domains():
     assert level["west"] == level["north"] == -level["south"] == -level["east"]
 
 
+@mostly(0.75)
 def test_a_force_follows_the_mechanism_and_not_where_its_parent_lies():
     def stands_out(seed, **options):
         rng, site = np.random.default_rng(seed), np.arange(1600) % 8
