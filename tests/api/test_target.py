@@ -129,7 +129,7 @@ def test_the_command_saves_a_result_that_repeats_and_takes_knowledge(tmp_path):
     assert json.loads((out / "result.json").read_text(encoding="utf-8"))["drivers"] == []
 
 
-@mostly(0.45)  # the screen often leaves `later` out, although a search of all columns finds it
+@mostly(0.85, against=0.55)
 def test_a_series_has_drivers_at_their_lags():
     rng, rows = np.random.default_rng(1), 720
     table = unrelated(rng, rows, 40).cumsum()

@@ -79,14 +79,15 @@ class Selection:
     def backward(self) -> list[Candidate]:
         """The chosen that the others do not explain, and then those that passed earlier and are still not apart.
 
-        Holding an effect of the variable weakens the evidence for each of its causes, hence the lenient level.
+        Holding an effect of the variable weakens the evidence for each of its causes, hence the lenient level. Two
+        lags of one column can each explain the other, so those that were let go are tested again too.
         """
         kept = list(self.chosen)
         for candidate in self.chosen:
             others = [each for each in kept if each != candidate]
             if self.p_values([candidate], others)[0] > CLEARLY_APART:
                 kept = others
-        rest = [each for each in self.passed if each not in self.chosen]
+        rest = [each for each in self.passed if each not in kept]
         p_values = self.p_values(rest, kept) if rest else np.empty(0)
         return kept + [rest[place] for place in np.argsort(p_values) if p_values[place] <= CLEARLY_APART]
 
