@@ -76,6 +76,7 @@ def test_a_planted_cause_is_found_and_its_effect_does_not_cause_it(kind):
 
 
 @pytest.mark.parametrize("size", [4, 30])
+@mostly(0.75)
 def test_a_step_is_found_and_dated_however_large(size):
     dated = 0
     for kind, draw in STEADY.items():

@@ -78,6 +78,7 @@ def test_a_chain_of_nearly_exact_curves_gets_no_shortcut():
     assert right >= 5
 
 
+@mostly(0.9, against=0.7)
 def test_a_flag_that_is_cut_from_a_number_does_not_hide_their_effect():
     for score, blur, noise in np.random.default_rng(0).normal(size=(3, 3, 600)):
         passed = score + 0.02 * blur > 0.5

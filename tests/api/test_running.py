@@ -201,6 +201,14 @@ def only_keys_of(old, new):
     return {key: only_keys_of(old[key], new[key]) for key in old} if isinstance(old, dict) else new
 
 
+def columns_of(findings):
+    """With a target, the search decides which columns are its `variables`."""
+    if findings.target is None:
+        return findings.variables
+    searched = (findings.surroundings or findings).variables
+    return sorted([*(variable.name for variable in searched), *findings.target.left_out])
+
+
 @pytest.mark.parametrize(
     "folder", sorted(FIXTURES.glob("[0-9]*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
@@ -212,7 +220,7 @@ def test_what_a_release_saved_still_opens_whole(folder, tmp_path):
         e.get("marks", "-->" if e["directed"] else "---") for e in stored["edges"]
     ]
     result.save(tmp_path)
-    assert driftgraph.run(folder / "spec.toml").findings.variables == result.findings.variables
+    assert columns_of(driftgraph.run(folder / "spec.toml").findings) == columns_of(result.findings)
 
 
 @pytest.mark.unshifted

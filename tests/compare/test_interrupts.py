@@ -123,10 +123,8 @@ def test_a_cluster_gives_the_same_runs_although_a_worker_is_killed(tmp_path, gat
 
 def test_a_scheduler_that_does_not_answer_is_named():
     pytest.importorskip("distributed")
-    # One that hangs up is given up at once, whereas a closed port is tried for ten seconds.
-    with ThreadPoolExecutor(1) as thread, socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(30)
-        thread.submit(lambda: server.accept()[0].close())
-        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
         with pytest.raises(DriftgraphError, match=f"no scheduler with a worker answers at {address}"):
             driftgraph.run_comparison(small(), cluster=address)

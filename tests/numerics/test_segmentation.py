@@ -63,8 +63,10 @@ def test_a_step_is_found_among_spikes():
     ],
 )
 def test_a_turn_is_dated_and_a_curve_or_a_running_total_has_neither_turn_nor_jump(series, expected):
-    found = [turns(values, each.places) for values, each in zip(series, segment(series[:12]), strict=False)]
-    assert sum(not jumps and [t.place for t in bends] == pytest.approx(expected, abs=30) for jumps, bends in found) >= 8
+    found = [turns(values, each.places) for values, each in zip(series, segment(series), strict=True)]
+    assert (
+        sum(not jumps and [t.place for t in bends] == pytest.approx(expected, abs=30) for jumps, bends in found) >= 26
+    )
 
 
 def test_a_product_is_granted_a_memory_only_where_its_factor_shows_one():

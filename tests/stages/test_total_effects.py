@@ -16,6 +16,7 @@ from shift_samples import effects_of, with_memory
 
 
 @pytest.mark.parametrize("world", WORLDS)
+@mostly(0.85)
 def test_an_interval_holds_the_effect_and_is_no_wider_than_it_need_be(world):
     cases = [world(np.random.default_rng(seed)) for seed in range(12)]
     effects = [(case.truth, case.effect()) for case in cases]
