@@ -8,7 +8,7 @@ import numpy as np
 
 from driftgraph.errors import listing
 from driftgraph.models import Models
-from driftgraph.plugin import Discovery, Pattern, Skeleton, Study
+from driftgraph.plugin import Discovery, Pattern, Proposal, Skeleton, Study
 from driftgraph.search import AdjacencySearch, mark_triples, orient
 from driftgraph.stages.changes import with_changing
 from driftgraph_plugins.algorithms.cdnod.skeleton_search import SkeletonSearch
@@ -28,10 +28,12 @@ def screened_search(study: Study, most_sets: int = 12, shift_test: bool = True, 
 
 
 def _with_context_edges(study: Study, skeleton: Skeleton) -> Skeleton:
-    """Each mechanism is tested for change given its proposed parents. Other readings wait until the marks are drawn."""
+    """Each mechanism is tested for change given its proposed parents, which may yet be its effects."""
+    graph = skeleton.graph.marked(dict.fromkeys(skeleton.graph.lines, "o-o"))
+    likelier = {arrow: Proposal(*arrow, 1.0, "score") for arrow in skeleton.proposed}
     with study.stopwatch.stage("change tests"):
-        pattern = with_changing(study, Pattern(skeleton, skeleton.graph.oriented(skeleton.proposed)))
-    return replace(pattern.skeleton, graph=replace(skeleton.graph, arrows=pattern.graph.arrows - skeleton.proposed))
+        pattern = with_changing(study, Pattern(skeleton, graph, likelier))
+    return replace(pattern.skeleton, graph=replace(skeleton.graph, arrows=pattern.graph.arrows))
 
 
 def _untested(study: Study, skeleton: Skeleton) -> list[str]:
