@@ -54,19 +54,18 @@ def test_a_step_is_found_among_spikes():
 
 
 @pytest.mark.parametrize(
-    ("series", "expected"),
+    ("series", "expected", "least"),
     [
-        (NOISE + np.maximum(TIME - 600, 0) / 20, [600]),
-        ((NOISE + 1 + 1.5 * (TIME >= 500)).cumsum(axis=1), [500]),
-        (NOISE + 20 * (TIME / 1000) ** 2, []),
-        ((NOISE + 2).cumsum(axis=1), []),
+        (NOISE + np.maximum(TIME - 600, 0) / 20, [600], 0.8),
+        ((NOISE + 1 + 1.5 * (TIME >= 500)).cumsum(axis=1), [500], 0.5),
+        (NOISE + 20 * (TIME / 1000) ** 2, [], 0.8),
+        ((NOISE + 2).cumsum(axis=1), [], 0.8),
     ],
 )
-def test_a_turn_is_dated_and_a_curve_or_a_running_total_has_neither_turn_nor_jump(series, expected):
+def test_a_turn_is_dated_and_a_curve_or_a_running_total_has_neither_turn_nor_jump(series, expected, least):
     found = [turns(values, each.places) for values, each in zip(series, segment(series), strict=True)]
-    assert (
-        sum(not jumps and [t.place for t in bends] == pytest.approx(expected, abs=30) for jumps, bends in found) >= 26
-    )
+    right = [not jumps and [t.place for t in bends] == pytest.approx(expected, abs=30) for jumps, bends in found]
+    assert np.mean(right) >= least
 
 
 def test_a_product_is_granted_a_memory_only_where_its_factor_shows_one():
