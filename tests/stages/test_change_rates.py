@@ -1,5 +1,7 @@
 """How often the test of change is right, where one aspect of a series could pass for another."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,3 +140,13 @@ def test_a_rare_flag_at_many_repeated_times_is_not_taken_for_the_cause_of_its_ca
         return driftgraph.discover(pd.DataFrame({"x": x, "y": x + noise > 2.5, "t": ROW // 5}), context="t").changing
 
     assert np.mean([changing(rng) == ["x"] for rng in generators(20)]) >= 0.5
+
+
+def test_a_curve_whose_bends_repeat_each_other_has_scores():
+    """Ties put two knots on one value, and the covariance of their weights can then be singular."""
+    x, noise = generators(1)[0].normal(size=(2, 600))
+    frame = pd.DataFrame({"x": x, "y": x**2 + noise, "t": ROW})
+    (mechanism,) = known(frame, [], "t")[0].models.fit(1, ((0, 0),), None)
+    singular = mechanism.covariances._replace(matrices=np.full_like(mechanism.covariances.matrices, 1e-3))
+    assert len(mechanism.basis.bent) > 1
+    assert np.isfinite(replace(mechanism, covariances=singular).scores(frame).gains).all()

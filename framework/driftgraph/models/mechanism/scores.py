@@ -11,6 +11,7 @@ import numpy as np
 from driftgraph.models.mechanism.basis import JOINT
 from driftgraph.models.mechanism.inputs import Term
 from driftgraph.numerics.arrays import Floats
+from driftgraph.numerics.least_squares import COLLINEAR, cholesky, solve
 
 if TYPE_CHECKING:
     from driftgraph.models.mechanism.fitted import Mechanism
@@ -80,7 +81,7 @@ def _is_curved(mechanism: Mechanism, place: int) -> bool:
     if not len(bends) or JOINT in basis.bent:
         return False
     weights, robust = mechanism.weights[bends], mechanism.covariances.matrices[1, bends[:, None], bends]
-    wald = weights @ np.linalg.solve(robust + 1e-300 * np.eye(len(bends)), weights)
+    wald = weights @ solve(cholesky(robust, COLLINEAR * robust.diagonal() + 1e-300), weights)  # ties can repeat a bend
     return bool(wald > 2 * len(bends) + np.log(mechanism.freedom))
 
 
