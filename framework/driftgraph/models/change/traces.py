@@ -38,9 +38,10 @@ class Traces(NamedTuple):
 
     def segmented(self, context: Context, series: Floats) -> list[Segmentation]:
         """Of the `series` that `over_time` gave."""
-        if self.calm is None or self.calm is self.values:
-            return segment(series, self.gains, None if self.calm is None else series)
-        return segment(series, self.gains, _over_time(self.calm, context)[1])
+        if self.calm is None:
+            return segment(series, self.gains)
+        calm = series if self.calm is self.values else _over_time(self.calm, context)[1]
+        return segment(series, self.gains, calm)
 
     def of_rows(self, rows: slice) -> Traces:
         return self._replace(values=self.values[:, rows], calm=None if self.calm is None else self.calm[:, rows])

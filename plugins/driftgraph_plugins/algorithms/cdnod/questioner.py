@@ -24,9 +24,8 @@ class Questioner:
         self._study, self._past = study, table.structure.past
         own_lags = {v: [node for node in nodes if table.variable_of(node) == v] for v, nodes in self._past.items()}
         self._last_value = {v: nodes[0] for v, nodes in own_lags.items() if nodes}
-        self.barred: dict[Pair, set[int]] = defaultdict(
-            set
-        )  # for an unordered pair, what would only hide one of its ends
+        # For an unordered pair, the stand-ins that would only hide one of its ends.
+        self.barred: dict[Pair, set[int]] = defaultdict(set)
         count = len(table.variables)
         # Past `MOST_CANDIDATES` series, chance nominates about that many partners for each.
         level = max(MOST_CANDIDATES / count, LEEWAY * study.alpha * study.alpha_is_given)

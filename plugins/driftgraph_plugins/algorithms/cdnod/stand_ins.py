@@ -45,7 +45,7 @@ def stand_ins(
     for each, witness in _suspects(around, separated):
         lead = witness.p_value == FIXED, gain(each.end, each, each.rest) - gain(each.member, each, each.rest)
         if lead > (False, 0):
-            # Two twins may both be far from the other end, whose own neighbours then account for them.
+            # Twins may both be far from the other end, whose own neighbours then account for them.
             left = gain(each.end, each, each.rest | around[each.other])
             if left > UNEXPLAINED * max(gain(each.end, each, ()), 0):
                 leads[each] = lead
@@ -63,6 +63,9 @@ def _suspects(around: Mapping[int, set[int]], separated: Mapping[Pair, Witness])
     witnesses = {**separated, **{(b, a): witness for (a, b), witness in separated.items()}}
     for (end, other), witness in witnesses.items():
         for member in around[end].intersection(witness.given):
-            rival = witnesses.get((member, other))
-            if witness.p_value == FIXED if member in around[other] else rival and end in rival.given:
+            if member in around[other]:
+                is_suspect = witness.p_value == FIXED
+            else:
+                is_suspect = (member, other) in witnesses and end in witnesses[member, other].given
+            if is_suspect:
                 yield StandIn(member, end, other, frozenset(around.keys() & witness.given) - {member}), witness
